@@ -1,0 +1,29 @@
+import { readdir, rm } from 'node:fs/promises';
+import { build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
+
+const PROGRAMS = 'services/runner/src/bin';
+
+/** Inlines the workspaces only. The output is flat, so any chunk finds a program beside itself. */
+async function bundleServices(): Promise<void> {
+  const programs = (await readdir(PROGRAMS)).filter((file) => !file.endsWith('.test.ts'));
+  await build({
+    entryPoints: [
+      'cli/src/main.ts',
+      'packages/shared/src/client.ts',
+      ...programs.map((file) => `${PROGRAMS}/${file}`),
+    ],
+    entryNames: '[name]',
+    outdir: 'dist',
+    bundle: true,
+    splitting: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'esm',
+    external: Object.keys(manifest.dependencies),
+    logLevel: 'warning',
+  });
+}
+
+await rm('dist', { recursive: true, force: true });
+await bundleServices();
