@@ -1,0 +1,85 @@
+import { type Problem, problemSchema } from '../task/replies.ts';
+
+export interface Connection {
+  /** The API's address, such as `http://127.0.0.1:7420`. */
+  url: string;
+  /** Left out in a browser, which has the cookie. */
+  token?: string;
+}
+
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+export class UnreachableError extends Error {
+  override readonly name = 'UnreachableError';
+}
+
+interface RequestParts {
+  query?: Record<string, string | number | undefined>;
+  headers?: Record<string, string | undefined>;
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+export interface Transport {
+  send: (method: string, path: string, parts?: RequestParts) => Promise<Response>;
+  json: <Reply>(method: string, path: string, parts?: RequestParts) => Promise<Reply>;
+}
+
+export function createTransport({ url, token }: Connection): Transport {
+  const base = url.replace(/\/$/, '');
+
+  const send: Transport['send'] = async (method, path, { query, headers, body, signal } = {}) => {
+    const search = new URLSearchParams(given(query)).toString();
+    const request = new Request(`${base}${path}${search && `?${search}`}`, {
+      method,
+      signal,
+      headers: given({
+        authorization: token && `Bearer ${token}`,
+        'content-type': body === undefined ? undefined : 'application/json',
+        ...headers,
+      }),
+      ...(body !== undefined && { body: JSON.stringify(body) }),
+    });
+    // The signal is passed again because Node lets go of it when the Request is collected.
+    const response = await fetch(request, { signal }).catch((cause: unknown) => {
+      signal?.throwIfAborted();
+      throw new UnreachableError(`Cannot reach Debrief at ${base}.`, { cause });
+    });
+    if (!response.ok) throw new ApiError(await readProblem(response));
+    return response;
+  };
+
+  return {
+    send,
+    json: async <Reply>(method: string, path: string, parts?: RequestParts) =>
+      (await (await send(method, path, parts)).json()) as Reply,
+  };
+}
+
+function given(values: RequestParts['query'] = {}): [string, string][] {
+  return Object.entries(values).flatMap(([name, value]): [string, string][] =>
+    value === undefined ? [] : [[name, String(value)]],
+  );
+}
+
+/** A proxy in front of the API has error pages of its own. */
+async function readProblem(response: Response): Promise<Problem> {
+  const parsed = problemSchema.safeParse(await response.json().catch(() => undefined));
+  return (
+    parsed.data ?? {
+      type: 'about:blank',
+      title: response.statusText,
+      status: response.status,
+      code: 'unexpected_reply',
+      detail: `The server replied with HTTP ${response.status}, and not as Debrief does.`,
+    }
+  );
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+
+const WITH_SCHEME = /^(?:https?|ssh|git):\/\/(?!-)(?:[^/@\s]*@)?[^-/@\s][^\s]*$/;
+const LOCAL = /^(?:file:\/\/)?\//;
+const SCP_LIKE = /^(?:\w[\w.-]*@)?\w[\w.-]*:(?![-:]|\/\/)\S+$/;
+const CONTROL = /\p{Cc}/u;
+
+/** An allow-list, since git reads `-x` as an option and `ext::…` as a command to run. */
+export const repoUrlSchema = z
+  .string()
+  .max(2048)
+  .refine(
+    (url) => !CONTROL.test(url) && [WITH_SCHEME, LOCAL, SCP_LIKE].some((form) => form.test(url)),
+    'must be an https, ssh, git or file URL, or an absolute path',
+  );
+
+export const refSchema = z
+  .string()
+  .max(255)
+  .refine(
+    (ref) => /^[^-+/]/.test(ref) && !/[\p{Cc} ~^:?*[\\]|\.\.|@\{/u.test(ref),
+    'must be a branch, a tag or a commit SHA',
+  );
+
+const USER_INFO = /^(\w+):\/\/([^/]*)@/;
+
+/** Over HTTP the user name is often the token, so it goes too. An ssh user is no secret. */
+export function withoutCredentials(url: string): string {
+  return url.replace(USER_INFO, (_, scheme: string, userInfo: string) =>
+    scheme === 'ssh' ? `ssh://${userInfo.split(':', 1)[0]}@` : `${scheme}://`,
+  );
+}
+
+/** The secret parts of a URL, as written in it. */
+export function credentialsIn(url: string): string[] {
+  const [, scheme, userInfo] = USER_INFO.exec(url) ?? [];
+  if (!userInfo) return [];
+  const [user = '', ...rest] = userInfo.split(':');
+  const password = rest.join(':');
+  if (password) return [userInfo, password];
+  return scheme === 'ssh' ? [] : [user];
+}

@@ -1,0 +1,148 @@
+// What clients send. Every object is strict: an unknown field is a mistake worth reporting.
+import { z } from 'zod';
+import { agentTypeSchema } from './agents.ts';
+import { byteLength, formatBytes, LIMITS } from './limits.ts';
+import { refSchema, repoUrlSchema } from './repo.ts';
+import { prioritySchema, stateSchema, statusSchema, verdictSchema } from './schema.ts';
+
+const WEEK_SECONDS = 7 * 24 * 3600;
+export const MAX_WAIT_SECONDS = 55;
+
+function upTo(limit: number): z.ZodString {
+  return z.string().refine((value) => byteLength(value) <= limit, {
+    message: `is over the limit of ${formatBytes(limit)}. Shorten it`,
+    params: { limit },
+  });
+}
+
+function text(limit: number): z.ZodString {
+  return upTo(limit).refine((value) => value.trim() !== '', 'must not be empty');
+}
+
+/** Text that becomes a process argument or a stored key, neither of which can hold NUL. */
+function plain(limit: number): z.ZodString {
+  return text(limit).refine((value) => !value.includes('\0'), 'must not contain a NUL character');
+}
+
+/** A value that follows a flag on an agent's command line. */
+const argument = plain(512).refine((value) => !value.startsWith('-'), 'must not start with a dash');
+
+export const taskIdSchema = z
+  .string()
+  .regex(/^[0-9a-f]{16}$/, 'is not a task id, which is 16 hexadecimal digits');
+
+const agentOverrideSchema = z.strictObject({
+  type: agentTypeSchema.optional(),
+  model: argument.optional(),
+  max_turns: z.int().positive().optional(),
+  max_budget_usd: z.number().positive().optional().describe('Spans all runs.'),
+  allowed_tools: z.array(argument).max(200).optional(),
+  system_prompt: plain(LIMITS.message).optional(),
+  fallback: z
+    .array(z.strictObject({ type: agentTypeSchema, model: argument.optional() }))
+    .max(8)
+    .optional(),
+});
+export type AgentOverride = z.infer<typeof agentOverrideSchema>;
+
+const timeoutSchema = z.number().positive().max(WEEK_SECONDS).describe('For one run.');
+
+export const createTaskSchema = z
+  .strictObject({
+    instructions: text(LIMITS.instructions),
+    name: text(1024).optional().describe('Defaults to the first line of the instructions.'),
+    tags: z.array(plain(256)).max(50).optional(),
+    metadata: z
+      .record(plain(256), upTo(8 * 1024))
+      .refine((map) => Object.keys(map).length <= 100, 'is over the limit of 100 keys')
+      .optional(),
+    agent: agentOverrideSchema.optional(),
+    repo: z
+      .strictObject({ url: repoUrlSchema, ref: refSchema.optional(), push: z.boolean().optional() })
+      .optional(),
+    setup: plain(LIMITS.message).optional(),
+    verify: plain(LIMITS.message).optional(),
+    verify_retries: z.int().min(0).max(100).default(0),
+    priority: prioritySchema.default('normal'),
+    timeout_seconds: timeoutSchema.default(3600),
+    max_attempts: z.int().min(1).max(1000).default(3),
+    depends_on: z.array(taskIdSchema).max(1000).optional(),
+    start_from: taskIdSchema.optional(),
+  })
+  .meta({ id: 'CreateTask' });
+export type CreateTask = z.input<typeof createTaskSchema>;
+export type ParsedCreateTask = z.output<typeof createTaskSchema>;
+
+const message = text(LIMITS.message);
+
+export const answerSchema = z
+  .strictObject({
+    answer: message.optional(),
+    answers: z
+      .array(z.union([message, z.array(message).min(1)]))
+      .min(1)
+      .refine((answers) => byteLength(answers.flat().join('')) <= LIMITS.message, {
+        message: `are over the limit of ${formatBytes(LIMITS.message)}. Shorten them`,
+        params: { limit: LIMITS.message },
+      })
+      .optional()
+      .describe('One for each item of the question.'),
+    question_id: z.string().optional().describe('Refuses the answer if another question is open.'),
+  })
+  .refine((body) => (body.answer === undefined) !== (body.answers === undefined), {
+    message: 'give either answer or answers',
+    path: ['answer'],
+  })
+  .meta({ id: 'Answer' });
+export type Answer = z.infer<typeof answerSchema>;
+
+const overrides = {
+  agent: agentOverrideSchema.optional(),
+  timeout_seconds: timeoutSchema.optional(),
+};
+
+export const retrySchema = z.strictObject(overrides).meta({ id: 'Retry' });
+export type Overrides = z.infer<typeof retrySchema>;
+
+export const messageSchema = z
+  .strictObject({ content: message, interrupt: z.boolean().optional(), ...overrides })
+  .meta({ id: 'Message' });
+export type Message = z.infer<typeof messageSchema>;
+
+export const pinRequestSchema = z
+  .strictObject({ status: verdictSchema, reason: text(4096).optional() })
+  .meta({ id: 'PinRequest' });
+export type PinRequest = z.infer<typeof pinRequestSchema>;
+
+export const listQuerySchema = z.strictObject({
+  status: statusSchema.optional(),
+  state: stateSchema.optional(),
+  tag: plain(256).optional(),
+  created_by: plain(256).optional(),
+  q: plain(512)
+    .optional()
+    .describe('Words that must all be in the name, instructions, summary or tags.'),
+  id_prefix: z
+    .string()
+    .regex(/^[0-9a-f]{1,16}$/, 'must be 1 to 16 hexadecimal digits')
+    .optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  cursor: z.string().max(256).optional(),
+});
+export type ListQuery = Partial<z.output<typeof listQuerySchema>>;
+
+export const getQuerySchema = z.strictObject({
+  wait: z.coerce
+    .number()
+    .min(0)
+    .optional()
+    .describe(
+      `Hold the reply this many seconds, ${MAX_WAIT_SECONDS} at most, while the task is working.`,
+    ),
+});
+
+export const logQuerySchema = z.strictObject({
+  run: z.coerce.number().int().positive().optional().describe('Defaults to the latest.'),
+  stream: z.enum(['stdout', 'stderr']).default('stdout'),
+});
+export type LogQuery = Partial<z.output<typeof logQuerySchema>>;

@@ -1,0 +1,206 @@
+// What clients see. Optional fields that are empty are left out.
+import { z } from 'zod';
+import { reasonSchema } from './reasons.ts';
+
+export const timeSchema = z.iso.datetime();
+
+export const stateSchema = z
+  .enum([
+    'pending',
+    'queued',
+    'running',
+    'summarizing',
+    'awaiting_answer',
+    'completed',
+    'failed',
+    'cancelled',
+  ])
+  .meta({ id: 'State', description: 'What the machine is doing with the task.' });
+export type State = z.infer<typeof stateSchema>;
+
+export const statusSchema = z
+  .enum(['working', 'waiting_on_you', 'blocked', 'done', 'cancelled'])
+  .meta({ id: 'Status', description: 'Whether the task needs a person.' });
+export type Status = z.infer<typeof statusSchema>;
+
+export const verdictSchema = statusSchema.extract(['waiting_on_you', 'blocked', 'done']);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+export const prioritySchema = z.enum(['low', 'normal', 'high']);
+export type Priority = z.infer<typeof prioritySchema>;
+
+const agentChoiceSchema = z.object({ type: z.string(), model: z.string().optional() });
+export type AgentChoice = z.infer<typeof agentChoiceSchema>;
+
+const agentSchema = agentChoiceSchema
+  .extend({
+    max_turns: z.int().optional(),
+    max_budget_usd: z.number().optional(),
+    allowed_tools: z.array(z.string()).optional(),
+    system_prompt: z.string().optional(),
+    fallback: z.array(agentChoiceSchema).optional(),
+  })
+  .meta({ id: 'Agent' });
+export type Agent = z.infer<typeof agentSchema>;
+
+const repoSchema = z.object({
+  url: z.string().describe('Without its credentials.'),
+  ref: z.string().optional(),
+  push: z.boolean().optional(),
+});
+export type Repo = z.infer<typeof repoSchema>;
+
+const interactionSchema = z
+  .object({
+    type: z.enum(['question', 'answer', 'follow_up']),
+    content: z.string(),
+    timestamp: timeSchema,
+    tool_use_id: z.string().optional().describe("An answer repeats its question's."),
+    by: z.string().optional(),
+    answers: z
+      .array(z.object({ question: z.string(), answer: z.string() }))
+      .optional()
+      .describe('An answer, item by item.'),
+  })
+  .meta({ id: 'Interaction' });
+export type Interaction = z.infer<typeof interactionSchema>;
+
+const questionItemSchema = z.object({
+  question: z.string(),
+  options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
+  multi_select: z.boolean(),
+});
+export type QuestionItem = z.infer<typeof questionItemSchema>;
+
+const questionSchema = z
+  .object({
+    id: z.string(),
+    content: z.string(),
+    source: z.enum(['tool', 'prose']),
+    items: z.array(questionItemSchema),
+  })
+  .meta({ id: 'Question' });
+export type Question = z.infer<typeof questionSchema>;
+
+const verifySchema = z
+  .object({ command: z.string(), exit_code: z.int(), output: z.string().describe('Its end.') })
+  .meta({ id: 'Verify' });
+export type Verify = z.infer<typeof verifySchema>;
+
+const tokensSchema = z
+  .object({ input: z.number(), output: z.number(), cached: z.number().optional() })
+  .meta({ id: 'Tokens' });
+export type Tokens = z.infer<typeof tokensSchema>;
+
+const evidenceSchema = z
+  .object({
+    open_todos: z.array(z.string()).optional(),
+    denied_tools: z.array(z.string()).optional(),
+    verify: verifySchema.optional(),
+    push_error: z.string().optional(),
+    notes: z.array(z.string()).optional().describe('What a checkpoint could not carry.'),
+  })
+  .meta({ id: 'Evidence' });
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const stageSchema = z.enum(['discovery', 'planning', 'implementation', 'review']);
+export type Stage = z.infer<typeof stageSchema>;
+
+export const briefSourceSchema = z.enum(['facts', 'agent', 'model', 'rules']);
+
+const briefSchema = z
+  .object({
+    goal: z.string(),
+    current_state: z.string(),
+    finished: z.boolean().describe('The verdict: nothing is left to do, and nobody is waited on.'),
+    next_step: z.string().optional(),
+    blocked_on: z.string().optional(),
+    stage: stageSchema,
+    source: briefSourceSchema.describe('`rules` is a guess.'),
+    reason: z.string(),
+    evidence: evidenceSchema,
+    model_error: z.string().optional().describe('Why the rules stood in for the model.'),
+    model_tokens: tokensSchema.optional(),
+  })
+  .meta({ id: 'Brief' });
+export type Brief = z.infer<typeof briefSchema>;
+
+const pinSchema = z.object({
+  status: verdictSchema,
+  reason: z.string().optional(),
+  by: z.string().optional(),
+});
+export type Pin = z.infer<typeof pinSchema>;
+
+const gitSchema = z.object({
+  branch: z.string(),
+  base_sha: z.string(),
+  head_sha: z.string(),
+  pushed: z.boolean(),
+  files_changed: z.int(),
+});
+export type Git = z.infer<typeof gitSchema>;
+
+export const outcomeSchema = z.enum(['completed', 'question', 'failed', 'incomplete']);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+export const runSchema = z
+  .object({
+    number: z.int(),
+    runner: z.string(),
+    agent: z.string(),
+    model: z.string().optional(),
+    started_at: timeSchema,
+    ended_at: timeSchema.optional(),
+    outcome: outcomeSchema.optional(),
+    reason: reasonSchema.optional(),
+    error: z.string().optional(),
+    exit_code: z.int().optional(),
+    cost_usd: z.number().optional().describe("This run's own share."),
+    tokens: tokensSchema.optional(),
+    summary: z.string().optional(),
+    verify: verifySchema.optional(),
+  })
+  .meta({ id: 'Run' });
+export type Run = z.infer<typeof runSchema>;
+
+export const taskRowSchema = z
+  .object({
+    id: z.string(),
+    rev: z.int().describe('Rises with every change that a client can see.'),
+    url: z.string(),
+    name: z.string(),
+    state: stateSchema,
+    state_reason: reasonSchema.optional(),
+    error: z.string().optional(),
+    held_until: timeSchema.optional(),
+    status: statusSchema,
+    summary: z.string().optional(),
+    question: questionSchema.optional(),
+    brief: briefSchema.optional(),
+    pin: pinSchema.optional(),
+    git: gitSchema.optional(),
+    cost_usd: z.number().optional(),
+    tags: z.array(z.string()).optional(),
+    metadata: z.record(z.string(), z.string()).optional(),
+    agent: agentSchema,
+    repo: repoSchema.optional(),
+    setup: z.string().optional(),
+    verify: z.string().optional(),
+    verify_retries: z.int(),
+    priority: prioritySchema,
+    timeout_seconds: z.number(),
+    max_attempts: z.int(),
+    depends_on: z.array(z.string()).optional(),
+    start_from: z.string().optional(),
+    created_at: timeSchema,
+    created_by: z.string(),
+    updated_at: timeSchema,
+  })
+  .meta({ id: 'TaskRow' });
+export type TaskRow = z.infer<typeof taskRowSchema>;
+
+export const taskSchema = taskRowSchema
+  .extend({ instructions: z.string(), interactions: z.array(interactionSchema).optional() })
+  .meta({ id: 'Task' });
+export type Task = z.infer<typeof taskSchema>;

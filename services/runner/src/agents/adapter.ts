@@ -1,0 +1,63 @@
+import type { Env } from '@debrief/shared/boot';
+import type { AgentOption, Format } from '@debrief/shared/task/agents';
+import type { Asked } from '@debrief/shared/task/ending';
+import type { Agent, Brief, Interaction, Verify } from '@debrief/shared/task/schema';
+
+/** Everything that an agent may need to be told. */
+export interface Briefing {
+  instructions: string;
+  interactions: Interaction[];
+  /** The task's branch; absent in a plain folder. */
+  branch?: string;
+  /** Whether the workspace holds the work of this task's earlier runs. */
+  continuing: boolean;
+  lastBrief?: Brief;
+  /** The summary of the task that this one starts from. */
+  parentSummary?: string;
+  /** A failed check, handed back for the agent to mend. */
+  failedVerify?: Verify;
+}
+
+/** The one file in which a CLI keeps a conversation. */
+export interface ConversationFile {
+  sessionId: string;
+  path: string;
+}
+
+/** One execution of an agent. */
+export interface Turn {
+  workspace: string;
+  /** An empty folder beside the workspace, removed with it. */
+  scratch: string;
+  /** The allow-listed environment, with `DEBRIEF_TASK_ID` and `DEBRIEF_RUN`. */
+  env: Env;
+  /** `max_budget_usd` is what the earlier runs left. */
+  options: Pick<Agent, AgentOption>;
+  briefing: Briefing;
+  /** The conversation to go on with: a copy in `scratch`, cut at its last whole line. */
+  resume?: ConversationFile;
+}
+
+export interface Launch {
+  argv: [string, ...string[]];
+  stdin: string;
+  /** Added to the turn's environment. */
+  env: Env;
+  /** Finds the live conversation, during the run or after it. The id is the one seen on stdout. */
+  findConversation?(sessionId: string | undefined): Promise<ConversationFile | undefined>;
+  /** Called after the exit, for a question that stdout does not show in full. */
+  findQuestion?(sessionId: string | undefined): Promise<Asked | undefined>;
+  /** Removes what the turn left outside `scratch`, so that no stale conversation stays behind. */
+  cleanUp?(sessionId: string | undefined): Promise<void>;
+}
+
+/** Describes how to run one type of agent. It never spawns the agent, nor parses its stdout. */
+export interface AgentAdapter {
+  type: string;
+  format: Format;
+  options: readonly AgentOption[];
+  /** The agent's own variables, which pass the allow-list. */
+  envPrefixes: readonly string[];
+  /** Writes the files that the turn needs, and says what to spawn. */
+  prepare(turn: Turn): Promise<Launch>;
+}
