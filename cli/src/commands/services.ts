@@ -1,0 +1,20 @@
+import type { Env, Service } from '@debrief/shared/boot';
+import type { Command } from 'commander';
+import { serve } from '../serve.ts';
+
+interface ServiceCommand {
+  summary: string;
+  load: () => Promise<{ start: (env: Env) => Promise<Service> }>;
+}
+
+/** Each entry reads `api: { summary: '…', load: () => import('@debrief/api/start') }`. */
+const SERVICES: Record<string, ServiceCommand> = {};
+
+export function addServiceCommands(program: Command): void {
+  for (const [name, { summary, load }] of Object.entries(SERVICES)) {
+    program
+      .command(name)
+      .description(summary)
+      .action(() => serve(async () => (await load()).start(process.env)));
+  }
+}
