@@ -1,0 +1,77 @@
+import { firstLine } from './limits.ts';
+import { SCHEMA_VERSION, type TaskRecord } from './record.ts';
+import { withoutCredentials } from './repo.ts';
+import type { AgentOverride, ParsedCreateTask } from './requests.ts';
+import type { Agent } from './schema.ts';
+
+export interface Origin {
+  by: string;
+  now: Date;
+  idempotency?: TaskRecord['idempotency'];
+  /** The task named by `start_from`, whose repository is inherited. */
+  parent?: Pick<TaskRecord, 'repo' | 'fetch_url'>;
+}
+
+/** A task with dependencies starts `pending`; `reviewDependencies` says when it may go on. */
+export function newTask(
+  request: ParsedCreateTask,
+  { by, now, idempotency, parent }: Origin,
+): TaskRecord {
+  const id = randomTaskId();
+  const time = now.toISOString();
+  const agent = overrideAgent({ type: 'claude' }, request.agent);
+  const dependencies = unique([...(request.depends_on ?? []), request.start_from]);
+  const repo = request.repo ?? parent?.repo;
+  return {
+    ...request,
+    id,
+    rev: 1,
+    name: request.name ?? firstLine(request.instructions),
+    tags: unique(request.tags ?? []),
+    metadata: Object.keys(request.metadata ?? {}).length > 0 ? request.metadata : undefined,
+    agent,
+    repo: repo && { ...repo, url: withoutCredentials(repo.url) },
+    fetch_url: request.repo?.url ?? parent?.fetch_url,
+    depends_on: dependencies,
+    state: dependencies ? 'pending' : 'queued',
+    state_reason: dependencies && 'dependency',
+    status: 'working',
+    created_at: time,
+    created_by: by,
+    updated_at: time,
+    schema_version: SCHEMA_VERSION,
+    position: `${time}/${id}`,
+    idempotency,
+    assigned: { type: agent.type, model: agent.model },
+    delivery: dependencies ? 0 : 1,
+    faults: 0,
+    verify_retries_used: 0,
+    runs_read: 0,
+  };
+}
+
+/** Options are kept, unless the type changes: one agent's model and tools mean nothing to another. */
+export function overrideAgent(current: Agent, override: AgentOverride = {}): Agent {
+  const type = override.type ?? current.type;
+  const { allowed_tools, fallback, ...rest } = {
+    ...(type === current.type && current),
+    ...override,
+  };
+  return {
+    ...rest,
+    type,
+    ...(allowed_tools && { allowed_tools }),
+    ...(fallback?.length && { fallback }),
+  };
+}
+
+/** Random from its first digit, so that a short prefix names a task. */
+function randomTaskId(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(8));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
+function unique(values: (string | undefined)[]): string[] | undefined {
+  const given = values.filter((value) => value !== undefined);
+  return given.length > 0 ? [...new Set(given)] : undefined;
+}

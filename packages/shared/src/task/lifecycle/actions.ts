@@ -1,0 +1,143 @@
+// Steps that a person takes.
+import { overrideAgent } from '../create.ts';
+import { byteLength, formatBytes, LIMITS } from '../limits.ts';
+import type { TaskRecord } from '../record.ts';
+import type { Answer, Overrides } from '../requests.ts';
+import type { Interaction, Question } from '../schema.ts';
+import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
+import { enqueue, explain } from './queueing.ts';
+
+/** Tiny messages would otherwise outgrow the document long before they reach the byte limit. */
+const MAX_INTERACTIONS = 10_000;
+
+export function answered(task: TaskRecord, { answer, by }: EventOf<'answered'>, now: Date): Step {
+  const { question } = task;
+  if (!question) {
+    return refuse(
+      'question_not_open',
+      'The task has no open question: it may just have been answered. Send a follow-up instead.',
+    );
+  }
+  if (answer.question_id !== undefined && answer.question_id !== question.id) {
+    return refuse(
+      'question_not_open',
+      'That question is no longer open. Fetch the task to see the one that is.',
+    );
+  }
+  const reply = wordAnswer(question, answer);
+  if ('refused' in reply) return reply;
+
+  const timestamp = now.toISOString();
+  const append: Interaction[] = [
+    { type: 'answer', ...reply, timestamp, tool_use_id: question.id, by },
+  ];
+  // A prose question is only a reading of the ending, so it enters the history once it is answered.
+  if (question.source === 'prose') {
+    const { ended_at = timestamp, agent } = task.run ?? {};
+    append.unshift({
+      type: 'question',
+      content: question.content,
+      timestamp: ended_at,
+      tool_use_id: question.id,
+      by: agent,
+    });
+  }
+  return overLimit(task, append) ?? { ...resume(task), append };
+}
+
+export function followedUp(
+  task: TaskRecord,
+  { message, by }: EventOf<'followed_up'>,
+  now: Date,
+): Step {
+  if (task.state === 'awaiting_answer') {
+    return refuse(
+      'wrong_state',
+      'The task is waiting for an answer to its question. Answer it, or cancel it first.',
+    );
+  }
+  if (task.state === 'running' && !message.interrupt) {
+    return refuse(
+      'wrong_state',
+      'The task is running. Wait for it, or send the message with interrupt: true.',
+    );
+  }
+  const append: Interaction[] = [
+    { type: 'follow_up', content: message.content, timestamp: now.toISOString(), by },
+  ];
+  return overLimit(task, append) ?? { ...resume(task, message), append };
+}
+
+export function retried(task: TaskRecord, { overrides }: EventOf<'retried'>): Step {
+  return resume(task, overrides);
+}
+
+/** A run keeps its lease, until its runner has stopped it and saved its work. */
+export function cancelled(task: TaskRecord): Step {
+  if (task.state === 'cancelled' && !task.pin) return UNCHANGED;
+  return { ...explain(), state: 'cancelled', question: undefined, pin: undefined };
+}
+
+export function pinned(task: TaskRecord, { pin }: EventOf<'pinned'>): Step {
+  if (!pin) return task.pin ? { pin: undefined } : UNCHANGED;
+  if (task.status === 'working') {
+    return refuse(
+      'wrong_state',
+      'A task cannot be pinned while it is working. Wait for it, or cancel it.',
+    );
+  }
+  return { pin };
+}
+
+function resume(task: TaskRecord, overrides: Overrides = {}): Patch {
+  const agent = overrides.agent && overrideAgent(task.agent, overrides.agent);
+  const start: Patch =
+    task.depends_on && !task.released
+      ? { state: 'pending', pin: undefined, ...explain({ reason: 'dependency' }) }
+      : { ...enqueue(task), resumed: true };
+  return {
+    ...start,
+    faults: 0,
+    verify_retries_used: 0,
+    ...(agent && { agent, assigned: { type: agent.type, model: agent.model } }),
+    ...(overrides.timeout_seconds && { timeout_seconds: overrides.timeout_seconds }),
+  };
+}
+
+function wordAnswer(
+  { items }: Question,
+  { answer = '', answers }: Answer,
+): Pick<Interaction, 'content' | 'answers'> | Refusal {
+  if (!answers) return { content: answer };
+  if (answers.length !== items.length) {
+    return refuse(
+      'answer_mismatch',
+      `answers: the question has ${items.length} item(s), and ${answers.length} answer(s) were given. Give one for each.`,
+    );
+  }
+  const chosen = answers.map((given) => [given].flat());
+  const crowded = items.findIndex((item, i) => !item.multi_select && chosen[i]?.length !== 1);
+  if (crowded >= 0) {
+    return refuse(
+      'answer_mismatch',
+      `answers.${crowded}: this item takes one answer, not several.`,
+    );
+  }
+  const pairs = items.map(({ question }, i) => ({ question, answer: chosen[i]?.join(', ') ?? '' }));
+  const lines = pairs.map((pair) =>
+    pairs.length > 1 ? `${pair.question} ${pair.answer}` : pair.answer,
+  );
+  return { content: lines.join('\n'), answers: pairs };
+}
+
+function overLimit(task: TaskRecord, append: Interaction[]): Refusal | undefined {
+  const all = [...(task.interactions ?? []), ...append];
+  const bytes = all.reduce((sum, { content }) => sum + byteLength(content), 0);
+  if (bytes <= LIMITS.interactions && all.length <= MAX_INTERACTIONS) return undefined;
+  const limit =
+    bytes > LIMITS.interactions ? formatBytes(LIMITS.interactions) : `${MAX_INTERACTIONS} entries`;
+  return refuse(
+    'interactions_limit',
+    `The task's interactions would be over the limit of ${limit} in all. Go on in a new task.`,
+  );
+}

@@ -1,0 +1,68 @@
+import type { Asked } from '../ending.ts';
+import type { Reason } from '../reasons.ts';
+import type { Checkpoint, RunRecord, RunResult, TaskRecord } from '../record.ts';
+import type { Answer, Message, Overrides } from '../requests.ts';
+import type { AgentChoice, Brief, Interaction, Pin } from '../schema.ts';
+
+/** Why a task has not started. With no reason, nothing but a free slot is missing. */
+export interface Wait {
+  reason?: Reason;
+  error?: string;
+  held_until?: string;
+  blocked?: boolean;
+}
+
+export type Claim = Pick<RunRecord, 'id' | 'runner' | 'runner_id' | 'format' | 'lease_ms'>;
+
+export interface Judgement {
+  request: number;
+  /** The latest run that was read. The brief is about this one. */
+  run_number: number;
+  summary?: string;
+  brief?: Brief;
+  /** What the ending asks in prose. It is opened only if the verdict is `waiting_on_you`. */
+  question?: Asked;
+}
+
+export type TaskEvent =
+  | { type: 'released' }
+  | { type: 'waiting'; wait: Wait }
+  | { type: 'rerouted'; agent: AgentChoice }
+  | { type: 'claimed'; delivery: number; claim: Claim }
+  | { type: 'checkpointed'; run: string; checkpoint: Checkpoint; pushing?: string }
+  | { type: 'run_ended'; run: string; result: RunResult }
+  | { type: 'lease_expired'; run: string; chunks: number }
+  | { type: 'judged'; judgement: Judgement }
+  | { type: 'answered'; answer: Answer; by: string }
+  | { type: 'followed_up'; message: Message; by: string }
+  | { type: 'retried'; overrides: Overrides }
+  | { type: 'cancelled' }
+  | { type: 'resummarized' }
+  | { type: 'pinned'; pin?: Pin };
+
+export type EventOf<Type extends TaskEvent['type']> = Extract<TaskEvent, { type: Type }>;
+
+export interface Refusal {
+  refused:
+    | 'wrong_state'
+    | 'question_not_open'
+    | 'answer_mismatch'
+    | 'interactions_limit'
+    /** From a job or a run that has been overtaken. */
+    | 'stale'
+    /** The task is already as the event would leave it. */
+    | 'unchanged';
+  /** For a person: the cause, and what to do. */
+  detail: string;
+}
+
+/** Fields to change, where `undefined` clears one. Interactions can only be appended. */
+export type Patch = Partial<Omit<TaskRecord, 'interactions'>>;
+export type Step = (Patch & { append?: Interaction[] }) | Refusal;
+
+export function refuse(refused: Refusal['refused'], detail: string): Refusal {
+  return { refused, detail };
+}
+
+export const STALE = refuse('stale', 'The task has moved on.');
+export const UNCHANGED = refuse('unchanged', 'The task is already so.');

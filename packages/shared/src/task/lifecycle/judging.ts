@@ -1,0 +1,44 @@
+// Steps of the summary and the brief.
+import { holdsLease, type TaskRecord } from '../record.ts';
+import type { Brief } from '../schema.ts';
+import { verdictOf } from '../status.ts';
+import { type EventOf, type Patch, refuse, STALE, type Step } from './events.ts';
+import { explain } from './queueing.ts';
+import { openQuestion } from './running.ts';
+
+/** Whether the owed summary job must also reach a verdict. In other states the facts have one. */
+export function needsVerdict(task: Pick<TaskRecord, 'state' | 'judging'>): boolean {
+  return (
+    task.state === 'summarizing' || (task.state === 'completed' && task.judging?.forced === true)
+  );
+}
+
+export function judged(task: TaskRecord, { judgement }: EventOf<'judged'>): Step {
+  const { request, run_number, summary, brief, question } = judgement;
+  if (task.judging?.request !== request) return STALE;
+  const read: Patch = { judging: undefined, runs_read: run_number, ...(summary && { summary }) };
+  // The summary of a run that has been overtaken still counts, but its brief does not.
+  if (!needsVerdict(task)) return read;
+  if (!brief || task.run?.number !== run_number) return STALE;
+
+  const asks = question && verdictOf(brief) === 'waiting_on_you';
+  return {
+    ...read,
+    ...explainFailedCheck(brief),
+    state: 'completed',
+    brief,
+    question: asks ? openQuestion(task, question, 'prose') : undefined,
+  };
+}
+
+export function resummarized(task: TaskRecord): Step {
+  if (!task.run || holdsLease(task)) {
+    return refuse('wrong_state', 'The task has no ended run to summarize yet.');
+  }
+  return { judging: { request: task.rev, forced: true } };
+}
+
+function explainFailedCheck({ evidence, reason: error }: Brief): Patch {
+  if (evidence.verify?.exit_code) return explain({ reason: 'verify', error });
+  return explain(evidence.push_error ? { reason: 'push', error } : {});
+}

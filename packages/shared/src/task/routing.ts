@@ -1,0 +1,67 @@
+// Decides where a task that has not started should wait, and why.
+import type { TaskEvent, Wait } from './lifecycle/events.ts';
+import { isHoldReason } from './reasons.ts';
+import type { TaskRecord } from './record.ts';
+import type { Hold, Runner } from './replies.ts';
+import type { AgentChoice, Status } from './schema.ts';
+
+export interface Fleet {
+  /** The live runners, and the holds in force. */
+  runners: Pick<Runner, 'account' | 'agents'>[];
+  holds: Hold[];
+}
+
+type Queued = Pick<TaskRecord, 'agent' | 'assigned' | 'checkpoint' | 'run' | 'state_reason'>;
+
+/** What a `queued` task needs, if anything: another agent's queue, or a fresh reason for its wait. */
+export function routeQueued(task: Queued, fleet: Fleet): TaskEvent | undefined {
+  const choices = choicesOf(task);
+  const open = choices.find(({ type }) => holdsOn(type, fleet).includes(undefined));
+  if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet) };
+  if (open.type !== task.assigned.type) return { type: 'rerouted', agent: open };
+  const outdated = task.state_reason === 'no_runner' || isHoldReason(task.state_reason);
+  return outdated ? { type: 'waiting', wait: {} } : undefined;
+}
+
+/** What a `pending` task needs, given the status of each dependency that still exists. */
+export function reviewDependencies(
+  task: Pick<TaskRecord, 'depends_on'>,
+  statuses: ReadonlyMap<string, Status>,
+): TaskEvent {
+  const unfinished = (task.depends_on ?? []).filter((id) => statuses.get(id) !== 'done');
+  if (unfinished.length === 0) return { type: 'released' };
+  const stuck = unfinished.find((id) => statuses.get(id) !== 'working');
+  if (!stuck) return { type: 'waiting', wait: { reason: 'dependency' } };
+  const status = statuses.get(stuck);
+  const error = status
+    ? `It depends on task ${stuck}, which is ${status.replaceAll('_', ' ')}. Finish that one, or pin it as done.`
+    : `It depends on task ${stuck}, which was deleted. Cancel this one, and create it again.`;
+  return { type: 'waiting', wait: { reason: 'dependency', error, blocked: true } };
+}
+
+/** In order of preference. A fallback that has the conversation keeps it while it can. */
+function choicesOf({ agent, assigned, checkpoint }: Queued): AgentChoice[] {
+  const listed = [{ type: agent.type, model: agent.model }, ...(agent.fallback ?? [])];
+  return checkpoint?.conversation?.agent === assigned.type ? [assigned, ...listed] : listed;
+}
+
+/** For each runner that offers the type: the hold that stops it, if any. */
+function holdsOn(type: string, { runners, holds }: Fleet): (Hold | undefined)[] {
+  return runners
+    .filter((runner) => runner.agents.includes(type))
+    .map(({ account }) => holds.find((hold) => hold.agent === type && hold.account === account));
+}
+
+function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet): Wait {
+  const [hold] = choices
+    .flatMap(({ type }) => holdsOn(type, fleet))
+    .filter((found) => found !== undefined)
+    .toSorted((a, b) => a.until.localeCompare(b.until));
+  if (!hold) {
+    const error = `No live runner offers ${task.agent.type}. Start one that has it on its PATH or in its agents file; \`debrief doctor\` shows what a machine offers.`;
+    return { reason: 'no_runner', error };
+  }
+  const { reason, error, until } = hold;
+  const metIt = task.run?.reason === reason;
+  return { reason, error, held_until: until, blocked: metIt && reason !== 'rate_limit' };
+}
