@@ -1,0 +1,98 @@
+// A job only says which task to look at. Losing one, or getting one twice, does no harm.
+import { type JobsOptions, Queue } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import { holdsLease, type TaskRecord } from '../task/record.ts';
+
+export const SUMMARIES_QUEUE = 'summaries';
+
+export function runsQueue(agent: string): string {
+  return `runs-${agent}`;
+}
+
+export const runJobSchema = z.object({ task: z.string(), delivery: z.int() });
+export const summaryJobSchema = z.object({ task: z.string(), request: z.int() });
+
+export interface Job {
+  queue: string;
+  /** BullMQ drops a job whose id it already has, which makes sending one again safe. */
+  id: string;
+  data: z.infer<typeof runJobSchema> | z.infer<typeof summaryJobSchema>;
+  options: JobsOptions;
+}
+
+/** Every run has one, since BullMQ puts a job without a priority ahead of all that have one. */
+const PRIORITY = { resumed: 1, high: 2, normal: 3, low: 4 };
+
+export type Deliverable = Pick<
+  TaskRecord,
+  | 'id'
+  | 'state'
+  | 'run'
+  | 'assigned'
+  | 'delivery'
+  | 'priority'
+  | 'resumed'
+  | 'not_before'
+  | 'judging'
+>;
+
+/** The jobs that should be in Redis for a task as it stands. */
+export function jobsOwed(task: Deliverable): Job[] {
+  const jobs: Job[] = [];
+  if (task.state === 'queued' && !holdsLease(task)) {
+    const { delivery, not_before } = task;
+    jobs.push({
+      queue: runsQueue(task.assigned.type),
+      id: `${task.id}-${delivery}`,
+      data: { task: task.id, delivery },
+      options: {
+        priority: PRIORITY[task.resumed ? 'resumed' : task.priority],
+        delay: not_before ? Math.max(0, Date.parse(not_before) - Date.now()) : 0,
+      },
+    });
+  }
+  if (task.judging) {
+    const { request } = task.judging;
+    jobs.push({
+      queue: SUMMARIES_QUEUE,
+      id: `${task.id}-${request}`,
+      data: { task: task.id, request },
+      options: {},
+    });
+  }
+  return jobs;
+}
+
+export interface Queues {
+  get(name: string): Queue;
+  add(job: Job): Promise<void>;
+}
+
+export function createQueues(connection: Redis): Queues {
+  const queues = new Map<string, Queue>();
+
+  function get(name: string): Queue {
+    const known = queues.get(name);
+    if (known) return known;
+    const queue = new Queue(name, {
+      connection,
+      // The check is made once, and a queue that met an outage there would stay broken.
+      skipVersionCheck: true,
+      // A finished job that stayed would shut out the one that the sweep sends in its place.
+      defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+      streams: { events: { maxLen: 100 } },
+    });
+    // The connection reports its own errors.
+    queue.on('error', () => {});
+    queues.set(name, queue);
+    return queue;
+  }
+
+  return {
+    get,
+    async add({ queue, id, data, options }) {
+      await get(queue).add(data.task, data, { ...options, jobId: id });
+    },
+  };
+}

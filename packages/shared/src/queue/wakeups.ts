@@ -1,0 +1,56 @@
+// Wake-ups only save time. They can be lost, so whoever listens also polls.
+import type { Redis } from 'ioredis';
+import { z } from 'zod';
+import type { Logger } from '../boot.ts';
+import { stateSchema, statusSchema } from '../task/schema.ts';
+import { connectRedis } from './redis.ts';
+
+const aboutTask = z.object({ task: z.string() });
+
+const MESSAGES = {
+  changed: aboutTask.extend({
+    rev: z.int(),
+    state: stateSchema,
+    status: statusSchema,
+    status_changed: z.boolean(),
+  }),
+  deleted: aboutTask,
+  /** A chunk of output was stored. */
+  output: aboutTask,
+  /** A person cancelled or interrupted a run. */
+  stop: aboutTask,
+  /** A runner came or went, or the holds changed. */
+  fleet: z.object({}),
+};
+
+export type Topic = keyof typeof MESSAGES;
+export type Wakeup<Name extends Topic> = z.infer<(typeof MESSAGES)[Name]>;
+export type Listeners = { [Name in Topic]?: (message: Wakeup<Name>) => void };
+
+const PREFIX = 'debrief:';
+
+export async function publish<Name extends Topic>(
+  redis: Redis,
+  topic: Name,
+  message: Wakeup<Name>,
+): Promise<void> {
+  await redis.publish(PREFIX + topic, JSON.stringify(message));
+}
+
+/** Listens on a connection of its own. Returns the function that closes it. */
+export async function listen(url: string, log: Logger, listeners: Listeners): Promise<() => void> {
+  const redis = await connectRedis(url, log, { maxRetriesPerRequest: null });
+  redis.on('message', (channel: string, text: string) => {
+    try {
+      deliver(listeners, channel.slice(PREFIX.length) as Topic, JSON.parse(text));
+    } catch (err) {
+      log.warn({ channel, err }, 'ignored a wake-up');
+    }
+  });
+  await redis.subscribe(...Object.keys(listeners).map((topic) => PREFIX + topic));
+  return () => redis.disconnect();
+}
+
+function deliver<Name extends Topic>(listeners: Listeners, topic: Name, message: unknown): void {
+  listeners[topic]?.(MESSAGES[topic].parse(message) as Wakeup<Name>);
+}

@@ -1,0 +1,37 @@
+import { type Processor, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import type { Logger, ServiceSettings } from '../boot.ts';
+import { connectRedis } from './redis.ts';
+
+/** One connection serves all the workers of a process. Their commands wait out an outage. */
+export function connectWorkers(settings: ServiceSettings, log: Logger): Promise<Redis> {
+  return connectRedis(settings.REDIS_URL, log, { maxRetriesPerRequest: null });
+}
+
+export interface WorkerSetup {
+  connection: Redis;
+  concurrency: number;
+  leaseMs: number;
+  log: Logger;
+}
+
+/** MongoDB decides who owns a task. BullMQ's lock only frees the jobs of a worker that died. */
+export function startWorker(
+  queue: string,
+  processor: Processor<unknown>,
+  { connection, concurrency, leaseMs, log }: WorkerSetup,
+): Worker<unknown> {
+  const worker = new Worker(queue, processor, {
+    connection,
+    concurrency,
+    lockDuration: leaseMs,
+    stalledInterval: Math.round(leaseMs / 3),
+    maxStalledCount: Number.MAX_SAFE_INTEGER,
+    runRetryDelay: 500,
+  });
+  worker.on('error', (error) => log.debug({ queue, cause: error.message }, 'queue error'));
+  worker.on('failed', (job, err) =>
+    log.error({ queue, job: job?.id, err }, 'job failed; the sweep will send it again'),
+  );
+  return worker;
+}

@@ -1,0 +1,101 @@
+import { type Connection, createConnection, mongo } from 'mongoose';
+import pRetry from 'p-retry';
+import { hasCode, messageOf, UserError } from '../errors.ts';
+import { SCHEMA_VERSION } from '../task/record.ts';
+import { type Collections, openCollections } from './models.ts';
+
+/** Only the functions in this folder reach into a store. */
+export interface Store extends Collections {
+  /** Repeats an operation through an outage. It must be safe to repeat. */
+  persist<Result>(operation: () => Promise<Result>): Promise<Result>;
+  ping(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** `patienceMs` is how long an operation is repeated while MongoDB is away. */
+export async function connectStore(url: string, patienceMs: number): Promise<Store> {
+  const connection = await connect(url);
+  const closing = new AbortController();
+  try {
+    const collections = await openCollections(connection);
+    await checkSchemaVersion(collections);
+    return {
+      ...collections,
+      persist: (operation) =>
+        pRetry(operation, {
+          retries: Number.POSITIVE_INFINITY,
+          minTimeout: 50,
+          maxTimeout: 500,
+          maxRetryTime: patienceMs,
+          shouldRetry: ({ error }) => isOutage(error) && !closing.signal.aborted,
+        }),
+      ping: async () => {
+        await connection.getClient().db().command({ ping: 1 });
+      },
+      close: async () => {
+        closing.abort();
+        await connection.close(true);
+      },
+    };
+  } catch (error) {
+    await connection.close(true);
+    if (error instanceof UserError) throw error;
+    throw new UserError(
+      `MONGODB_URL: cannot set up the database (${messageOf(error)}). Check the URL's user and its rights.`,
+    );
+  }
+}
+
+/** The server's codes for shutting down, stepping down and timing out. */
+const OUTAGE_CODES = [6, 7, 50, 64, 89, 91, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436];
+
+/** Whether MongoDB was away, as opposed to having refused. */
+export function isOutage(error: unknown): boolean {
+  return (
+    error instanceof mongo.MongoNetworkError ||
+    error instanceof mongo.MongoServerSelectionError ||
+    (error instanceof Error && error.name === 'MongoWaitQueueTimeoutError') ||
+    OUTAGE_CODES.some((code) => hasCode(error, code))
+  );
+}
+
+export function isDuplicateKey(error: unknown): boolean {
+  return hasCode(error, 11000);
+}
+
+async function connect(url: string): Promise<Connection> {
+  const namesDatabase = /^[^/]*\/\/[^/]*\/[^?]/.test(url);
+  try {
+    return await createConnection(url, {
+      ...(!namesDatabase && { dbName: 'debrief' }),
+      // By default a standalone mongod loses acknowledged writes when it is killed.
+      writeConcern: { w: 'majority', journal: true },
+      ignoreUndefined: true,
+      autoIndex: false,
+      autoCreate: false,
+      serverSelectionTimeoutMS: 4000,
+      connectTimeoutMS: 4000,
+      // A frozen connection would otherwise hang for ever.
+      socketTimeoutMS: 15_000,
+      heartbeatFrequencyMS: 2000,
+    }).asPromise();
+  } catch (error) {
+    const cause = messageOf(error).replaceAll(url, 'the URL');
+    throw new UserError(
+      `MONGODB_URL: cannot connect to MongoDB (${cause}). Start it, or correct the URL.`,
+    );
+  }
+}
+
+async function checkSchemaVersion({ meta }: Collections): Promise<void> {
+  const stored = await meta.findOneAndUpdate(
+    { _id: 'store' },
+    { $setOnInsert: { schema_version: SCHEMA_VERSION } },
+    { upsert: true },
+  );
+  if (stored && stored.schema_version > SCHEMA_VERSION) {
+    throw new UserError(
+      `The database is in format ${stored.schema_version}, and this Debrief reads up to ${SCHEMA_VERSION}. Upgrade Debrief on this machine.`,
+    );
+  }
+}

@@ -1,0 +1,44 @@
+// The files of checkpoints. Unlike GridFS, a part can be written again after a lost reply, and the
+// parts of an unfinished upload can be found from their task.
+import { randomUUID } from 'node:crypto';
+import { mongo } from 'mongoose';
+import type { StoredFile } from '../task/record.ts';
+import { isDuplicateKey, type Store } from './connect.ts';
+import { keyOf, under } from './models.ts';
+
+/** What `uploadFile` should be fed at a time. */
+export const PART_BYTES = 1024 * 1024;
+
+export async function uploadFile(
+  store: Store,
+  task: string,
+  run: number,
+  source: AsyncIterable<Uint8Array>,
+): Promise<StoredFile> {
+  const file: StoredFile = { id: keyOf(task, run, randomUUID()), bytes: 0, parts: 0 };
+  for await (const data of source) {
+    const part = { _id: keyOf(file.id, file.parts), data: new mongo.Binary(data) };
+    await store
+      .persist(() => store.file_parts.insertOne(part))
+      .catch((error: unknown) => {
+        if (!isDuplicateKey(error)) throw error;
+      });
+    file.parts += 1;
+    file.bytes += data.length;
+  }
+  return file;
+}
+
+export async function* downloadFile(store: Store, file: StoredFile): AsyncGenerator<Uint8Array> {
+  for (let number = 0; number < file.parts; number += 1) {
+    const part = await store.persist(() =>
+      store.file_parts.findOne({ _id: keyOf(file.id, number) }),
+    );
+    if (!part) throw new Error('The checkpoint was replaced while it was being read.');
+    yield part.data.value();
+  }
+}
+
+export async function deleteFile(store: Store, file: StoredFile): Promise<void> {
+  await store.persist(() => store.file_parts.deleteMany({ _id: under(file.id) }));
+}

@@ -1,0 +1,59 @@
+import { holdDurationMs } from '../task/reasons.ts';
+import type { Hold } from '../task/replies.ts';
+import type { Store } from './connect.ts';
+import { keyOf } from './models.ts';
+
+type Scope = Pick<Hold, 'account' | 'agent'>;
+
+export function isInForce(hold: Hold, now = new Date()): boolean {
+  return hold.until > now.toISOString();
+}
+
+/** A hold stays after it has run out, until a run gets through, so that the next can be longer. */
+export async function findHold(store: Store, { account, agent }: Scope): Promise<Hold | undefined> {
+  return (
+    (await store.persist(() => store.holds.findOne({ _id: keyOf(agent, account) }))) ?? undefined
+  );
+}
+
+/** Holds until `resetsAt` if that is still ahead, and never shortens a hold. Returns its end. */
+export function raiseHold(
+  store: Store,
+  hold: Omit<Hold, 'until'>,
+  resetsAt?: string,
+): Promise<string> {
+  const _id = keyOf(hold.agent, hold.account);
+  return store.persist(async () => {
+    const now = new Date();
+    const earlier = await store.holds.findOne({ _id });
+    // Runs that meet the same limit together count as one strike.
+    const strikes =
+      earlier?.reason === hold.reason ? earlier.strikes + (isInForce(earlier, now) ? 0 : 1) : 1;
+    const until =
+      resetsAt && new Date(resetsAt) > now
+        ? new Date(resetsAt).toISOString()
+        : new Date(now.getTime() + holdDurationMs(hold.reason, strikes)).toISOString();
+    const raised = await store.holds.findOneAndUpdate(
+      { _id },
+      { $set: { ...hold, strikes }, $max: { until } },
+      { upsert: true, returnDocument: 'after' },
+    );
+    return raised?.until ?? until;
+  });
+}
+
+/** Forgets a hold that has run out, unless it has been raised again since it was read. */
+export async function forgetHold(store: Store, { account, agent, until }: Hold): Promise<void> {
+  await store.persist(() => store.holds.deleteOne({ _id: keyOf(agent, account), until }));
+}
+
+export function listHoldsInForce(store: Store): Promise<Hold[]> {
+  const inForce = { until: { $gt: new Date().toISOString() } };
+  return store.persist(() =>
+    store.holds.find(inForce).project<Hold>({ _id: 0, strikes: 0 }).sort({ until: -1 }).toArray(),
+  );
+}
+
+export async function deleteHolds(store: Store): Promise<void> {
+  await store.persist(() => store.holds.deleteMany({}));
+}

@@ -1,0 +1,107 @@
+// One numbered sequence of chunks for each run covers both of its streams.
+import { mongo } from 'mongoose';
+import type { RunRecord } from '../task/record.ts';
+import { isDuplicateKey, type Store } from './connect.ts';
+import { keyOf, type OutputStream, under } from './models.ts';
+
+export type { OutputStream };
+
+export interface Chunk {
+  /** From 0. */
+  number: number;
+  stream: OutputStream;
+  data: Uint8Array;
+  /** The earliest chunk that holds part of a line, of either stream, that this one finds open. */
+  replay_from: number;
+}
+
+/** `chunks` is known once the run has ended, and nothing past it counts. */
+type RunRef = Pick<RunRecord, 'number' | 'chunks'>;
+
+/** Small, since every slow reader holds a page in memory. */
+const PAGE = 16;
+
+/** False if the output was sealed first: the run has been given up for lost. */
+export function appendChunk(
+  store: Store,
+  task: string,
+  run: number,
+  { number, data, ...rest }: Chunk,
+): Promise<boolean> {
+  return insertOnce(store, {
+    _id: keyOf(task, run, number),
+    data: new mongo.Binary(data),
+    ...rest,
+  });
+}
+
+/** Takes the next number, so that a lost runner can add nothing more. Returns the count. */
+export async function sealOutput(store: Store, task: string, run: number): Promise<number> {
+  for (;;) {
+    const last = await store.persist(() =>
+      store.chunks.findOne(
+        { _id: under(task, run) },
+        { sort: { _id: -1 }, projection: { stream: 1 } },
+      ),
+    );
+    if (last && !last.stream) return numberOf(last._id);
+    const count = last ? numberOf(last._id) + 1 : 0;
+    if (await insertOnce(store, { _id: keyOf(task, run, count) })) return count;
+  }
+}
+
+/** The next few chunks from number `from`; none when there are no more yet. */
+export async function readChunks(
+  store: Store,
+  task: string,
+  run: RunRef,
+  from: number,
+): Promise<Chunk[]> {
+  const end = Math.min(from + PAGE, run.chunks ?? Number.POSITIVE_INFINITY);
+  if (end <= from) return [];
+  const range = { $gte: keyOf(task, run.number, from), $lt: keyOf(task, run.number, end) };
+  const found = await store.persist(() =>
+    store.chunks.find({ _id: range }).sort({ _id: 1 }).toArray(),
+  );
+  return found.flatMap(({ _id, stream, data, replay_from = 0 }) =>
+    stream && data ? [{ number: numberOf(_id), stream, data: data.value(), replay_from }] : [],
+  );
+}
+
+/** The bytes of one stream, as far as they are stored. */
+export async function* readOutput(
+  store: Store,
+  task: string,
+  run: RunRef,
+  stream: OutputStream,
+): AsyncGenerator<Uint8Array> {
+  for (let from = 0; ; from += PAGE) {
+    const chunks = await readChunks(store, task, run, from);
+    for (const chunk of chunks) if (chunk.stream === stream) yield chunk.data;
+    if (chunks.length < PAGE) return;
+  }
+}
+
+/** True if a document of the same kind, chunk or seal, now has this id: ours, from any attempt. */
+function insertOnce(
+  store: Store,
+  document: Parameters<Store['chunks']['insertOne']>[0],
+): Promise<boolean> {
+  return store.persist(async () => {
+    try {
+      await store.chunks.insertOne(document);
+      return true;
+    } catch (error) {
+      if (!isDuplicateKey(error)) throw error;
+      const stored = await store.chunks.findOne(
+        { _id: document._id },
+        { projection: { stream: 1 } },
+      );
+      return stored?.stream === document.stream;
+    }
+  });
+}
+
+function numberOf(key: string): number {
+  return Number(key.slice(key.lastIndexOf('/') + 1));
+}
