@@ -1,0 +1,82 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { until } from './wait.ts';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '');
+export const DEBRIEF = `${ROOT}/bin/debrief.js`;
+
+/** Built from nothing, so that no key, login or agent CLI of the developer's can reach a test. */
+export function cleanEnv(home: string, extra: Record<string, string | undefined> = {}) {
+  return {
+    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    HOME: home,
+    LANG: 'C.UTF-8',
+    ...extra,
+  };
+}
+
+export type TestProcess = ReturnType<typeof launch>;
+
+const OUTPUT_KEPT = 4_000_000;
+const living = new Set<{ kill(signal: NodeJS.Signals): unknown }>();
+process.on('exit', () => {
+  for (const child of living) child.kill('SIGKILL');
+});
+
+export function launch(argv: string[], env: Record<string, string | undefined>, cwd?: string) {
+  const child = spawn(argv[0]!, argv.slice(1), { env, cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+  living.add(child);
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (text: string) => {
+      output = output.length > 2 * OUTPUT_KEPT ? output.slice(-OUTPUT_KEPT) + text : output + text;
+    });
+  }
+  const exited = once(child, 'exit').then(([code]) => {
+    living.delete(child);
+    return code as number | null;
+  });
+
+  return {
+    pid: child.pid!,
+    /** The exit code, or null after a signal. */
+    exited,
+    /** Stdout and stderr together. */
+    output: () => output,
+    signal: (signal: NodeJS.Signals) => child.kill(signal),
+    /** Signals it and waits for its exit. */
+    end(signal: NodeJS.Signals = 'SIGTERM') {
+      child.kill(signal);
+      child.kill('SIGCONT');
+      return exited;
+    },
+    async waitForOutput(pattern: RegExp) {
+      await until(`output matching ${pattern}`, () => pattern.test(output) || !living.has(child));
+      const match = pattern.exec(output);
+      if (!match) throw new Error(`${argv.join(' ')} exited early:\n${output.slice(-4000)}`);
+      return match;
+    },
+  };
+}
+
+/** A zombie, which a container's init may never reap, counts as gone. */
+export function isAlive(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}

@@ -1,0 +1,50 @@
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+
+export type Proxy = Awaited<ReturnType<typeof startProxy>>;
+
+/** A loopback TCP proxy whose connections can be cut, or frozen and thawed. */
+export async function startProxy(targetPort: number) {
+  const sockets = new Set<Socket>();
+  let frozen = false;
+
+  function forward(from: Socket, to: Socket) {
+    sockets.add(from);
+    from.setNoDelay(true);
+    from.on('data', (data) => to.write(data));
+    from.on('error', () => {});
+    from.on('close', () => {
+      sockets.delete(from);
+      to.end();
+    });
+    if (frozen) from.pause();
+  }
+
+  const server = createServer((client) => {
+    const upstream = connect(targetPort, '127.0.0.1');
+    forward(client, upstream);
+    forward(upstream, client);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+
+  const cut = () => {
+    for (const socket of sockets) socket.destroy();
+  };
+  return {
+    port: (server.address() as AddressInfo).port,
+    cut,
+    freeze() {
+      frozen = true;
+      for (const socket of sockets) socket.pause();
+    },
+    /** What was sent while it was frozen now arrives, late. */
+    thaw() {
+      frozen = false;
+      for (const socket of sockets) socket.resume();
+    },
+    async close() {
+      cut();
+      await once(server.close(), 'close');
+    },
+  };
+}
