@@ -1,0 +1,45 @@
+import Anthropic from '@anthropic-ai/sdk';
+import { z } from 'zod';
+import { clientOptions, overHttp } from './http.ts';
+import { type Connection, MAX_OUTPUT_TOKENS, type ModelReply, type Send } from './model.ts';
+
+const DEFAULT_MODEL = 'claude-haiku-4-5';
+const DEFAULT_URL = 'https://api.anthropic.com';
+
+const messageSchema = z.object({
+  content: z.array(z.object({ text: z.string().optional() })),
+  stop_reason: z.string().nullish(),
+  usage: z
+    .object({ input_tokens: z.number(), output_tokens: z.number() })
+    .optional()
+    .catch(undefined),
+});
+
+export function connect({ name = DEFAULT_MODEL, url = DEFAULT_URL, key }: Connection): Send {
+  const client = new Anthropic(clientOptions(url, key ? { 'x-api-key': key } : {}));
+  return overHttp(
+    ({ system, prompt, schema }, structured, signal) =>
+      client.messages.create(
+        {
+          model: name,
+          max_tokens: MAX_OUTPUT_TOKENS,
+          system,
+          messages: [{ role: 'user', content: prompt }],
+          ...(structured && { output_config: { format: { type: 'json_schema', schema } } }),
+        },
+        { signal },
+      ),
+    readMessage,
+  );
+}
+
+function readMessage(body: unknown): ModelReply {
+  const message = messageSchema.safeParse(body).data;
+  if (!message) throw new Error('The reply is not an Anthropic message. Check DEBRIEF_MODEL_URL.');
+  const { content, stop_reason, usage } = message;
+  if (stop_reason === 'refusal') throw new Error('The model refused to answer.');
+  return {
+    text: content.map((block) => block.text ?? '').join(''),
+    tokens: usage && { input: usage.input_tokens, output: usage.output_tokens },
+  };
+}

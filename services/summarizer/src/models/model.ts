@@ -1,0 +1,55 @@
+import type { Env } from '@debrief/shared/boot';
+import { messageOf } from '@debrief/shared/errors';
+import type { Tokens } from '@debrief/shared/task/schema';
+
+export const TIME_LIMIT_MS = 30_000;
+export const MAX_OUTPUT_TOKENS = 2048;
+
+export interface ModelRequest {
+  system: string;
+  prompt: string;
+  /** The JSON Schema of the reply, for providers that can enforce one. */
+  schema: Record<string, unknown>;
+}
+
+export interface ModelReply {
+  text: string;
+  tokens?: Tokens;
+}
+
+export interface Connection {
+  name?: string;
+  url?: string;
+  key?: string;
+  env: Env;
+}
+
+/** Providers only move text. */
+export type Send = (request: ModelRequest, signal: AbortSignal) => Promise<ModelReply>;
+export type Provider = (connection: Connection) => Send;
+
+/** Settles within the time limit, and rejects only with words that are safe to store. */
+export type Model = (request: ModelRequest, signal?: AbortSignal) => Promise<ModelReply>;
+
+export function guarded(connect: () => Promise<Send>, key: string | undefined): Model {
+  let connected: Promise<Send> | undefined;
+  return async (request, signal) => {
+    const call = new AbortController();
+    const abort = (): void => call.abort();
+    const timer = setTimeout(abort, TIME_LIMIT_MS);
+    signal?.addEventListener('abort', abort);
+    try {
+      connected ??= connect();
+      const send = await connected;
+      signal?.throwIfAborted();
+      return await send(request, call.signal);
+    } catch (error) {
+      if (call.signal.aborted) throw new Error(`Timed out: no reply in ${TIME_LIMIT_MS / 1000} s.`);
+      // Servers and proxies quote the request's headers in their errors.
+      throw new Error(key ? messageOf(error).replaceAll(key, '[key]') : messageOf(error));
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  };
+}
