@@ -1,0 +1,44 @@
+import type { Format } from '../task/agents.ts';
+import type { LogEvent } from './dialect.ts';
+import type { AgentEvent } from './events.ts';
+import { STDOUT_DIALECTS } from './formats.ts';
+import { recordIn } from './json.ts';
+import { LineFramer, linesOf } from './lines.ts';
+
+export interface ActivityDecoder {
+  /** The events of the lines that these bytes complete. */
+  push(bytes: Uint8Array): AgentEvent[];
+  /** The events of a last line that has no line end. */
+  end(): AgentEvent[];
+}
+
+/** A line's events depend on that line alone, so decoding can start anywhere in a log. */
+export function createActivityDecoder(format: Format): ActivityDecoder {
+  const events: AgentEvent[] = [];
+  const framer = new LineFramer((block) => {
+    for (const line of linesOf(block)) {
+      for (const event of decodeLine(format, line)) if (isActivity(event)) events.push(event);
+    }
+  });
+  return {
+    push(bytes) {
+      framer.push(bytes);
+      return events.splice(0);
+    },
+    end() {
+      framer.end();
+      return events.splice(0);
+    },
+  };
+}
+
+function decodeLine(format: Format, line: string): LogEvent[] {
+  if (format === 'text') return [{ type: 'text', text: `${line}\n`, main: true, delta: true }];
+  const record = recordIn(line);
+  return record ? STDOUT_DIALECTS[format].decode(record).events : [];
+}
+
+function isActivity(event: LogEvent): event is AgentEvent {
+  if (event.type === 'text') return event.text !== '';
+  return event.type === 'tool_call' || event.type === 'tool_result';
+}

@@ -1,0 +1,81 @@
+import type { Dialect, LogEvent } from '../dialect.ts';
+import { asAmount, asFields, asList, asString, type Fields, isFields } from '../json.ts';
+import { apiErrorIn, assistantEvents, userEvents } from './claude-messages.ts';
+import { resultEvents } from './claude-result.ts';
+
+const RESULT_KEYS = ['subtype', 'is_error', 'total_cost_usd', 'session_id'];
+const TASK_ENDINGS = new Set<unknown>(['completed', 'failed', 'killed', 'stopped']);
+
+/** `claude -p --output-format stream-json`, and the same records as one JSON value. */
+export const claudeStream: Dialect = {
+  name: 'claude-stream-json',
+
+  recognises(record) {
+    if (record.type === 'assistant' || record.type === 'user') return isFields(record.message);
+    if (record.type === 'system') return record.subtype === 'init';
+    if (record.type !== 'result') return false;
+    return typeof record.result === 'string' || RESULT_KEYS.some((key) => key in record);
+  },
+
+  decode(record) {
+    const nested = Boolean(record.parent_tool_use_id);
+    return {
+      events: eventsOf(record, !nested),
+      nested,
+      message_id: asString(asFields(record.message).id),
+      session_id: asString(record.session_id),
+      timestamp: asString(record.timestamp),
+    };
+  },
+};
+
+function eventsOf(record: Fields, main: boolean): LogEvent[] {
+  switch (record.type) {
+    case 'assistant': {
+      const events = assistantEvents(record, main);
+      const trouble = apiErrorIn(record);
+      return trouble ? [...events, { type: 'trouble', trouble }] : events;
+    }
+    case 'user':
+      // On stdout only a result ends the turn.
+      return userEvents(record).filter((event) => event.type !== 'failed');
+    case 'result':
+      return resultEvents(record);
+    case 'system':
+      return systemEvents(record);
+    case 'rate_limit_event':
+      return limitEvents(asFields(record.rate_limit_info));
+    default:
+      return [];
+  }
+}
+
+function systemEvents(record: Fields): LogEvent[] {
+  const id = asString(record.task_id) ?? '';
+  switch (record.subtype) {
+    case 'init':
+      return [{ type: 'working' }];
+    case 'background_tasks_changed': {
+      const tasks = asList(record.tasks).map((task) => asString(asFields(task).task_id) ?? '');
+      return [{ type: 'background', tasks }];
+    }
+    case 'task_started':
+      return [{ type: 'background_task', id, running: record.is_backgrounded !== false }];
+    case 'task_notification':
+      return [{ type: 'background_task', id, running: false }];
+    case 'task_updated':
+      return TASK_ENDINGS.has(asFields(record.patch).status)
+        ? [{ type: 'background_task', id, running: false }]
+        : [];
+    default:
+      return [];
+  }
+}
+
+/** Even a rejection is no ending: the account may go on at extra cost. */
+function limitEvents(limit: Fields): LogEvent[] {
+  if (limit.status !== 'rejected' || limit.isUsingOverage === true) return [];
+  const seconds = asAmount(limit.resetsAt);
+  const resets_at = seconds ? seconds * 1000 : undefined;
+  return [{ type: 'trouble', trouble: { reason: 'rate_limit', resets_at } }];
+}

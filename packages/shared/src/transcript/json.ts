@@ -1,0 +1,54 @@
+// Logs drift from one CLI version to the next, and one odd field must not cost the whole record.
+// So fields are read one at a time, and a field of the wrong type reads as absent.
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function asFields(value: unknown): Fields {
+  return isFields(value) ? value : {};
+}
+
+export function asList(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function asString(value: unknown): string | undefined {
+  return typeof value === 'string' ? value : undefined;
+}
+
+/** A count, a price or a time: never negative. */
+export function asAmount(value: unknown): number | undefined {
+  return typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
+}
+
+/** The text of a string, a `{text}` block, or a list of such blocks. */
+export function textOf(content: unknown): string {
+  if (typeof content === 'string') return content;
+  return (Array.isArray(content) ? content : [content])
+    .flatMap((block) => asString(asFields(block).text) ?? [])
+    .join('\n');
+}
+
+/** The words of an error, given as a string or as `{message}`. */
+export function errorText(error: unknown): string | undefined {
+  return asString(error) ?? asString(asFields(error).message);
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The JSON object on a line, whatever stands around it: a timestamp, colours, a comma. */
+export function recordIn(line: string): Fields | undefined {
+  const start = line.indexOf('{');
+  if (start < 0) return undefined;
+  const value = parseJson(line.slice(start, line.lastIndexOf('}') + 1));
+  return isFields(value) ? value : undefined;
+}
