@@ -1,0 +1,60 @@
+import { readFile } from 'node:fs/promises';
+import { messageOf, UserError } from '@debrief/shared/errors';
+import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/task/agents';
+import { decodeText } from '@debrief/shared/text-file';
+import { z } from 'zod';
+import type { AgentAdapter } from './adapter.ts';
+import { commandAdapter } from './command.ts';
+
+const ENTRY = '{"command": ["program", "argument"], "format": "text"}';
+
+const typeSchema = agentTypeSchema.refine(
+  (type) => !Object.hasOwn(BUILT_IN_AGENTS, type),
+  'is a built-in type. Give your command another name',
+);
+
+const word = z
+  .string('must be a string')
+  .refine((value) => !value.includes('\0'), 'must not contain a NUL character');
+
+const entrySchema = z.strictObject(
+  {
+    command: z.tuple(
+      [word.min(1, 'must name a program')],
+      word,
+      'must be a list such as ["program", "argument"]',
+    ),
+    format: z
+      .enum(formatSchema.options, `must be one of ${formatSchema.options.join(', ')}`)
+      .default('text'),
+  },
+  { error: ({ code }) => (code === 'invalid_type' ? `must look like ${ENTRY}` : undefined) },
+);
+
+const fileSchema = z.record(typeSchema, entrySchema, {
+  error: (issue) =>
+    issue.code === 'invalid_key' ? issue.issues[0]?.message : `must hold {"my-agent": ${ENTRY}}`,
+});
+
+/** The operator's own commands, from the file that `DEBRIEF_AGENTS_FILE` names. */
+export async function readAgentsFile(path: string): Promise<AgentAdapter[]> {
+  const parsed = fileSchema.safeParse(await readJson(path));
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map((issue) =>
+      [path, issue.path.join('.'), issue.message].filter(Boolean).join(': '),
+    );
+    throw new UserError(faults.map((fault) => `DEBRIEF_AGENTS_FILE: ${fault}`).join('\n'));
+  }
+  return Object.entries(parsed.data).map(([type, { command, format }]) =>
+    commandAdapter(type, command, format),
+  );
+}
+
+async function readJson(path: string): Promise<unknown> {
+  try {
+    return JSON.parse(decodeText(await readFile(path)));
+  } catch (error) {
+    const fault = error instanceof SyntaxError ? 'is not valid JSON' : 'cannot be read';
+    throw new UserError(`DEBRIEF_AGENTS_FILE: ${path} ${fault}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,130 @@
+import { randomUUID } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Env } from '@debrief/shared/boot';
+import { BUILT_IN_AGENTS } from '@debrief/shared/task/agents';
+import { execa } from 'execa';
+import { programCommand } from '../../programs.ts';
+import { openingPrompt } from '../../prompt/compose.ts';
+import { systemPassages, taskPassages } from '../../prompt/passages.ts';
+import { preamble } from '../../prompt/preamble.ts';
+import type { AgentAdapter, Turn } from '../adapter.ts';
+import { ENV_PREFIXES } from '../env-prefixes.ts';
+import { findSession, removeSession } from './conversation.ts';
+import { type HookAnswer, type Input, resumeInput } from './resume.ts';
+
+const HOW_TO_ASK =
+  'call the `AskUserQuestion` tool, by itself and not from a sub-agent. The task waits, and the answer comes as its result.';
+
+const HEADLESS = ['--print', '--output-format', 'stream-json', '--verbose'];
+
+// Skipping permissions altogether is refused to root, so the tools are allowed by name.
+const DEFAULT_TOOLS = 'Bash,Read,Glob,Grep,Edit,Write,NotebookEdit,WebFetch,WebSearch,Agent,Skill';
+// These wait for a person's approval, leave the workspace, or act after the turn has ended.
+const UNFIT_TOOLS = 'EnterPlanMode,ExitPlanMode,EnterWorktree,CronCreate,ScheduleWakeup,Monitor';
+
+/** Lets a runner with another login go on with a conversation. Older versions refuse the flag. */
+const ACCOUNT_SWITCH = '--allow-account-switch';
+
+export function claudeAdapter(program: string): AgentAdapter {
+  let help: Promise<string> | undefined;
+
+  async function sessionFlags({ resume, env }: Turn, sessionId: string): Promise<string[]> {
+    if (!resume) return ['--session-id', sessionId];
+    help ??= readHelp(program, env);
+    // Resumed by its path, the file grows in place, and no copy elsewhere can be taken for it.
+    return [
+      '--resume',
+      resume.path,
+      ...((await help).includes(ACCOUNT_SWITCH) ? [ACCOUNT_SWITCH] : []),
+    ];
+  }
+
+  return {
+    type: 'claude',
+    format: 'claude',
+    options: BUILT_IN_AGENTS.claude,
+    envPrefixes: ENV_PREFIXES.claude,
+    async prepare(turn) {
+      const { resume, briefing, env } = turn;
+      const sessionId = resume?.sessionId ?? randomUUID();
+      const input: Input = resume
+        ? await resumeInput(turn, resume)
+        : { stdin: openingPrompt(taskPassages(briefing), briefing) };
+      return {
+        argv: [
+          program,
+          ...HEADLESS,
+          ...settingsFlags(turn),
+          ...(await sessionFlags(turn, sessionId)),
+          ...(await preambleFlags(turn)),
+          ...(await questionFlags(turn, input.hookAnswer)),
+          ...optionFlags(turn),
+        ],
+        stdin: input.stdin,
+        env: {
+          CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
+          // A background task would wake the model while its question is still unanswered.
+          CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+          CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? '2',
+        },
+        findConversation: async () => resume ?? findSession(env, sessionId),
+        cleanUp: () => removeSession(env, sessionId),
+      };
+    },
+  };
+}
+
+async function readHelp(program: string, env: Env): Promise<string> {
+  const options = {
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+    timeout: 10_000,
+  } as const;
+  return (await execa(program, ['--help'], options)).stdout ?? '';
+}
+
+/** The repository's hooks and MCP servers stay off. `--add-dir` still loads its CLAUDE.md. */
+function settingsFlags({ workspace }: Turn): string[] {
+  return ['--setting-sources', 'user', '--add-dir', workspace];
+}
+
+async function preambleFlags({ scratch, briefing, options }: Turn): Promise<string[]> {
+  const file = join(scratch, 'preamble.md');
+  const additions = systemPassages(options.system_prompt).map(({ text }) => text);
+  await writeFile(file, [preamble(HOW_TO_ASK, briefing), ...additions].join('\n\n'));
+  return ['--append-system-prompt-file', file];
+}
+
+/** `AskUserQuestion` is offered only with a prompt tool, and parked only by the hook. */
+async function questionFlags({ scratch }: Turn, answer: HookAnswer | undefined): Promise<string[]> {
+  const answerFile = join(scratch, 'answer.json');
+  if (answer) await writeFile(answerFile, JSON.stringify(answer));
+  const command = [...programCommand('defer-hook'), answerFile].map(quoteForShell).join(' ');
+  const settings = {
+    disableAllHooks: false,
+    hooks: { PreToolUse: [{ matcher: 'AskUserQuestion', hooks: [{ type: 'command', command }] }] },
+  };
+  return ['--permission-prompt-tool', 'stdio', '--settings', JSON.stringify(settings)];
+}
+
+function quoteForShell(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function optionFlags({ options }: Turn): string[] {
+  const { model, max_turns, max_budget_usd, allowed_tools } = options;
+  const flags = {
+    '--permission-mode': allowed_tools ? 'dontAsk' : 'acceptEdits',
+    '--allowedTools': allowed_tools?.join(',') ?? DEFAULT_TOOLS,
+    '--disallowedTools': UNFIT_TOOLS,
+    '--model': model,
+    '--max-turns': max_turns,
+    '--max-budget-usd': max_budget_usd,
+  };
+  return Object.entries(flags).flatMap(([flag, value]) =>
+    value === undefined || value === '' ? [] : [flag, String(value)],
+  );
+}

@@ -1,0 +1,129 @@
+// Claude Code's session file: where it is, and what it has been told.
+import { randomUUID } from 'node:crypto';
+import { appendFile, rm, rmdir, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Env } from '@debrief/shared/boot';
+import { z } from 'zod';
+import { marksIn } from '../../prompt/passages.ts';
+import type { ConversationFile } from '../adapter.ts';
+import { homeOf, ifPresent, namesIn, readRecords } from '../files.ts';
+
+const deferralSchema = z.object({
+  type: z.literal('hook_deferred_tool'),
+  toolUseID: z.string(),
+  toolInput: z.object({ questions: z.array(z.object({ question: z.string() })) }),
+});
+
+const blockSchema = z.object({
+  text: z.string().optional(),
+  tool_use_id: z.string().optional(),
+  is_error: z.boolean().optional(),
+});
+
+const entrySchema = z.object({
+  type: z.string(),
+  uuid: z.string(),
+  message: z
+    .object({
+      content: z.union([
+        z.string().transform((text): z.infer<typeof blockSchema>[] => [{ text }]),
+        z.array(blockSchema),
+      ]),
+    })
+    .optional(),
+  attachment: z
+    .union([
+      deferralSchema,
+      z.object({ type: z.literal('prompt_snapshot'), systemPrompt: z.array(z.string()) }),
+    ])
+    .optional()
+    .catch(undefined),
+});
+
+/** A call of `AskUserQuestion` that the hook parked. */
+export interface DeferredCall {
+  id: string;
+  questions: string[];
+  state: 'open' | 'answered' | 'dropped';
+}
+
+export interface Conversation {
+  /** Of the passages that it has had as text. */
+  marks: Set<string>;
+  calls: DeferredCall[];
+  lastEntry?: string;
+}
+
+export async function readConversation(path: string): Promise<Conversation> {
+  const entries = await readRecords(path, entrySchema);
+  const texts: string[] = [];
+  const calls: DeferredCall[] = [];
+  for (const { type, message, attachment } of entries) {
+    const open = calls.find((call) => call.state === 'open');
+    if (attachment?.type === 'prompt_snapshot') texts.push(...attachment.systemPrompt);
+    if (attachment?.type === 'hook_deferred_tool' && attachment.toolUseID !== open?.id) {
+      if (open) open.state = 'dropped';
+      const questions = attachment.toolInput.questions.map(({ question }) => question);
+      calls.push({ id: attachment.toolUseID, questions, state: 'open' });
+    }
+    if (type !== 'user') continue;
+    for (const { text, tool_use_id, is_error } of message?.content ?? []) {
+      if (text) texts.push(text);
+      if (open && tool_use_id === open.id) open.state = is_error ? 'dropped' : 'answered';
+    }
+  }
+  return { marks: marksIn(texts), calls, lastEntry: entries.at(-1)?.uuid };
+}
+
+/** Gives an open call a result, so that the CLI goes straight to the next prompt. */
+export async function dropCall(
+  { path, sessionId }: ConversationFile,
+  { lastEntry }: Conversation,
+  call: DeferredCall,
+): Promise<void> {
+  const result = {
+    type: 'tool_result',
+    tool_use_id: call.id,
+    is_error: true,
+    content: "This question was closed. The next message has the user's reply, if there is one.",
+  };
+  const entry = {
+    type: 'user',
+    uuid: randomUUID(),
+    parentUuid: lastEntry,
+    sessionId,
+    isSidechain: false,
+    timestamp: new Date().toISOString(),
+    message: { role: 'user', content: [result] },
+  };
+  await appendFile(path, `${JSON.stringify(entry)}\n`);
+}
+
+function configFolder(env: Env): string {
+  return env.CLAUDE_CONFIG_DIR || join(homeOf(env), '.claude');
+}
+
+/** The project's folder is searched for, since its name is a digest when the workspace's is long. */
+export async function findSession(
+  env: Env,
+  sessionId: string,
+): Promise<ConversationFile | undefined> {
+  const projects = join(configFolder(env), 'projects');
+  for (const project of await namesIn(projects)) {
+    const path = join(projects, project, `${sessionId}.jsonl`);
+    if (await ifPresent(stat(path))) return { sessionId, path };
+  }
+  return undefined;
+}
+
+/** Removes one session's files from the user's config folder, and nothing else. */
+export async function removeSession(env: Env, sessionId: string): Promise<void> {
+  const session = await findSession(env, sessionId);
+  const project = session && dirname(session.path);
+  const folders = ['session-env', 'file-history'].map((name) => join(configFolder(env), name));
+  for (const folder of project ? [project, ...folders] : folders) {
+    await rm(join(folder, sessionId), { recursive: true, force: true });
+    await rm(join(folder, `${sessionId}.jsonl`), { force: true });
+  }
+  if (project && (await namesIn(project)).length === 0) await ifPresent(rmdir(project));
+}

@@ -1,0 +1,80 @@
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { BUILT_IN_AGENTS } from '@debrief/shared/task/agents';
+import { promptFor } from '../../prompt/compose.ts';
+import type { AgentAdapter, ConversationFile, Launch, Turn } from '../adapter.ts';
+import { ENV_PREFIXES } from '../env-prefixes.ts';
+import { homeOf, ifPresent } from '../files.ts';
+import { type AskServer, askServer, howToAskByTool, toAsked } from '../questions.ts';
+import { findRollout, readBuiltInQuestions, readMarks, restoreRollout } from './rollout.ts';
+
+const HOW_TO_ASK = howToAskByTool('mcp__debrief__ask_question');
+
+const HEADLESS = ['--json', '--dangerously-bypass-approvals-and-sandbox', '--skip-git-repo-check'];
+
+/** With this on, Codex waits for ever for a provider that it cannot reach. */
+const ENDLESS_RETRIES = 'unbounded_connection_retries';
+
+export function codexAdapter(program: string): AgentAdapter {
+  return {
+    type: 'codex',
+    format: 'codex',
+    options: BUILT_IN_AGENTS.codex,
+    envPrefixes: ENV_PREFIXES.codex,
+    prepare: (turn) => prepare(program, turn),
+  };
+}
+
+async function prepare(program: string, turn: Turn): Promise<Launch> {
+  const codexHome = turn.env.CODEX_HOME || join(homeOf(turn.env), '.codex');
+  const started = new Date();
+  const server = askServer(turn.scratch);
+  const overrides = await configOverrides(codexHome, server);
+  const marks = turn.resume && (await readMarks(turn.resume.path));
+  const restored = turn.resume && (await restoreRollout(codexHome, turn.resume));
+
+  async function findConversation(id: string | undefined): Promise<ConversationFile | undefined> {
+    return restored ?? (id ? findRollout(codexHome, id, started) : undefined);
+  }
+
+  return {
+    argv: [
+      program,
+      'exec',
+      // Without `--cd`, a resumed thread works in the folder that it had before.
+      '--cd',
+      turn.workspace,
+      ...(restored ? ['resume'] : []),
+      ...HEADLESS,
+      ...overrides.flatMap((override) => ['--config', override]),
+      ...(turn.options.model ? ['--model', turn.options.model] : []),
+      ...(restored ? [restored.sessionId] : []),
+      '-',
+    ],
+    // As `developer_instructions`, the preamble would replace the user's own.
+    stdin: promptFor(turn, HOW_TO_ASK, marks),
+    env: {},
+    findConversation,
+    async findQuestion(id) {
+      const rollout = await findConversation(id);
+      const builtIn = rollout ? await readBuiltInQuestions(rollout.path, restored?.bytes ?? 0) : [];
+      return toAsked([...builtIn, ...(await server.questions())]);
+    },
+    async cleanUp(id) {
+      const rollout = await findConversation(id);
+      if (rollout) await rm(rollout.path, { force: true });
+    },
+  };
+}
+
+async function configOverrides(codexHome: string, { launch }: AskServer): Promise<string[]> {
+  const userConfig = await ifPresent(readFile(join(codexHome, 'config.toml'), 'utf8'));
+  const server = { ...launch, required: true, default_tools_approval_mode: 'approve' };
+  return [
+    // These values read the same in JSON and in TOML.
+    ...Object.entries(server).map(
+      ([key, value]) => `mcp_servers.debrief.${key}=${JSON.stringify(value)}`,
+    ),
+    ...(userConfig?.includes(ENDLESS_RETRIES) ? [] : [`features.${ENDLESS_RETRIES}=false`]),
+  ];
+}

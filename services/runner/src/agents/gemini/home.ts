@@ -1,0 +1,82 @@
+// Gemini takes MCP servers and limits only from its settings file. So each turn gets a config home
+// of its own: the user's settings with Debrief's on top, and links to the user's other files.
+import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { UserError } from '@debrief/shared/errors';
+import { decodeText } from '@debrief/shared/text-file';
+import { z } from 'zod';
+import type { Turn } from '../adapter.ts';
+import { homeOf, ifPresent, namesIn, parseAs } from '../files.ts';
+import type { AskServer } from '../questions.ts';
+
+export const ASK_TOOL = 'mcp_debrief_ask_question';
+
+/** The settings, and Gemini's records of projects and their conversations. */
+const NOT_LINKED = ['settings.json', 'projects.json', 'tmp', 'history'];
+
+const settingsSchema = z.record(z.string(), z.unknown());
+type Settings = z.infer<typeof settingsSchema>;
+
+const allowListSchema = z.object({ mcp: z.object({ allowed: z.array(z.string()).min(1) }) });
+
+/** Returns the value for `GEMINI_CLI_HOME`. */
+export async function createHome(turn: Turn, server: AskServer): Promise<string> {
+  const userHome = resolve(turn.env.GEMINI_CLI_HOME || homeOf(turn.env));
+  const home = join(turn.scratch, 'gemini-home');
+  await mkdir(join(home, '.gemini'), { recursive: true, mode: 0o700 });
+
+  const configFiles = (await namesIn(join(userHome, '.gemini')))
+    .filter((name) => !NOT_LINKED.includes(name))
+    .map((name) => join('.gemini', name));
+  for (const path of [...configFiles, '.agents', '.env']) {
+    await symlink(join(userHome, path), join(home, path));
+  }
+
+  const user = await readSettings(join(userHome, '.gemini', 'settings.json'));
+  const settings = merge(merge(defaults(turn), user), overrides(turn, server, user));
+  await writeFile(join(home, '.gemini', 'settings.json'), JSON.stringify(settings));
+  return home;
+}
+
+function defaults({ env }: Turn): Settings {
+  // Left to itself, Gemini takes a key with a base URL for a kind of login that it then refuses.
+  const usesKey = env.GEMINI_API_KEY && !env.GOOGLE_GENAI_USE_VERTEXAI && !env.GOOGLE_GENAI_USE_GCA;
+  return {
+    general: { maxAttempts: 3 },
+    ...(usesKey && { security: { auth: { selectedType: 'gemini-api-key' } } }),
+  };
+}
+
+function overrides({ options }: Turn, server: AskServer, user: Settings): Settings {
+  const allowedServers = allowListSchema.safeParse(user).data?.mcp.allowed;
+  return {
+    mcpServers: { debrief: { ...server.launch, trust: true } },
+    // Otherwise "@Override" in a prompt is replaced by the path of any file with that word in it.
+    context: { fileFiltering: { enableRecursiveFileSearch: false } },
+    ...(allowedServers && { mcp: { allowed: [...allowedServers, 'debrief'] } }),
+    ...(options.max_turns && { model: { maxSessionTurns: options.max_turns } }),
+    ...(options.allowed_tools && { tools: { core: [...options.allowed_tools, ASK_TOOL] } }),
+  };
+}
+
+async function readSettings(path: string): Promise<Settings> {
+  const bytes = await ifPresent(readFile(path));
+  if (!bytes) return {};
+  const settings = parseAs(settingsSchema, withoutComments(decodeText(bytes)));
+  if (!settings) throw new UserError(`${path} is not a JSON object. Mend it, then retry.`);
+  return settings;
+}
+
+function withoutComments(json: string): string {
+  return json.replace(/("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\//g, '$1');
+}
+
+function merge(base: Settings, top: Settings): Settings {
+  const merged = { ...base };
+  for (const [key, value] of Object.entries(top)) {
+    const lower = settingsSchema.safeParse(base[key]).data;
+    const upper = settingsSchema.safeParse(value).data;
+    merged[key] = lower && upper ? merge(lower, upper) : value;
+  }
+  return merged;
+}

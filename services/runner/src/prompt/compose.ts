@@ -1,0 +1,61 @@
+// Every prompt starts with Debrief's own words, so no user's text is taken for a slash command.
+import type { Brief, Verify } from '@debrief/shared/task/schema';
+import type { Briefing, Turn } from '../agents/adapter.ts';
+import { type Passage, passage, systemPassages, tagged, taskPassages } from './passages.ts';
+import { preamble } from './preamble.ts';
+
+const CONTINUING =
+  'The workspace already holds the work of earlier runs on this task. Look at it first, and go on from there.';
+const GO_ON = 'Go on with the task, and end with the Outcome line and the summary.';
+const INTERRUPTED =
+  'Your last turn was cut short, and its latest changes may be lost: check the workspace. If you asked a question that has no answer above, ask it again.';
+
+/** The prompt, preamble included, for a new conversation or for one that holds these marks. */
+export function promptFor(turn: Turn, howToAsk: string, marks?: Set<string>): string {
+  const passages = [
+    passage('rules', preamble(howToAsk, turn.briefing)),
+    ...systemPassages(turn.options.system_prompt),
+    ...taskPassages(turn.briefing),
+  ];
+  if (!marks) return openingPrompt(passages, turn.briefing);
+  const lacking = passages.filter(({ mark }) => !marks.has(mark));
+  return resumingPrompt(lacking, turn.briefing);
+}
+
+/** Starts a conversation. */
+export function openingPrompt(passages: Passage[], briefing: Briefing): string {
+  return paragraphs([
+    ...passages.map(({ text }) => text),
+    briefing.continuing && CONTINUING,
+    briefing.lastBrief && describeBrief(briefing.lastBrief),
+    briefing.failedVerify && describeFailure(briefing.failedVerify),
+  ]);
+}
+
+/** Goes on with a conversation, given the passages that it lacks. */
+export function resumingPrompt(lacking: Passage[], { failedVerify }: Briefing): string {
+  const news = lacking.map(({ text }) => text);
+  if (failedVerify) news.push(describeFailure(failedVerify));
+  return paragraphs([...news, news.length === 0 && INTERRUPTED, GO_ON]);
+}
+
+function describeBrief({ current_state, next_step, blocked_on }: Brief): string {
+  const lines = [
+    current_state,
+    next_step && `Next step: ${next_step}`,
+    blocked_on && `Blocked on: ${blocked_on}`,
+  ];
+  return tagged('where_the_work_last_stood', lines.filter(Boolean).join('\n'));
+}
+
+function describeFailure({ command, exit_code, output }: Verify): string {
+  return [
+    `The task's check failed with exit code ${exit_code}. Mend the cause; do not weaken the check.`,
+    tagged('check_command', command),
+    tagged('end_of_check_output', output),
+  ].join('\n');
+}
+
+function paragraphs(parts: (string | false | undefined)[]): string {
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}
