@@ -8,7 +8,12 @@ interface ServiceCommand {
 }
 
 /** Each entry reads `api: { summary: '…', load: () => import('@debrief/api/start') }`. */
-const SERVICES: Record<string, ServiceCommand> = {};
+const SERVICES: Record<string, ServiceCommand> = {
+  summarizer: {
+    summary: 'Run a summarizer: reads ended runs, and reaches their verdicts',
+    load: () => import('@debrief/summarizer/start'),
+  },
+};
 
 export function addServiceCommands(program: Command): void {
   for (const [name, { summary, load }] of Object.entries(SERVICES)) {

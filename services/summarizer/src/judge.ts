@@ -15,6 +15,8 @@ export interface JudgeOptions {
   model?: Model;
   /** Ask the model even where the agent's own word would do. */
   always?: boolean;
+  /** Cuts a model call short. */
+  signal?: AbortSignal;
 }
 
 /** Facts, then the agent's word, then the model, then the rules. It never rejects. */
@@ -22,17 +24,22 @@ export async function judge(input: Case, options: JudgeOptions): Promise<Brief> 
   const facts = briefFromFacts(goalOf(input), input.ending, evidenceOf(input));
   if (facts) return toBrief(input, facts);
 
-  const { model, always } = options;
+  const { model, always, signal } = options;
   const rules = findByRules(input);
   const agent = model && always ? undefined : findByAgent(input, rules);
   if (agent) return toBrief(input, agent);
 
-  return toBrief(input, model ? await findByModel(input, model, rules) : rules);
+  return toBrief(input, model ? await findByModel(input, model, rules, signal) : rules);
 }
 
-async function findByModel(input: Case, model: Model, fallback: Finding): Promise<Finding> {
+async function findByModel(
+  input: Case,
+  model: Model,
+  fallback: Finding,
+  signal?: AbortSignal,
+): Promise<Finding> {
   try {
-    const { text, tokens } = await model(buildRequest(input));
+    const { text, tokens } = await model(buildRequest(input), signal);
     const found = parseReply(text);
     if (!found) {
       return { ...fallback, model_tokens: tokens, model_error: 'The reply held no verdict.' };

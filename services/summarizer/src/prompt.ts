@@ -30,12 +30,14 @@ const KEYS = {
 };
 export type ReplyKey = keyof typeof KEYS;
 
-const GUIDANCE = `You read how a coding agent's turn ended, and say where its task stands.
+const TASK = `You read how a coding agent's turn ended, and say where its task stands. Reply with \
+one JSON object and nothing else, with these keys in this order:`;
 
+const GUIDANCE = `
 Judge the state of the work against what was asked, not the tone of the last message. Work is \
 done when the agent has nothing left to do and waits on nobody, even if someone may touch it \
 later. Work with a requested part missing is not done, however cheerful the report. Calling \
-unfinished work done is the worse mistake.
+such work done is the worse mistake.
 
 - A hand-over sign-off ("try it out", "review the diff", "restart to see it") is not an owed action.
 - An offer of further work that nobody took up belongs in currentState, not in nextStep.
@@ -46,11 +48,9 @@ unfinished work done is the worse mistake.
 export function buildRequest(input: Case, omit?: ReplyKey): ModelRequest {
   const keys = Object.entries(KEYS).filter(([key]) => key !== omit);
   return {
-    system: [
-      GUIDANCE,
-      '\nReply with one JSON object and nothing else, with these keys in this order:',
-      ...keys.map(([key, { meaning }]) => `"${key}": ${meaning}`),
-    ].join('\n'),
+    system: [TASK, ...keys.map(([key, { meaning }]) => `"${key}": ${meaning}`), GUIDANCE].join(
+      '\n',
+    ),
     prompt: describeCase(input),
     schema: {
       type: 'object',

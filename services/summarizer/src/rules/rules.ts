@@ -1,18 +1,22 @@
 import { firstLine } from '@debrief/shared/task/limits';
 import type { Case, Finding } from '../case.ts';
-import { CUES, type Cue, NOT_OWED } from './cues.ts';
-import { type Sentence, sentencesOf } from './sentences.ts';
+import { CUES, type Cue } from './cues.ts';
+import { closingOf, type Sentence, sentencesOf, wordsOf } from './sentences.ts';
+import { NOT_OWED } from './vocabulary.ts';
 
 const QUOTE_BYTES = 200;
+const REQUEST_CHARS = 2000;
 const STATE_SENTENCES = 2;
 
 /** Why the work is not done. */
 type Objection = Pick<Finding, 'reason' | 'next_step' | 'blocked_on'>;
 
 /** A guess from the ending and the evidence: done, unless something says otherwise. */
-export function findByRules({ reading }: Case): Finding {
+export function findByRules(input: Case): Finding {
+  const { reading } = input;
   const sentences = sentencesOf(reading.last_message);
-  const objection = inDeclaration(reading) ?? inEnding(sentences) ?? inEvidence(reading);
+  const objection =
+    inDeclaration(reading) ?? inEnding(sentences, requestOf(input)) ?? inEvidence(reading);
   return {
     current_state: reading.summary ?? openingOf(sentences),
     finished: !objection,
@@ -30,20 +34,40 @@ function inDeclaration({ declared }: Case['reading']): Objection | undefined {
     : { reason, next_step: declared.detail };
 }
 
-function inEnding(sentences: Sentence[]): Objection | undefined {
-  const claims = sentences.filter(({ words, heading }) => !NOT_OWED.test(`${heading}\n${words}`));
+function inEnding(sentences: Sentence[], request: string): Objection | undefined {
+  const context = { request, ending: sentences.map(({ words }) => words).join('\n') };
   const scopes: Record<Cue['scope'], Sentence[]> = {
-    last: claims.filter((sentence) => sentence === sentences.at(-1) && !sentence.listed),
-    closing: claims.filter(({ fromEnd }) => fromEnd < 2),
-    anywhere: claims,
+    first: sentences
+      .filter(({ words, heading }) => words !== heading)
+      .slice(0, 1)
+      .filter(mayBeOwed),
+    last: sentences
+      .slice(-1)
+      .filter(({ listed }) => !listed)
+      .filter(mayBeOwed),
+    closing: closingOf(sentences).filter(mayBeOwed),
+    anywhere: sentences.filter(mayBeOwed),
   };
-  for (const { name, verdict, scope, pattern } of CUES) {
-    const text = scopes[scope].findLast(({ words }) => pattern.test(words))?.text;
+  for (const { name, verdict, scope, pattern, except, given } of CUES) {
+    if (given && !given(context)) continue;
+    const text = scopes[scope].findLast(
+      ({ words }) => pattern.test(words) && !except?.test(words),
+    )?.text;
     if (!text) continue;
     const reason = `The ending ${name}: “${firstLine(text, QUOTE_BYTES)}”`;
     return verdict === 'blocked' ? { reason, blocked_on: text } : { reason, next_step: text };
   }
   return undefined;
+}
+
+function mayBeOwed({ words, heading }: Sentence): boolean {
+  return !NOT_OWED.test(words) && !NOT_OWED.test(heading);
+}
+
+function requestOf({ instructions, interactions }: Case): string {
+  const request =
+    interactions.findLast(({ type }) => type === 'follow_up')?.content ?? instructions;
+  return wordsOf(request.slice(0, REQUEST_CHARS));
 }
 
 function inEvidence(reading: Case['reading']): Objection | undefined {

@@ -1,6 +1,7 @@
 /** Only this much of an ending is read, which bounds the time that any pattern can take. */
 const WINDOW = 8000;
 const LONGEST_SENTENCE = 600;
+const CLOSING_CHARS = 700;
 
 export interface Sentence {
   /** As written, for quoting. */
@@ -9,55 +10,61 @@ export interface Sentence {
   words: string;
   /** The `words` of the heading or lead-in that it stands under. */
   heading: string;
-  /** Paragraphs after its own. */
-  fromEnd: number;
-  listed: boolean;
+  /** The whole entry, if it is part of one in a list. */
+  listed?: string;
 }
 
+const CODE = '`…`';
 const FENCE = /^\s*(?:```|~~~)/;
 const BULLET = /^\s*(?:[-*+•]|\d{1,3}[.)]|[a-z]\))\s+/i;
 const HEADING = /^\s*(?:#{1,6}\s|\*\*[^*]+\*\*:?$)/;
-const NOT_PROSE = /^\W*outcome\W+(?:finished|unfinished|blocked)\b|^\s*>|^[\s\-=*_|:]+$/i;
+const NOT_PROSE = /^\W{0,8}outcome\W{1,8}(?:finished|unfinished|blocked)\b|^[\s\-=*_|:]+$/i;
 const SENTENCE_BREAK = /(?<=[.!?][*_)"”]{0,2})(?<!\b(?:e\.g|i\.e|vs|etc)\.)\s+|(?<=[。！？])/;
 const QUOTED = /`[^`]*`|"[^"]*"|“[^”]*”|https?:\/\/\S+/g;
 
 /** The prose at the end of a message, less code blocks, block quotes and the `Outcome:` line. */
 export function sentencesOf(message: string): Sentence[] {
-  const paragraphs = paragraphsOf(message);
   let heading = '';
-  return paragraphs.flatMap((lines, index) =>
-    lines.flatMap((line) => {
-      const listed = BULLET.test(line);
-      const fromEnd = paragraphs.length - 1 - index;
-      const texts = splitLine(line.replace(BULLET, ''));
-      if (HEADING.test(line)) heading = wordsOf(line);
-      const sentences = texts.map((text) => ({
-        text,
-        words: wordsOf(text),
-        heading,
-        fromEnd,
-        listed,
-      }));
-      if (!listed && line.endsWith(':')) heading = sentences.at(-1)?.words ?? heading;
-      return sentences;
-    }),
-  );
+  let leadIn = '';
+  return proseLines(message).flatMap((line) => {
+    const listed = BULLET.test(line) ? line.replace(BULLET, '') : undefined;
+    if (HEADING.test(line)) heading = wordsOf(line);
+    if (!listed) leadIn = '';
+    const under = leadIn || heading;
+    const sentences = splitLine(listed ?? line).map((text) => ({
+      text,
+      words: wordsOf(text),
+      heading: under,
+      listed,
+    }));
+    if (!listed && line.endsWith(':')) leadIn = sentences.at(-1)?.words ?? '';
+    return sentences;
+  });
 }
 
-/** A block of code stands as one blanked word, so that a lead-in to it is not left dangling. */
-function paragraphsOf(message: string): string[][] {
-  let fenced = false;
-  const lines = message.split(/\r?\n/).flatMap((line) => {
-    if (!FENCE.test(line)) return fenced ? [] : [line.trimEnd()];
-    fenced = !fenced;
-    return fenced ? [] : ['`…`'];
+/** Further up, a long report tells what was wrong; here it tells how things stand. */
+export function closingOf(sentences: Sentence[]): Sentence[] {
+  let length = 0;
+  const before = sentences.findLastIndex(({ words }) => {
+    length += words.length;
+    return length > CLOSING_CHARS;
   });
-  return lines
-    .join('\n')
-    .slice(-WINDOW)
-    .split(/\n{2,}/)
-    .map((paragraph) => paragraph.split('\n').filter((line) => line && !NOT_PROSE.test(line)))
-    .filter((paragraph) => paragraph.length > 0);
+  return sentences.slice(Math.max(0, before));
+}
+
+/** A block of code or quotation stands as one word, so that a lead-in to it is not left dangling. */
+function proseLines(message: string): string[] {
+  let fenced = false;
+  const lines = message.split('\n').flatMap((line) => {
+    if (FENCE.test(line)) {
+      fenced = !fenced;
+      return fenced ? [] : CODE;
+    }
+    if (line.trimStart().startsWith('>')) return fenced ? [] : CODE;
+    return fenced ? [] : line.trimEnd();
+  });
+  const end = lines.join('\n').slice(-WINDOW);
+  return end.split('\n').filter((line) => line && !NOT_PROSE.test(line));
 }
 
 function splitLine(line: string): string[] {
@@ -71,7 +78,7 @@ function splitLine(line: string): string[] {
   });
 }
 
-function wordsOf(text: string): string {
+export function wordsOf(text: string): string {
   return text
     .replace(QUOTED, 'x')
     .replace(/[*_#]/g, '')

@@ -1,0 +1,51 @@
+import { setMaxListeners } from 'node:events';
+import { connectBackend } from '@debrief/shared/backend';
+import {
+  createLogger,
+  type Env,
+  parseSettings,
+  type Service,
+  serviceSettings,
+} from '@debrief/shared/boot';
+import { SUMMARIES_QUEUE, summaryJobSchema } from '@debrief/shared/queue/jobs';
+import { connectWorkers, startWorker } from '@debrief/shared/queue/worker';
+import { Semaphore } from 'async-mutex';
+import { judgeOptionsFrom } from './settings.ts';
+import { type Summarizer, summarize } from './summarize.ts';
+
+/** Only reading takes a slot. A job that waits for the model holds none, and so holds nobody up. */
+const READING_SLOTS = 16;
+
+export async function start(env: Env): Promise<Service> {
+  const settings = parseSettings(serviceSettings, env);
+  const options = judgeOptionsFrom(env);
+  const log = createLogger('summarizer', settings.DEBRIEF_LOG_LEVEL);
+  const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
+  const backend = await connectBackend(settings, log, leaseMs);
+  const connection = await connectWorkers(settings, log);
+
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const summarizer: Summarizer = { backend, options, signal, slots: new Semaphore(READING_SLOTS) };
+  const worker = startWorker(
+    SUMMARIES_QUEUE,
+    ({ data }) =>
+      summarize(summarizer, summaryJobSchema.parse(data)).catch((error: unknown) => {
+        // The task still owes this job, so the sweep sends it again.
+        if (!signal.aborted) throw error;
+      }),
+    { connection, concurrency: Number.MAX_SAFE_INTEGER, leaseMs, log },
+  );
+  log.info({ model: env.DEBRIEF_MODEL_PROVIDER || 'none' }, 'ready');
+
+  return {
+    async stop() {
+      stopping.abort();
+      // Handing jobs back takes Redis; without it, a graceful close would wait for ever.
+      await worker.close(connection.status !== 'ready');
+      connection.disconnect();
+      await backend.close();
+    },
+  };
+}
