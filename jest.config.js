@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   testMatch: ['**/*.test.ts'],
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/test/agent-clis'],
@@ -8,6 +10,8 @@ export default {
       { jsc: { target: 'es2023', experimental: { keepImportAttributes: true } } },
     ],
   },
+  // Each end-to-end file runs servers of its own, and mostly waits for them.
+  maxWorkers: Math.max(2, Math.floor(availableParallelism() / 3)),
   // Tests wait for states, so this only bounds one that has hung.
   testTimeout: 180_000,
 };

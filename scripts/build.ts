@@ -1,5 +1,6 @@
-import { readdir, rm } from 'node:fs/promises';
+import { readdir, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { execa } from 'execa';
 import manifest from '../package.json' with { type: 'json' };
 
 const PROGRAMS = 'services/runner/src/bin';
@@ -25,5 +26,15 @@ async function bundleServices(): Promise<void> {
   });
 }
 
+async function declareClient(): Promise<void> {
+  await execa('tsc', ['-p', 'scripts/tsconfig.client.json'], {
+    preferLocal: true,
+    stdio: 'inherit',
+  });
+}
+
 await rm('dist', { recursive: true, force: true });
 await bundleServices();
+await declareClient();
+// Written last: bootstrap.js compares its time with the sources'.
+await writeFile('dist/.built', '');

@@ -1,17 +1,35 @@
-import { UserError } from '@debrief/shared/errors';
+import { hasCode } from '@debrief/shared/errors';
 import { VERSION } from '@debrief/shared/version';
 import { Command, CommanderError } from 'commander';
+import { addInspectCommands } from './commands/inspect.ts';
+import { addRunCommands } from './commands/run.ts';
 import { addServiceCommands } from './commands/services.ts';
+import { addSteerCommands } from './commands/steer.ts';
 import { note } from './terminal.ts';
+import { UsageError } from './usage-error.ts';
 
-const program = new Command('debrief').version(VERSION).exitOverride();
-addServiceCommands(program);
+const ERROR = 1;
+const BAD_USAGE = 2;
+
+const program = new Command('debrief')
+  .description('Runs coding agents unattended, and says truthfully which tasks need you.')
+  .version(VERSION)
+  .helpCommand(false)
+  .showHelpAfterError('Add --help to see how it is used.')
+  .exitOverride();
+
+addRunCommands(program.commandsGroup('Start work:'));
+addInspectCommands(program.commandsGroup('Look at it:'));
+addSteerCommands(program.commandsGroup('Steer it:'));
+addServiceCommands(program.commandsGroup('Run Debrief:'));
 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
-  if (!(error instanceof UserError)) throw error;
-  note(error.message);
-  process.exit(1);
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : BAD_USAGE);
+  // A reader such as `head` has seen enough.
+  if (hasCode(error, 'EPIPE')) process.exit();
+  const { explainFailure } = await import('./failure.ts');
+  note(explainFailure(error));
+  process.exit(error instanceof UsageError ? BAD_USAGE : ERROR);
 }

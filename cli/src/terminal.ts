@@ -36,3 +36,11 @@ export function printJson(value: unknown): void {
 export function note(text: string): void {
   console.error(printable(text));
 }
+
+/** Printable text on one line, for a title or a table's cell. */
+export function oneLine(text: string, width = Number.POSITIVE_INFINITY): string {
+  const line = printable(text).replace(/\s+/g, ' ').trim();
+  return line.length <= width
+    ? line
+    : `${line.slice(0, width - 1).replace(/\p{Surrogate}$/u, '')}…`;
+}

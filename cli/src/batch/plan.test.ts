@@ -1,0 +1,50 @@
+import { expect, test } from '@jest/globals';
+import type { TaskFlags } from '../client/flags.ts';
+import { plan } from './plan.ts';
+
+const CHECKOUT = { url: '/home/me/app', ref: 'abc123' };
+const REMOTE = 'git@example.com:me/app.git';
+
+function planOne(fields: object, flags: TaskFlags = {}, inCheckout = true) {
+  const source = { place: '', value: { instructions: 'Work', ...fields }, folder: '/batches' };
+  const { tasks, faults } = plan([source], flags, inCheckout ? CHECKOUT : undefined);
+  return { request: tasks[0]?.request, faults };
+}
+
+test.each<[string, object, TaskFlags, object | undefined]>([
+  ['nothing', {}, {}, CHECKOUT],
+  ['a ref', {}, { ref: 'main', push: true }, { url: CHECKOUT.url, ref: 'main', push: true }],
+  ['a URL', {}, { repo: REMOTE }, { url: REMOTE }],
+  ['--no-repo', {}, { repo: false }, undefined],
+  ['repo: false', { repo: false }, { repo: REMOTE }, undefined],
+  ['its own repo under --no-repo', { repo: { url: REMOTE } }, { repo: false }, { url: REMOTE }],
+  ['a path beside the file', { repo: { url: '../lib' } }, { ref: 'main' }, { url: '/lib' }],
+  ['start_from', { start_from: 'first' }, {}, undefined],
+  ['start_from under --repo', { start_from: 'first' }, { repo: REMOTE, ref: 'v1' }, undefined],
+])('inside a checkout, a task that gives %s gets the right repository', (_, fields, flags, repo) => {
+  const { request, faults } = planOne(fields, flags);
+  expect(faults).toEqual([]);
+  expect(request?.repo).toEqual(repo);
+});
+
+test('flags are defaults, which an entry adds to or overrides', () => {
+  const flags = { tag: ['nightly'], agent: 'codex', model: 'a', verify: 'make', setup: 'npm ci' };
+  const { request } = planOne({ tags: ['ui'], agent: { model: 'b' }, verify: 'npm test' }, flags);
+  expect(request).toMatchObject({
+    tags: ['nightly', 'ui'],
+    agent: { type: 'codex', model: 'b' },
+    verify: 'npm test',
+    setup: 'npm ci',
+  });
+});
+
+test.each([
+  [{ instructions: undefined }, 'instructions: is required'],
+  [{ agent: { modle: 'x' } }, 'agent.modle: is not a known field'],
+  [{ tags: ['a', 7] }, expect.stringMatching(/^tags\[1\]: .*string/)],
+  [{ repo: { url: 'ext::sh' } }, expect.stringMatching(/^repo\.url: must be/)],
+  [{ repo: { push: true } }, expect.stringMatching(/^repo\.url: is required/)],
+  [{ instructions: '\u0001'.repeat(400_000) }, expect.stringMatching(/limit of 2 MB/)],
+])('a fault names its field (%#)', (fields, fault) => {
+  expect(planOne(fields, {}, false).faults).toEqual([fault]);
+});

@@ -1,0 +1,141 @@
+// Turns entries and flags into requests, and finds every fault that needs no server.
+import { resolve } from 'node:path';
+import type { CreateTask } from '@debrief/shared/client';
+import { byteLength, formatBytes, LIMITS } from '@debrief/shared/task/limits';
+import { createTaskSchema } from '@debrief/shared/task/requests';
+import { z } from 'zod';
+import { fieldsOf, given, type TaskFlags } from '../client/flags.ts';
+
+/** A task's own fields, loosened where `run` fills in or looks up the rest. */
+const entrySchema = createTaskSchema.extend({
+  key: z.string().min(1).optional(),
+  repo: z
+    .strictObject(
+      { url: z.string(), ref: z.string(), push: z.boolean() },
+      'must be false, or an object with url, ref or push',
+    )
+    .partial()
+    .optional(),
+  depends_on: z.array(z.string()).optional(),
+  start_from: z.string().optional(),
+});
+type Entry = z.infer<typeof entrySchema>;
+
+export interface Planned {
+  /** Begins each message about this entry. */
+  place: string;
+  key?: string;
+  /** `depends_on` and `start_from` still hold keys and id prefixes. */
+  request: CreateTask;
+}
+
+export interface Source {
+  place: string;
+  value: unknown;
+  /** Where its relative paths start. */
+  folder: string;
+}
+
+export interface Checkout {
+  url: string;
+  ref: string | undefined;
+}
+
+export interface Plan {
+  tasks: Planned[];
+  faults: string[];
+}
+
+export function plan(sources: Source[], flags: TaskFlags, checkout: Checkout | undefined): Plan {
+  const tasks: Planned[] = [];
+  const faults: string[] = [];
+  for (const { place, value, folder } of sources) {
+    const parsed = entrySchema.safeParse(withFlags(value, flags, folder), { error: sayMissing });
+    if (!parsed.success) {
+      faults.push(...describeIssues(parsed.error).map((fault) => place + fault));
+      continue;
+    }
+    const { key, repo, ...fields } = parsed.data;
+    const request = { ...fields, repo: repo && completeRepo(parsed.data, checkout) };
+    faults.push(...requestFaults(request).map((fault) => place + fault));
+    tasks.push({ place, key, request: request as CreateTask });
+  }
+  return { tasks, faults };
+}
+
+/** Flags are defaults. An entry's tags, metadata and agent add to theirs. */
+function withFlags(value: unknown, flags: TaskFlags, folder: string): unknown {
+  if (!isRecord(value)) return value;
+  const defaults = fieldsOf(flags);
+  const { tags = [] } = value;
+  return {
+    ...defaults,
+    ...value,
+    tags: flags.tag && Array.isArray(tags) ? [...new Set([...flags.tag, ...tags])] : value.tags,
+    metadata: merge(defaults.metadata, value.metadata),
+    agent: merge(defaults.agent, value.agent),
+    repo: repoOf(value, flags, folder),
+  };
+}
+
+function repoOf(
+  { repo, start_from }: Record<string, unknown>,
+  { repo: url, ref, push }: TaskFlags,
+  folder: string,
+): unknown {
+  if ((repo ?? url) === false) return undefined;
+  if (isRecord(repo) && typeof repo.url === 'string') {
+    return { push, ...repo, url: located(repo.url, folder) };
+  }
+  // A later step of a chain takes its repository from the first.
+  if (start_from) return repo;
+  return merge({ url: typeof url === 'string' ? located(url, '.') : undefined, ref, push }, repo);
+}
+
+function merge(defaults: object | undefined, own: unknown): unknown {
+  return isRecord(own) ? { ...defaults, ...own } : (own ?? defaults);
+}
+
+/** A task that starts from another inherits its repository; any other defaults to the checkout. */
+function completeRepo({ repo = {}, start_from }: Entry, checkout?: Checkout): Entry['repo'] {
+  if (repo.url !== undefined || start_from || !checkout) return given(repo);
+  return { ...checkout, ...given(repo) };
+}
+
+function requestFaults(request: Omit<Entry, 'key'>): string[] {
+  const { repo, start_from } = request;
+  if (repo && repo.url === undefined) {
+    return start_from
+      ? ['repo: comes from the task in start_from. Leave out its ref and push']
+      : ['repo.url: is required with a ref or push, outside a git checkout'];
+  }
+  if (byteLength(JSON.stringify(request)) > LIMITS.body) {
+    return [`is over the limit of ${formatBytes(LIMITS.body)} as JSON. Shorten it`];
+  }
+  const { error } = createTaskSchema.pick({ repo: true }).safeParse({ repo });
+  return error ? describeIssues(error) : [];
+}
+
+/** Git's own rule: without a colon before its first slash, a location is a path. */
+function located(url: string, folder: string): string {
+  return /^-|^[^/]*:|^$/.test(url) ? url : resolve(folder, url);
+}
+
+function describeIssues({ issues }: z.ZodError): string[] {
+  return issues.flatMap((issue) => {
+    const field = (...rest: string[]): string => z.core.toDotPath([...issue.path, ...rest]);
+    if (issue.code === 'unrecognized_keys')
+      return issue.keys.map((key) => `${field(key)}: is not a known field`);
+    return issue.path.length > 0
+      ? `${field()}: ${issue.message}`
+      : 'must be an object with instructions';
+  });
+}
+
+function sayMissing({ input }: { input?: unknown }): string | undefined {
+  return input === undefined ? 'is required' : undefined;
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,90 @@
+// Reads a batch file, however it was saved, into entries that have not been checked yet.
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { messageOf, UserError } from '@debrief/shared/errors';
+import { decodeText, encodingOf } from '@debrief/shared/text-file';
+import { type Document, isMap, isNode, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+
+const COMMENT_LINE = /^\s*(#|\/\/)/;
+
+export interface RawEntry {
+  line: number;
+  value: unknown;
+}
+
+export async function readBatch(file: string): Promise<RawEntry[]> {
+  try {
+    const entries = parseBatch(await (file === '-' ? buffer(process.stdin) : readFile(file)));
+    if (entries.length === 0) throw new UserError('it holds no tasks.');
+    return entries;
+  } catch (error) {
+    throw new UserError(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+}
+
+/** The text tells the format, since names are often wrong and stdin has none. */
+export function parseBatch(bytes: Uint8Array): RawEntry[] {
+  if (encodingOf(bytes) === 'utf-8' && !isUtf8(bytes)) {
+    throw new UserError('it is neither UTF-8 nor UTF-16 text. Save it as UTF-8.');
+  }
+  // Files that were joined keep a BOM each, and DOS tools end a file with Ctrl-Z.
+  const text = decodeText(bytes).replace(/^\ufeff/gm, '').replace(/\cZ\s*$/, '');
+  const lines = text.split(/\r\n?|\n/);
+  const code = lines.map((line) => (COMMENT_LINE.test(line) ? '' : line.trim()));
+  const [first = '', second] = code.filter(Boolean);
+
+  if (!/^[[{]/.test(first)) return parseYaml(lines.join('\n'));
+  const isJsonLines = /^\{.*\},?$/.test(first) && second !== undefined && second !== '---';
+  if (isJsonLines) return parseJsonLines(code);
+  // JSON is YAML too, and that parser knows line numbers and forgives a trailing comma.
+  return parseYaml(code.join('\n'), 'json');
+}
+
+function parseJsonLines(lines: string[]): RawEntry[] {
+  return lines.flatMap((text, index) => {
+    const line = index + 1;
+    try {
+      return text ? [{ line, value: JSON.parse(text.replace(/,$/, ''), dropNull) as unknown }] : [];
+    } catch (error) {
+      throw new UserError(`line ${line} is not JSON: ${messageOf(error)}`);
+    }
+  });
+}
+
+/** Each document is a task, a list of tasks, or a map with such a list under `tasks`. */
+function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
+  const lineCounter = new LineCounter();
+  return parseAllDocuments(text, { lineCounter, merge: true, schema }).flatMap((document) => {
+    const [fault] = [...document.errors, ...document.warnings];
+    if (fault) throw new UserError(fault.message.trimEnd());
+    refuseCutText(document, lineCounter);
+    const { contents } = document;
+    const list = isMap(contents) && contents.items.length === 1 ? contents.get('tasks') : contents;
+    return (isSeq(list) ? list.items : [contents])
+      .filter((node) => isNode(node))
+      .map((node) => ({
+        line: lineCounter.linePos(node.range?.[0] ?? 0).line,
+        value: node.toJS(document, { reviver: dropNull, maxAliasCount: 100_000 }) as unknown,
+      }))
+      .filter(({ value }) => value !== undefined);
+  });
+}
+
+/** In `instructions: Fix issue #12`, YAML takes the number for a comment. Nobody means that. */
+function refuseCutText(document: Document, lineCounter: LineCounter): void {
+  visit(document, {
+    Scalar(_, { type, comment, range }) {
+      if (type !== 'PLAIN' || !comment || !/^\d/.test(comment)) return;
+      const { line } = lineCounter.linePos(range?.[0] ?? 0);
+      throw new UserError(
+        `on line ${line}, YAML would drop "#${comment}" as a comment. Put the text in quotes.`,
+      );
+    },
+  });
+}
+
+/** Exporters write null for a field that has no value. */
+function dropNull(_: unknown, value: unknown): unknown {
+  return value ?? undefined;
+}

@@ -1,0 +1,81 @@
+// The commands that change a task.
+import type { Answer, Client, Task, Verdict } from '@debrief/shared/client';
+import { printJson } from '../terminal.ts';
+import { UsageError } from '../usage-error.ts';
+import { connect } from './connect.ts';
+import { overridesOf, type OverrideFlags, textOf } from './flags.ts';
+import { openTask, resolveIds } from './ids.ts';
+import { headline } from './render.ts';
+import { awaitTasks, type WaitOptions } from './wait.ts';
+
+export interface ReportOptions extends WaitOptions {
+  wait?: boolean;
+}
+
+export async function answer(
+  prefix: string,
+  words: string[],
+  options: ReportOptions & { question?: string },
+): Promise<void> {
+  const { client, task } = await openTask(prefix);
+  const oneForEachItem = words.length > 1 && (task.question?.items.length ?? 0) > 1;
+  const given: Answer = oneForEachItem ? { answers: words } : { answer: await textOf(words) };
+  const question_id = options.question ?? task.question?.id;
+  await report(client, await client.answer(task.id, { ...given, question_id }), options);
+}
+
+export async function say(
+  prefix: string,
+  words: string[],
+  options: ReportOptions & OverrideFlags & { interrupt?: boolean },
+): Promise<void> {
+  const { client, task } = await openTask(prefix);
+  const message = {
+    content: await textOf(words),
+    interrupt: options.interrupt,
+    ...overridesOf(options),
+  };
+  await report(client, await client.sendMessage(task.id, message), options);
+}
+
+export async function retry(prefix: string, options: ReportOptions & OverrideFlags): Promise<void> {
+  const { client, task } = await openTask(prefix);
+  await report(client, await client.retry(task.id, overridesOf(options)), options);
+}
+
+export async function pin(
+  prefix: string,
+  status: Verdict | undefined,
+  options: { reason?: string; clear?: boolean; json?: boolean },
+): Promise<void> {
+  if (Boolean(status) === Boolean(options.clear)) {
+    throw new UsageError('Give either a status (done, waiting_on_you or blocked) or --clear.');
+  }
+  const { client, task } = await openTask(prefix);
+  const pinned = status
+    ? client.pin(task.id, { status, reason: options.reason })
+    : client.unpin(task.id);
+  await report(client, await pinned, options);
+}
+
+export async function cancel(prefixes: string[], options: { json?: boolean }): Promise<void> {
+  const { client } = await connect();
+  for (const id of await resolveIds(client, prefixes)) {
+    await report(client, await client.cancel(id), options);
+  }
+}
+
+export async function remove(prefixes: string[], { json }: { json?: boolean }): Promise<void> {
+  const { client } = await connect();
+  for (const id of await resolveIds(client, prefixes)) {
+    await client.deleteTask(id);
+    if (json) printJson({ id, deleted: true });
+    else console.log(`${id}  deleted`);
+  }
+}
+
+async function report(client: Client, task: Task, options: ReportOptions): Promise<void> {
+  if (options.wait) await awaitTasks(client, [task.id], options);
+  else if (options.json) printJson(task);
+  else console.log(headline(task));
+}

@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { ApiError, type Client, type Task } from '@debrief/shared/client';
+import { UserError } from '@debrief/shared/errors';
+import { type Git, gitIn } from '../git.ts';
+import { note, printable, printJson } from '../terminal.ts';
+import { openTask } from './ids.ts';
+
+const SNAPSHOT_REF = 'refs/debrief/snapshot';
+
+export async function checkout(prefix: string, { json }: { json?: boolean }): Promise<void> {
+  const { client, task } = await openTask(prefix);
+  const branch = `debrief/${task.id}`;
+  const scratch = await mkdtemp(join(tmpdir(), 'debrief-'));
+  try {
+    const bundle = join(scratch, 'work.bundle');
+    await download(client, task.id, bundle);
+    const folder = task.repo ? await currentRepository(task) : await ownRepository(task);
+    const git = gitIn(folder);
+    const tip = await unbundle(git, bundle, branch);
+    await switchTo(git, folder, branch, tip);
+
+    const sha = await git.run('rev-parse', 'HEAD');
+    if (json) printJson({ id: task.id, folder, branch, sha });
+    else console.log(printable(`${folder} is now on ${branch}, at ${sha.slice(0, 7)}.`));
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+async function download(client: Client, id: string, path: string): Promise<void> {
+  try {
+    await writeFile(path, (await client.getBundle(id)).body ?? '');
+  } catch (error) {
+    if (!(error instanceof ApiError && error.problem.status === 404)) throw error;
+    throw new UserError(`Task ${id} has changed no files, so there is nothing to check out.`);
+  }
+}
+
+/** The bundle leaves out the commit that the task began from, so this repository must have it. */
+async function currentRepository({ repo, git: work }: Task): Promise<string> {
+  const git = gitIn(process.cwd());
+  const advice = `Run this inside a clone of ${repo?.url}.`;
+  const folder = await git.ask('rev-parse', '--show-toplevel');
+  if (!folder) throw new UserError(`This folder is not in a git repository. ${advice}`);
+
+  const hasBase = async (): Promise<boolean> =>
+    !work?.base_sha ||
+    (await git.ask('cat-file', '-e', '--end-of-options', work.base_sha)) !== undefined;
+  if (await hasBase()) return folder;
+  note('Fetching the commit that the task began from…');
+  await git.ask('fetch');
+  if (await hasBase()) return folder;
+  throw new UserError(
+    `This repository lacks ${work?.base_sha}, which the task began from. ${advice}`,
+  );
+}
+
+/** The files of a task without a repository get a folder of their own. */
+async function ownRepository({ id }: Task): Promise<string> {
+  const folder = resolve(`debrief-${id}`);
+  if (!existsSync(join(folder, '.git'))) await gitIn('.').run('init', '--quiet', folder);
+  return folder;
+}
+
+/** Stores the bundle's commits, and returns the one that holds all of the work. */
+async function unbundle(git: Git, bundle: string, branch: string): Promise<string> {
+  const heads = (await git.run('bundle', 'unbundle', bundle))
+    .split('\n')
+    .map((line) => line.split(' '));
+  const shaOf = (ref: string): string | undefined => heads.find(([, name]) => name === ref)?.[0];
+  const snapshot = shaOf(SNAPSHOT_REF);
+  if (snapshot) note('The last commit holds the work that the agent had not committed.');
+  const tip = snapshot ?? shaOf(`refs/heads/${branch}`);
+  if (!tip) throw new UserError(`The task's bundle does not hold ${branch}.`);
+  return tip;
+}
+
+/** Moves the branch only when that loses no commit of the user's. Git itself guards their files. */
+async function switchTo(git: Git, folder: string, branch: string, tip: string): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  // A snapshot is replaced as the work goes on, so this remembers that it was not the user's.
+  const lastFetched = `refs/debrief/fetched/${branch}`;
+  const contains = async (commit: string, ancestor: string): Promise<boolean> =>
+    (await git.ask('merge-base', '--is-ancestor', ancestor, commit)) !== undefined;
+
+  const [local, worktree] = (
+    await git.run('for-each-ref', '--format=%(objectname)%00%(worktreepath)', ref)
+  ).split('\0');
+  if (worktree && worktree !== (await git.run('rev-parse', '--show-toplevel'))) {
+    throw new UserError(
+      `${branch} is checked out in ${worktree}, not in ${folder}. Run this there.`,
+    );
+  }
+  let target = tip;
+  if (local && !(await contains(tip, local)) && !(await contains(lastFetched, local))) {
+    if (!(await contains(local, tip))) {
+      throw new UserError(
+        `${branch} has commits of your own, so it was left alone. To join them with the task's work:\n` +
+          `  git switch ${branch} && git merge ${tip}`,
+      );
+    }
+    target = local;
+  }
+  await git.run('switch', '--quiet', '--no-overwrite-ignore', '--force-create', branch, target);
+  await git.run('update-ref', lastFetched, tip);
+}

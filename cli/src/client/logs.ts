@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client, LogQuery } from '@debrief/shared/client';
+import { note, printJson } from '../terminal.ts';
+import { openTask } from './ids.ts';
+import { isCutOff, throughOutage } from './outage.ts';
+import { decode, printBytes, printBytesAsJson } from './output.ts';
+
+const POLL_MS = 500;
+/** Each poll reads the log from its start, so a long log is polled less often. */
+const REST_PER_READ = 4;
+
+export interface LogsOptions {
+  follow?: boolean;
+  run?: number;
+  stderr?: boolean;
+  json?: boolean;
+}
+
+type Log = Required<LogQuery> & { id: string };
+
+export async function logs(prefix: string, options: LogsOptions): Promise<void> {
+  const { client, task } = await openTask(prefix);
+  const { id } = task;
+  const stream = options.stderr ? 'stderr' : 'stdout';
+  const [latest] = (await client.listRuns(id)).data;
+  if (options.follow) {
+    const upcoming = task.state === 'queued' && latest?.ended_at ? 1 : 0;
+    const first = options.run ?? (latest?.number ?? 1) + upcoming;
+    return follow(client, { id, stream, run: first }, options);
+  }
+
+  const run = options.run ?? latest?.number;
+  if (!run) note('This task has not run yet. --follow waits for it.');
+  const body = run ? (await client.getLog(id, { run, stream })).body : undefined;
+  await (options.json
+    ? printBytesAsJson({ id, run, stream }, 'text', body ?? [])
+    : printBytes(body ?? []));
+}
+
+/** Goes on into each later run, unless one was asked for, until the task stops working. */
+async function follow(client: Client, first: Log, options: LogsOptions): Promise<void> {
+  for (let log = first; await hasStarted(client, log); log = { ...log, run: log.run + 1 }) {
+    if (options.json) {
+      for await (const text of decode(tail(client, log))) if (text) printJson({ ...log, text });
+    } else {
+      await printBytes(tail(client, log));
+    }
+    if (options.run) return;
+  }
+}
+
+async function hasStarted(client: Client, log: Log): Promise<boolean> {
+  for (;;) {
+    const progress = await progressOf(client, log);
+    if (progress !== 'to_come') return progress !== 'never';
+    await sleep(POLL_MS);
+  }
+}
+
+async function* tail(client: Client, log: Log): AsyncGenerator<Uint8Array> {
+  const { id, ...query } = log;
+  let printed = 0;
+  for (;;) {
+    // Asked first, so that the read which follows an ending is known to be whole.
+    const ended = (await progressOf(client, log)) !== 'running';
+    const { body } = await throughOutage(() => client.getLog(id, query));
+    const began = performance.now();
+    let read = 0;
+    try {
+      for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+        read += chunk.length;
+        if (read <= printed) continue;
+        yield chunk.subarray(chunk.length - (read - printed));
+        printed = read;
+      }
+      if (ended) return;
+    } catch (error) {
+      if (!isCutOff(error)) throw error;
+    }
+    await sleep(Math.max(POLL_MS, (performance.now() - began) * REST_PER_READ));
+  }
+}
+
+function progressOf(
+  client: Client,
+  { id, run }: Log,
+): Promise<'to_come' | 'never' | 'running' | 'ended'> {
+  return throughOutage(async () => {
+    const { status } = await client.getTask(id);
+    const found = (await client.listRuns(id)).data.find(({ number }) => number === run);
+    if (found) return found.ended_at ? 'ended' : 'running';
+    return status === 'working' ? 'to_come' : 'never';
+  });
+}

@@ -1,0 +1,153 @@
+// Tasks as text for people. Every function here returns text that is safe to print.
+import type { Brief, Interaction, Question, Status, Task, TaskRow } from '@debrief/shared/client';
+import { commandLine } from '../command-line.ts';
+import { oneLine, paint, printable, type Style } from '../terminal.ts';
+
+const STATUSES: Record<Status, [label: string, style: Style]> = {
+  working: ['working', 'cyan'],
+  waiting_on_you: ['waiting on you', 'yellow'],
+  blocked: ['blocked', 'red'],
+  done: ['done', 'green'],
+  cancelled: ['cancelled', 'dim'],
+};
+const INTERACTIONS: Record<Interaction['type'], string> = {
+  question: 'Question',
+  answer: 'Answer',
+  follow_up: 'Follow-up',
+};
+const LABEL_WIDTH = 12;
+const VERIFY_LINES = 20;
+
+export function statusLabel({ status, pin, brief, state }: TaskRow): string {
+  const [label] = STATUSES[status];
+  if (pin) return `${label} (pinned)`;
+  return state === 'completed' && brief?.source === 'rules' ? `${label} (guess)` : label;
+}
+
+export function paintStatus(status: Status, text: string): string {
+  return paint(STATUSES[status][1], text);
+}
+
+export function headline(task: TaskRow): string {
+  const status = paintStatus(task.status, statusLabel(task));
+  return `${task.id}  ${status}  ${paint('bold', oneLine(task.name))}`;
+}
+
+/** Where a task stands, why, and what a person can do about it. */
+export function describeOutcome(task: TaskRow): string {
+  return paragraphs(
+    headline(task),
+    standing(task),
+    section('Summary', task.summary),
+    request(task),
+  );
+}
+
+export function describeTask(task: Task): string {
+  return paragraphs(
+    headline(task),
+    [standing(task), particulars(task)].filter(Boolean).join('\n'),
+    section('Instructions', task.instructions),
+    section('Summary', task.summary),
+    section('Q&A history', task.interactions?.map(describeInteraction).join('\n')),
+    request(task),
+  );
+}
+
+export function describeQuestion({ items }: Question): string {
+  const lines = items.flatMap(({ question, options, multi_select }, index) => [
+    `${items.length > 1 ? `${index + 1}. ` : ''}${question}${multi_select ? ' (one or more)' : ''}`,
+    ...options.map(
+      ({ label, description }) => `  - ${label}${description ? `: ${description}` : ''}`,
+    ),
+  ]);
+  return indent(printable(lines.join('\n')));
+}
+
+function standing(task: TaskRow): string {
+  const state = task.state.replace('_', ' ');
+  return fields({
+    State: task.state_reason ? `${state} (${task.state_reason})` : state,
+    Error: task.error,
+    'Held until': task.held_until,
+    Pinned: task.pin?.reason,
+    // While a task is under way, its brief is about an earlier run.
+    ...(task.brief &&
+      (task.state === 'completed' || task.state === 'failed') &&
+      verdict(task.brief)),
+    Branch:
+      task.git &&
+      `${task.git.branch}, files changed: ${task.git.files_changed}${task.git.pushed ? ', pushed' : ''}`,
+    Cost: task.cost_usd ? `$${task.cost_usd.toFixed(4)}` : undefined,
+    Page: task.url,
+  });
+}
+
+function verdict({ reason, source, next_step, blocked_on, evidence }: Brief): Fields {
+  const { verify } = evidence;
+  const verifyOutput = verify?.exit_code
+    ? verify.output.trimEnd().split('\n').slice(-VERIFY_LINES)
+    : [];
+  return {
+    Reason: `${reason} (${source === 'rules' ? 'a guess by the rules' : `from the ${source}`})`,
+    'Blocked on': blocked_on,
+    'Next step': next_step,
+    'To do': evidence.open_todos?.join('\n'),
+    Denied: evidence.denied_tools?.join(', '),
+    Verify:
+      verify && [`${verify.command} exited with ${verify.exit_code}`, ...verifyOutput].join('\n'),
+    Notes: evidence.notes?.join('\n'),
+  };
+}
+
+function particulars(task: Task): string {
+  const agents = [task.agent, ...(task.agent.fallback ?? [])];
+  return fields({
+    Agent: agents.map(({ type, model }) => (model ? `${type} (${model})` : type)).join(', then '),
+    Repo: task.repo && (task.repo.ref ? `${task.repo.url} at ${task.repo.ref}` : task.repo.url),
+    'Starts from': task.start_from,
+    'Depends on': task.depends_on?.join(', '),
+    Tags: task.tags?.join(', '),
+    Metadata: Object.entries(task.metadata ?? {})
+      .map(([key, value]) => `${key}=${value}`)
+      .join('\n'),
+    Created: `${task.created_at} by ${task.created_by}`,
+  });
+}
+
+function request({ id, question }: TaskRow): string | undefined {
+  if (!question) return undefined;
+  const blanks = question.items.map(() => '"…"').join(' ');
+  return `${paint('bold', 'Question')}\n${describeQuestion(question)}\n\nTo answer: ${commandLine('answer', id)} ${blanks}`;
+}
+
+function describeInteraction({ type, timestamp, by, content }: Interaction): string {
+  return `${INTERACTIONS[type]}${by ? ` by ${by}` : ''}, ${timestamp}\n${indent(content)}`;
+}
+
+type Fields = Record<string, string | undefined>;
+
+function fields(values: Fields): string {
+  return Object.entries(values)
+    .flatMap(([label, value]) =>
+      value
+        ? [
+            paint('dim', label.padEnd(LABEL_WIDTH)) +
+              indent(printable(value), LABEL_WIDTH).trimStart(),
+          ]
+        : [],
+    )
+    .join('\n');
+}
+
+function section(title: string, text: string | undefined): string | undefined {
+  return text && `${paint('bold', title)}\n${indent(printable(text.trim()))}`;
+}
+
+function paragraphs(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+function indent(text: string, width = 2): string {
+  return text.replace(/^(?=.)/gm, ' '.repeat(width));
+}

@@ -1,0 +1,60 @@
+import { stateSchema, statusSchema } from '@debrief/shared/task/schema';
+import { type Command, Option } from 'commander';
+import { lazy } from './lazy.ts';
+import { count, ID_ARGUMENT, JSON_FLAG } from './options.ts';
+
+export function addInspectCommands(program: Command): void {
+  program
+    .command('ls')
+    .description('list tasks, newest first')
+    .addOption(
+      new Option('-s, --status <status>', 'only with this status').choices(statusSchema.options),
+    )
+    .addOption(new Option('--state <state>', 'only in this state').choices(stateSchema.options))
+    .option('-t, --tag <tag>', 'only with this tag')
+    .option('--created-by <name>', 'only those made with this token')
+    .option('--search <words>', 'only those with all of these words')
+    .option('-n, --limit <n>', 'how many to list', count, 50)
+    .option('--all', 'list every one')
+    .option('--json', 'print one JSON array')
+    .addHelpText(
+      'after',
+      '\nPiped, each line has tabs between: id, status, state, agent, time created, name.',
+    )
+    .action(lazy(() => import('../client/list.ts'), 'list'));
+
+  program
+    .command('show')
+    .description("show a task's verdict, summary and Q&A history")
+    .argument(...ID_ARGUMENT)
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('../client/list.ts'), 'show'));
+
+  program
+    .command('logs')
+    .description("print an agent's raw output")
+    .argument(...ID_ARGUMENT)
+    .option('-f, --follow', 'keep printing until the task stops working')
+    .option('--run <number>', 'this run, in place of the latest', count)
+    .option('--stderr', 'its stderr, in place of its stdout')
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('../client/logs.ts'), 'logs'));
+
+  program
+    .command('diff')
+    .description("print a task's work as a patch that git apply takes")
+    .argument(...ID_ARGUMENT)
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('../client/diff.ts'), 'diff'));
+
+  program
+    .command('checkout')
+    .description("switch this repository to a task's work, on the branch debrief/<id>")
+    .argument(...ID_ARGUMENT)
+    .option(...JSON_FLAG)
+    .addHelpText(
+      'after',
+      '\nIt refuses to overwrite your files or commits. A task without a repository\ngoes into a new folder, debrief-<id>.',
+    )
+    .action(lazy(() => import('../client/checkout.ts'), 'checkout'));
+}

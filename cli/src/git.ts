@@ -1,0 +1,24 @@
+import { UserError } from '@debrief/shared/errors';
+import { execa } from 'execa';
+
+export interface Git {
+  /** Its output. A failure is the user's to mend, with git's own reason. */
+  run(...args: string[]): Promise<string>;
+  /** Its output, or nothing if it fails. */
+  ask(...args: string[]): Promise<string | undefined>;
+}
+
+export function gitIn(cwd: string): Git {
+  const git = execa({ cwd, reject: false, stdin: 'ignore' });
+  return {
+    async run(...args) {
+      const { failed, stdout, stderr, shortMessage } = await git('git', args);
+      if (failed) throw new UserError(stderr || shortMessage);
+      return stdout;
+    },
+    async ask(...args) {
+      const { failed, stdout } = await git('git', args);
+      return failed ? undefined : stdout;
+    },
+  };
+}

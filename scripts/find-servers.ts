@@ -1,0 +1,12 @@
+// Fetches the servers once, with progress, before the test files all ask for them.
+import { findServer } from '@debrief/cli/servers/find';
+import { messageOf } from '@debrief/shared/errors';
+
+try {
+  for (const name of ['mongod', 'redis-server'] as const) {
+    console.error(`Using ${await findServer(name, process.env)}`);
+  }
+} catch (error) {
+  console.error(messageOf(error));
+  process.exitCode = 1;
+}
