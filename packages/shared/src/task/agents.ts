@@ -25,6 +25,6 @@ export const agentTypeSchema = z
 export const BUILT_IN_AGENTS = {
   claude: ['model', 'max_turns', 'max_budget_usd', 'allowed_tools', 'system_prompt'],
   codex: ['model', 'system_prompt'],
-  gemini: ['model', 'system_prompt'],
+  gemini: ['model', 'max_turns', 'allowed_tools', 'system_prompt'],
   demo: [],
 } as const satisfies Record<string, readonly AgentOption[]>;

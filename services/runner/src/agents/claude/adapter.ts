@@ -10,7 +10,7 @@ import { systemPassages, taskPassages } from '../../prompt/passages.ts';
 import { preamble } from '../../prompt/preamble.ts';
 import type { AgentAdapter, Turn } from '../adapter.ts';
 import { ENV_PREFIXES } from '../env-prefixes.ts';
-import { findSession, removeSession } from './conversation.ts';
+import { findSession, removeSession, restoreSession } from './conversation.ts';
 import { type HookAnswer, type Input, resumeInput } from './resume.ts';
 
 const HOW_TO_ASK =
@@ -29,15 +29,9 @@ const ACCOUNT_SWITCH = '--allow-account-switch';
 export function claudeAdapter(program: string): AgentAdapter {
   let help: Promise<string> | undefined;
 
-  async function sessionFlags({ resume, env }: Turn, sessionId: string): Promise<string[]> {
-    if (!resume) return ['--session-id', sessionId];
+  async function resumeFlags(path: string, env: Env): Promise<string[]> {
     help ??= readHelp(program, env);
-    // Resumed by its path, the file grows in place, and no copy elsewhere can be taken for it.
-    return [
-      '--resume',
-      resume.path,
-      ...((await help).includes(ACCOUNT_SWITCH) ? [ACCOUNT_SWITCH] : []),
-    ];
+    return ['--resume', path, ...((await help).includes(ACCOUNT_SWITCH) ? [ACCOUNT_SWITCH] : [])];
   }
 
   return {
@@ -46,7 +40,8 @@ export function claudeAdapter(program: string): AgentAdapter {
     options: BUILT_IN_AGENTS.claude,
     envPrefixes: ENV_PREFIXES.claude,
     async prepare(turn) {
-      const { resume, briefing, env } = turn;
+      const { briefing, env } = turn;
+      const resume = turn.resume && (await restoreSession(turn.resume));
       const sessionId = resume?.sessionId ?? randomUUID();
       const input: Input = resume
         ? await resumeInput(turn, resume)
@@ -56,7 +51,7 @@ export function claudeAdapter(program: string): AgentAdapter {
           program,
           ...HEADLESS,
           ...settingsFlags(turn),
-          ...(await sessionFlags(turn, sessionId)),
+          ...(resume ? await resumeFlags(resume.path, env) : ['--session-id', sessionId]),
           ...(await preambleFlags(turn)),
           ...(await questionFlags(turn, input.hookAnswer)),
           ...optionFlags(turn),
@@ -69,7 +64,7 @@ export function claudeAdapter(program: string): AgentAdapter {
           CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? '2',
         },
         findConversation: async () => resume ?? findSession(env, sessionId),
-        cleanUp: () => removeSession(env, sessionId),
+        cleanUp: () => removeSession(turn, sessionId),
       };
     },
   };

@@ -1,11 +1,11 @@
 // Claude Code's session file: where it is, and what it has been told.
 import { randomUUID } from 'node:crypto';
-import { appendFile, rm, rmdir, stat } from 'node:fs/promises';
+import { appendFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Env } from '@debrief/shared/boot';
 import { z } from 'zod';
 import { marksIn } from '../../prompt/passages.ts';
-import type { ConversationFile } from '../adapter.ts';
+import type { ConversationFile, Turn } from '../adapter.ts';
 import { homeOf, ifPresent, namesIn, readRecords } from '../files.ts';
 
 const deferralSchema = z.object({
@@ -116,14 +116,26 @@ export async function findSession(
   return undefined;
 }
 
-/** Removes one session's files from the user's config folder, and nothing else. */
-export async function removeSession(env: Env, sessionId: string): Promise<void> {
+/** Resumed by its path, the file grows in place, and no copy elsewhere can be taken for it. */
+export async function restoreSession({
+  sessionId,
+  path,
+}: ConversationFile): Promise<ConversationFile> {
+  // Under any other name, the file does not get the running cost.
+  const named = join(dirname(path), `${sessionId}.jsonl`);
+  await rename(path, named);
+  return { sessionId, path: named };
+}
+
+/** Removes what the user's config folder holds of this session and its throwaway workspace. */
+export async function removeSession({ env, workspace }: Turn, sessionId: string): Promise<void> {
+  const config = configFolder(env);
   const session = await findSession(env, sessionId);
-  const project = session && dirname(session.path);
-  const folders = ['session-env', 'file-history'].map((name) => join(configFolder(env), name));
-  for (const folder of project ? [project, ...folders] : folders) {
-    await rm(join(folder, sessionId), { recursive: true, force: true });
-    await rm(join(folder, `${sessionId}.jsonl`), { force: true });
-  }
-  if (project && (await namesIn(project)).length === 0) await ifPresent(rmdir(project));
+  const leftovers = [
+    ...(session ? [session.path] : []),
+    join(config, 'projects', workspace.replace(/[^a-zA-Z0-9]/g, '-')),
+    join(config, 'session-env', sessionId),
+    join(config, 'file-history', sessionId),
+  ];
+  await Promise.all(leftovers.map((path) => rm(path, { recursive: true, force: true })));
 }

@@ -42,7 +42,7 @@ function defaults({ env }: Turn): Settings {
   // Left to itself, Gemini takes a key with a base URL for a kind of login that it then refuses.
   const usesKey = env.GEMINI_API_KEY && !env.GOOGLE_GENAI_USE_VERTEXAI && !env.GOOGLE_GENAI_USE_GCA;
   return {
-    general: { maxAttempts: 3 },
+    general: { maxAttempts: 2 },
     ...(usesKey && { security: { auth: { selectedType: 'gemini-api-key' } } }),
   };
 }
