@@ -9,6 +9,10 @@ interface ServiceCommand {
 
 /** Each entry reads `api: { summary: '…', load: () => import('@debrief/api/start') }`. */
 const SERVICES: Record<string, ServiceCommand> = {
+  api: {
+    summary: 'Run an API: serves HTTP and the web page, and sweeps up after faults',
+    load: () => import('@debrief/api/start'),
+  },
   summarizer: {
     summary: 'Run a summarizer: reads ended runs, and reaches their verdicts',
     load: () => import('@debrief/summarizer/start'),

@@ -23,6 +23,10 @@ interface Documents {
   runners: Keyed & Omit<Runner, 'busy' | 'seen_at'> & { seen_at: Date; ttl_ms: number };
   agent_types: Keyed & Pick<AgentInfo, 'options'>;
   holds: Keyed & Hold & { strikes: number };
+  /** Names a task whose runs, output and files are to go. */
+  deletions: Keyed & { at: Date; due: Date };
+  locks: Keyed & { holder: string; renewed_at: Date; ttl_ms: number };
+  counters: Keyed & { value: number };
   meta: Keyed & { schema_version: number };
 }
 
@@ -56,6 +60,9 @@ const INDEXES: Record<keyof Documents, [IndexDefinition, IndexOptions?][]> = {
   runners: [[{ seen_at: 1 }, { expireAfterSeconds: 24 * 3600 }]],
   agent_types: [],
   holds: [],
+  deletions: [[{ at: 1 }], [{ due: 1 }]],
+  locks: [],
+  counters: [],
   meta: [],
 };
 

@@ -1,0 +1,63 @@
+// A deletion is written down first, so that the sweep can finish it after a crash.
+import type { TaskRecord } from '../task/record.ts';
+import type { Store } from './connect.ts';
+import { under } from './models.ts';
+
+const PAGE = 200;
+/** Longer than a request can take, so a task that is still there by then is staying. */
+const ABANDONED_MS = 5 * 60 * 1000;
+/** A runner that was paused may write once more when it wakes, so the purge is repeated this long. */
+const KEPT_MS = 7 * 24 * 3600 * 1000;
+
+export async function findUnfinishedDependent(
+  store: Store,
+  id: string,
+): Promise<string | undefined> {
+  const dependent = await store.persist(() =>
+    store.tasks.findOne(
+      { depends_on: id, status: { $nin: ['done', 'cancelled'] } },
+      { projection: { _id: 1 }, hint: { depends_on: 1 } },
+    ),
+  );
+  return dependent?._id;
+}
+
+/** False if the task has changed since it was read. */
+export function deleteTask(store: Store, task: Pick<TaskRecord, 'id' | 'rev'>): Promise<boolean> {
+  const { id: _id, rev } = task;
+  return store.persist(async () => {
+    const now = new Date();
+    await store.deletions.updateOne({ _id }, { $set: { at: now, due: now } }, { upsert: true });
+    await store.tasks.deleteOne({ _id, rev });
+    return purgeIfGone(store, _id);
+  });
+}
+
+/** Some of these may have been refused, and their tasks may still be there. */
+export async function listDeletionsSince(store: Store, since: Date): Promise<string[]> {
+  const found = await store.persist(() => store.deletions.find({ at: { $gte: since } }).toArray());
+  return found.map(({ _id }) => _id);
+}
+
+/** Takes one page of those that are due. Each comes due again when its age has doubled. */
+export async function finishDeletions(store: Store): Promise<void> {
+  const now = Date.now();
+  const due = store.deletions.find({ due: { $lte: new Date(now) } }, { limit: PAGE });
+  for (const { _id, at } of await due.toArray()) {
+    const age = now - at.getTime();
+    const gone = await purgeIfGone(store, _id);
+    if (age > (gone ? KEPT_MS : ABANDONED_MS)) await store.deletions.deleteOne({ _id, at });
+    else await store.deletions.updateOne({ _id, at }, { $set: { due: new Date(now + age) } });
+  }
+}
+
+async function purgeIfGone(store: Store, id: string): Promise<boolean> {
+  if (await store.tasks.findOne({ _id: id }, { projection: { _id: 1 } })) return false;
+  const owned = { _id: under(id) };
+  await Promise.all([
+    store.runs.deleteMany(owned),
+    store.chunks.deleteMany(owned),
+    store.file_parts.deleteMany(owned),
+  ]);
+  return true;
+}

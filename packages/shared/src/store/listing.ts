@@ -1,0 +1,109 @@
+// Reads of many tasks on behalf of clients. Each has an index.
+import type { mongo } from 'mongoose';
+import type { TaskRecord } from '../task/record.ts';
+import type { ListQuery } from '../task/requests.ts';
+import { type Status, statusSchema } from '../task/schema.ts';
+import type { Store } from './connect.ts';
+
+export type RowRecord = Omit<TaskRecord, 'instructions' | 'interactions'>;
+type Filter = mongo.Filter<TaskRecord & { _id: string }>;
+
+export interface Selection extends Omit<ListQuery, 'cursor' | 'limit'> {
+  /** The position of the last row of the page before. */
+  before?: string;
+  limit: number;
+}
+
+export const ROW = { instructions: 0, interactions: 0, operations: 0 };
+
+const TAGS_SHOWN = 200;
+const TASKS_SEARCHED_FOR_TAGS = 2000;
+
+/** Newest first. */
+export function listRows(store: Store, selection: Selection): Promise<RowRecord[]> {
+  const { status, state, tag, created_by, q, id_prefix, before, limit } = selection;
+  const filter: Filter = {
+    ...(status && { status }),
+    ...(state && { state }),
+    ...(tag && { tags: tag }),
+    ...(created_by && { created_by }),
+    ...(q && { $text: { $search: allWordsOf(q) } }),
+    // "g" is the character after the last hexadecimal digit.
+    ...(id_prefix && { _id: { $gte: id_prefix, $lt: `${id_prefix}g` } }),
+    ...(before && { position: { $lt: before } }),
+  };
+  return store.persist(() =>
+    store.tasks.find(filter).sort({ position: -1 }).limit(limit).project<RowRecord>(ROW).toArray(),
+  );
+}
+
+export function getRows(store: Store, ids: string[]): Promise<RowRecord[]> {
+  return store.persist(() =>
+    store.tasks
+      .find({ _id: { $in: ids } })
+      .project<RowRecord>(ROW)
+      .toArray(),
+  );
+}
+
+/** By id. A task that does not exist is left out. */
+export function getStatuses(store: Store, ids: string[]): Promise<Map<string, Status>> {
+  return readField(store, { _id: { $in: ids } }, 'status');
+}
+
+export function getRevisions(store: Store, ids: string[]): Promise<Map<string, number>> {
+  return readField(store, { _id: { $in: ids } }, 'rev');
+}
+
+export function getRevisionsSince(store: Store, since: Date): Promise<Map<string, number>> {
+  return readField(store, { updated_at: { $gte: since.toISOString() } }, 'rev');
+}
+
+export async function findByIdempotencyKey(
+  store: Store,
+  key: string,
+): Promise<TaskRecord | undefined> {
+  return (await store.persist(() => store.tasks.findOne({ 'idempotency.key': key }))) ?? undefined;
+}
+
+/** One count for each status, since a `$group` would fetch what the index can count alone. */
+export async function countByStatus(store: Store): Promise<Record<Status, number>> {
+  const counts = statusSchema.options.map(async (status) => [
+    status,
+    await store.persist(() => store.tasks.countDocuments({ status })),
+  ]);
+  return Object.fromEntries(await Promise.all(counts)) as Record<Status, number>;
+}
+
+/** The commonest tags of the latest tasks, in alphabetical order. */
+export async function listRecentTags(store: Store): Promise<string[]> {
+  const pipeline = [
+    { $sort: { position: -1 } },
+    { $limit: TASKS_SEARCHED_FOR_TAGS },
+    { $unwind: '$tags' },
+    { $sortByCount: '$tags' },
+    { $limit: TAGS_SHOWN },
+    { $sort: { _id: 1 } },
+  ];
+  const tags = await store.persist(() =>
+    store.tasks.aggregate<{ _id: string }>(pipeline).toArray(),
+  );
+  return tags.map(({ _id }) => _id);
+}
+
+/** MongoDB matches any one bare word, but every quoted one. Quoting also disarms a leading dash. */
+function allWordsOf(text: string): string {
+  const words = text.split(/[\s"\\]+/).filter((word) => word !== '');
+  return words.map((word) => `"${word}"`).join(' ');
+}
+
+async function readField<Field extends 'rev' | 'status'>(
+  store: Store,
+  filter: Filter,
+  field: Field,
+): Promise<Map<string, TaskRecord[Field]>> {
+  const found = await store.persist(() =>
+    store.tasks.find(filter, { projection: { [field]: 1 } }).toArray(),
+  );
+  return new Map(found.map((task: TaskRecord & { _id: string }) => [task._id, task[field]]));
+}

@@ -1,0 +1,26 @@
+// A lock here only saves work from being done twice. Nothing relies on it to be correct.
+import { isDuplicateKey, type Store } from './connect.ts';
+
+export interface Lock {
+  name: string;
+  holder: string;
+  /** How long after its last renewal, by the database's clock, another may take it. */
+  ttl_ms: number;
+}
+
+/** Takes the lock, or renews it. False if someone else has it. */
+export async function holdLock(store: Store, { name, holder, ttl_ms }: Lock): Promise<boolean> {
+  const update = { $set: { holder, ttl_ms }, $currentDate: { renewed_at: true } } as const;
+  try {
+    await store.locks.updateOne({ _id: name, holder }, update, { upsert: true });
+    return true;
+  } catch (error) {
+    if (!isDuplicateKey(error)) throw error;
+    const lapsed = { $lt: [{ $add: ['$renewed_at', '$ttl_ms'] }, '$$NOW'] };
+    return (await store.locks.updateOne({ _id: name, $expr: lapsed }, update)).matchedCount > 0;
+  }
+}
+
+export async function releaseLock(store: Store, { name, holder }: Lock): Promise<void> {
+  await store.locks.deleteOne({ _id: name, holder });
+}

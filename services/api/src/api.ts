@@ -1,0 +1,24 @@
+import type { Backend } from '@debrief/shared/backend';
+import type { Stats } from '@debrief/shared/task/replies';
+import type { Token } from './auth/tokens.ts';
+import type { ChangeFeed } from './live/changes.ts';
+import type { Follower } from './live/follow.ts';
+import type { Watcher } from './live/watcher.ts';
+import type { AgentCatalog } from './tasks/agents.ts';
+import type { Dispatcher } from './tasks/dispatcher.ts';
+
+/** The parts of a running API that its routes work with. */
+export interface Api {
+  backend: Backend;
+  /** The address in links, with no slash at its end. */
+  publicUrl: string;
+  tokens: Token[];
+  /** Ends the requests that would otherwise stay open. */
+  stopping: AbortSignal;
+  agents: AgentCatalog;
+  dispatcher: Dispatcher;
+  watcher: Watcher;
+  follow: Follower;
+  changes: ChangeFeed;
+  readStats: () => Promise<Stats>;
+}

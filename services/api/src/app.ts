@@ -1,0 +1,40 @@
+import type { Logger } from '@debrief/shared/boot';
+import express, { type Express, type RequestHandler } from 'express';
+import type { Api } from './api.ts';
+import { authenticate } from './auth/authenticate.ts';
+import { mount } from './http/endpoint.ts';
+import { securityHeaders } from './http/headers.ts';
+import { noSuchRoute, replyWithProblem } from './http/problem.ts';
+import { ENDPOINTS } from './routes/endpoints.ts';
+import { servePage } from './routes/page.ts';
+
+export function createApp(api: Api): Express {
+  const { log } = api.backend;
+  const app = express().disable('x-powered-by').disable('etag');
+  const open = ENDPOINTS.filter((endpoint) => endpoint.public);
+  const guarded = ENDPOINTS.filter((endpoint) => !endpoint.public);
+
+  if (log.isLevelEnabled('debug')) app.use(logRequests(log));
+  app.use(securityHeaders);
+  mount(app, api, open);
+  servePage(app);
+
+  app.use(authenticate(api));
+  mount(app, api, guarded);
+
+  app.use(noSuchRoute);
+  app.use(replyWithProblem(log));
+  return app;
+}
+
+/** Neither headers nor the query are logged, since either may hold a secret. */
+function logRequests(log: Logger): RequestHandler {
+  return ({ method, path }, res, next) => {
+    const startedAt = performance.now();
+    res.once('close', () => {
+      const ms = Math.round(performance.now() - startedAt);
+      log.debug({ method, path, status: res.statusCode, ms }, 'request');
+    });
+    next();
+  };
+}

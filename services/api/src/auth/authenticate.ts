@@ -1,0 +1,54 @@
+import type { Request, RequestHandler, Response } from 'express';
+import type { Api } from '../api.ts';
+import { ProblemError } from '../http/problem.ts';
+import { isFromOwnOrigin } from './origin.ts';
+import { createSlowdown } from './slowdown.ts';
+import { findBySecret, findBySession, type Token } from './tokens.ts';
+
+export const SESSION_COOKIE = 'debrief_session';
+
+const BEARER = /^Bearer +(.+)$/i;
+const SESSION = new RegExp(`(?:^|;) *${SESSION_COOKIE}=([^;]+)`);
+
+/** The token that a request was let in with. */
+export function callerOf(res: Response): Token {
+  return res.locals.caller as Token;
+}
+
+export function authenticate({ tokens, publicUrl }: Api): RequestHandler {
+  const slowDown = createSlowdown();
+
+  return async (req, res, next) => {
+    const { secret, session } = credentialsOf(req);
+    if (session && !isFromOwnOrigin(req, publicUrl)) {
+      throw new ProblemError(
+        'cross_origin',
+        "The sign-in cookie is good only from Debrief's own pages. Behind a proxy, set DEBRIEF_URL to their address.",
+      );
+    }
+    res.locals.caller =
+      (secret && findBySecret(tokens, secret)) || (session && findBySession(tokens, session));
+    if (res.locals.caller) return next();
+
+    res.set('www-authenticate', 'Bearer realm="Debrief"');
+    if (secret || session) await slowDown(req, res);
+    throw new ProblemError('unauthorized', explainRefusal({ secret, session }));
+  };
+}
+
+interface Credentials {
+  secret?: string;
+  session?: string;
+}
+
+/** Another scheme in `Authorization` may be a proxy's own sign-in, so it does not void the cookie. */
+function credentialsOf({ headers }: Request): Credentials {
+  const secret = BEARER.exec(headers.authorization ?? '')?.[1];
+  return secret ? { secret } : { session: SESSION.exec(headers.cookie ?? '')?.[1] };
+}
+
+function explainRefusal({ secret, session }: Credentials): string {
+  if (secret) return "The token is wrong. Use a secret from the API's DEBRIEF_TOKEN.";
+  if (session) return 'The sign-in has run out, or its token was withdrawn. Sign in again.';
+  return 'A token is needed. Send it as "Authorization: Bearer <token>", or sign in on the page.';
+}

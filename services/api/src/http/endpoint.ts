@@ -1,0 +1,105 @@
+// One declaration of a route gives its validation, its handler's types and its OpenAPI entry.
+import { taskIdSchema } from '@debrief/shared/task/requests';
+import type { Express, Request, Response } from 'express';
+import { z } from 'zod';
+import type { Api } from '../api.ts';
+import { readJson } from './body.ts';
+import { ProblemError } from './problem.ts';
+import { validate } from './validate.ts';
+
+const NOTHING = z.strictObject({});
+
+export interface Operation<Query = unknown, Headers = unknown, Body = unknown, Reply = unknown> {
+  /** The OpenAPI operation id. */
+  name: string;
+  method: 'get' | 'post' | 'put' | 'delete';
+  /** `{id}` stands for a task's id. */
+  path: string;
+  summary: string;
+  /** It needs no token. */
+  public?: true;
+  query?: z.ZodObject & z.ZodType<Query>;
+  headers?: z.ZodObject & z.ZodType<Headers>;
+  body?: z.ZodType<Body>;
+  /** With a `schema`, the handler returns JSON. With a `stream` type, it writes the reply itself. */
+  reply: { status?: number; description: string; schema?: z.ZodType<Reply>; stream?: string };
+  /** What a status means here, beyond the problems that any route can give. */
+  problems?: Record<number, string>;
+}
+
+export interface Call<Query = unknown, Headers = unknown, Body = unknown> {
+  api: Api;
+  req: Request;
+  res: Response;
+  /** The task that the path names, if it names one. */
+  id: string;
+  query: Query;
+  headers: Headers;
+  body: Body;
+}
+
+export interface Endpoint extends Operation {
+  serve(api: Api, req: Request, res: Response): Promise<void>;
+}
+
+export function endpoint<Query, Headers, Body, Reply = void>(
+  operation: Operation<Query, Headers, Body, Reply>,
+  handle: (call: Call<Query, Headers, Body>) => NoInfer<Reply> | Promise<NoInfer<Reply>>,
+): Endpoint {
+  const { method, reply } = operation;
+  async function serve(api: Api, req: Request, res: Response): Promise<void> {
+    const id = taskIdOf(req);
+    const query = validate(operation.query ?? NOTHING, req.query, 'query');
+    const headers = operation.headers && validate(operation.headers, req.headers, 'headers');
+    const json = method === 'get' ? {} : await readJson(req, res);
+    const body = validate<unknown>(operation.body ?? NOTHING, json, 'body');
+
+    res.status(reply.status ?? 200).set('cache-control', 'no-store');
+    const call = { api, req, res, id, query, headers, body } as Call<Query, Headers, Body>;
+    const result = await handle(call);
+    if (reply.schema) res.json(result);
+    else res.end();
+  }
+  return { ...operation, serve };
+}
+
+export function mount(app: Express, api: Api, endpoints: Endpoint[]): void {
+  for (const path of new Set(endpoints.map((each) => each.path))) {
+    const route = app.route(path.replace('{id}', ':id'));
+    const here = endpoints.filter((each) => each.path === path);
+    for (const each of here) route[each.method]((req, res) => each.serve(api, req, res));
+
+    const allowed = here.map(({ method }) => method.toUpperCase()).join(', ');
+    route.all((req, res) => {
+      res.set('allow', allowed);
+      throw new ProblemError('method_not_allowed', `${path} takes ${allowed}, not ${req.method}.`);
+    });
+  }
+}
+
+/** Aborts when the client has gone, the API is stopping, or the time is up. */
+export function untilHangUp({ api, res }: Call, timeoutMs?: number): AbortSignal {
+  const controller = new AbortController();
+  const abort = (): void => {
+    clearTimeout(timer);
+    api.stopping.removeEventListener('abort', abort);
+    controller.abort();
+  };
+  const timer = timeoutMs === undefined ? undefined : setTimeout(abort, timeoutMs);
+  api.stopping.addEventListener('abort', abort);
+  res.once('close', abort);
+  if (api.stopping.aborted || res.closed) abort();
+  return controller.signal;
+}
+
+function taskIdOf({ params }: Request): string {
+  if (params.id === undefined) return '';
+  const { data: id, error } = taskIdSchema.safeParse(params.id);
+  if (id !== undefined) return id;
+  const errors = error?.issues.map(({ message }) => ({ field: 'id', message }));
+  throw new ProblemError(
+    'not_found',
+    `There is no such task: the id ${errors?.[0]?.message}.`,
+    errors,
+  );
+}

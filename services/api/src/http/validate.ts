@@ -1,0 +1,40 @@
+import { cutText } from '@debrief/shared/task/limits';
+import type { z } from 'zod';
+import { type Fault, invalid } from './problem.ts';
+
+const FAULTS_SHOWN = 20;
+const FIELD_BYTES = 200;
+
+type Part = 'body' | 'query' | 'headers';
+type Issue = z.core.$ZodIssue;
+
+/** Throws the problem that names each field at fault: a 413 for a size limit, else a 400. */
+export function validate<Value>(schema: z.ZodType<Value>, input: unknown, part: Part): Value {
+  const parsed = schema.safeParse(input, { error: wordIssue });
+  if (parsed.success) return parsed.data;
+
+  const { issues } = parsed.error;
+  const oversized = issues.filter((issue) => issue.code === 'custom' && issue.params?.limit);
+  const [shown, code] =
+    oversized.length > 0
+      ? ([oversized, 'too_large'] as const)
+      : ([issues, 'invalid_request'] as const);
+  const faults = shown.slice(0, FAULTS_SHOWN).flatMap((issue) => toFaults(issue, part));
+  throw invalid(faults.slice(0, FAULTS_SHOWN), code);
+}
+
+function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_type' && issue.input === undefined) return 'is required';
+  if (issue.code === 'invalid_key') return `as a key, ${issue.issues[0]?.message}`;
+  return undefined;
+}
+
+function toFaults(issue: Issue, part: Part): Fault[] {
+  const fault = (path: PropertyKey[], message: string): Fault => ({
+    field: cutText(path.map(String).join('.'), FIELD_BYTES, '…') || part,
+    message,
+  });
+  if (issue.code !== 'unrecognized_keys') return [fault(issue.path, issue.message)];
+  const message = `is not a known ${part === 'query' ? 'query parameter' : 'field'}. Remove it, or check its spelling`;
+  return issue.keys.slice(0, FAULTS_SHOWN).map((key) => fault([...issue.path, key], message));
+}

@@ -1,0 +1,106 @@
+// Tells requests when a task has news. All who watch one task share each read of it.
+import type { Backend } from '@debrief/shared/backend';
+import type { Service } from '@debrief/shared/boot';
+import { every } from '@debrief/shared/every';
+import { getRevisions } from '@debrief/shared/store/listing';
+import { getTask } from '@debrief/shared/store/tasks';
+import type { TaskRecord } from '@debrief/shared/task/record';
+import type { Status } from '@debrief/shared/task/schema';
+import { logFailure } from '../failures.ts';
+
+const POLL_MS = 1000;
+
+export interface View {
+  task: TaskRecord;
+  /** By `performance.now()`. A read of output that began earlier may have missed some. */
+  asOf: number;
+}
+
+export interface Watcher extends Service {
+  /**
+   * Yields the task at once, and again whenever it or its output may have changed, until it is
+   * deleted or the signal aborts. With `settled`, news of work in progress is passed over.
+   */
+  watch(id: string, signal: AbortSignal, options?: { settled?: boolean }): AsyncGenerator<View>;
+  /** A task that was deleted has no status. */
+  taskChanged(id: string, status?: Status): void;
+  outputStored(id: string): void;
+}
+
+interface Watched {
+  listeners: Set<(inProgress: boolean) => void>;
+  /** Absent once it may be out of date. */
+  read?: Promise<TaskRecord | undefined>;
+  /** Of the latest read. */
+  rev?: number;
+  asOf: number;
+}
+
+export function startWatcher({ store, log }: Backend): Watcher {
+  const tasks = new Map<string, Watched>();
+
+  function tell(
+    id: string,
+    { changed, inProgress }: Record<'changed' | 'inProgress', boolean>,
+  ): void {
+    const watched = tasks.get(id);
+    if (!watched) return;
+    if (changed) watched.read = undefined;
+    watched.asOf = performance.now();
+    for (const listener of watched.listeners) listener(inProgress);
+  }
+
+  function read(id: string, watched: Watched): Promise<TaskRecord | undefined> {
+    watched.read ??= getTask(store, id).then((task) => {
+      watched.rev = task?.rev;
+      watched.asOf = performance.now();
+      return task;
+    });
+    return watched.read;
+  }
+
+  async function poll(): Promise<void> {
+    const ids = [...tasks.keys()];
+    if (ids.length === 0) return;
+    const revisions = await getRevisions(store, ids);
+    for (const id of ids) {
+      const changed = revisions.get(id) !== tasks.get(id)?.rev;
+      tell(id, { changed, inProgress: !changed });
+    }
+  }
+
+  const loop = every(POLL_MS, poll, logFailure(log, 'watching tasks'));
+  return {
+    async *watch(id, signal, { settled = false } = {}) {
+      const watched = tasks.get(id) ?? { listeners: new Set(), asOf: 0 };
+      // A newcomer may just have changed the task, and the wake-up may still be on its way.
+      watched.read = undefined;
+      let wake = (): void => {};
+      const onAbort = (): void => wake();
+      const listener = (inProgress: boolean): void => {
+        if (!(settled && inProgress)) wake();
+      };
+      tasks.set(id, watched);
+      watched.listeners.add(listener);
+      signal.addEventListener('abort', onAbort);
+      try {
+        while (!signal.aborted) {
+          const news = new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+          const task = await read(id, watched);
+          if (!task) return;
+          yield { task, asOf: watched.asOf };
+          await news;
+        }
+      } finally {
+        signal.removeEventListener('abort', onAbort);
+        watched.listeners.delete(listener);
+        if (watched.listeners.size === 0) tasks.delete(id);
+      }
+    },
+    taskChanged: (id, status) => tell(id, { changed: true, inProgress: status === 'working' }),
+    outputStored: (id) => tell(id, { changed: false, inProgress: true }),
+    stop: () => loop.stop(),
+  };
+}

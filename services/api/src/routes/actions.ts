@@ -1,0 +1,114 @@
+// Each action turns a request into one event of the lifecycle, and replies with the task.
+import { advance } from '@debrief/shared/advance';
+import { overrideAgent } from '@debrief/shared/task/create';
+import type { TaskEvent } from '@debrief/shared/task/lifecycle/events';
+import { publicTask, type TaskRecord } from '@debrief/shared/task/record';
+import {
+  answerSchema,
+  messageSchema,
+  type Overrides,
+  pinRequestSchema,
+  retrySchema,
+} from '@debrief/shared/task/requests';
+import { taskSchema } from '@debrief/shared/task/schema';
+import { callerOf } from '../auth/authenticate.ts';
+import { type Endpoint, endpoint, type Operation } from '../http/endpoint.ts';
+import { noSuchTask, ProblemError } from '../http/problem.ts';
+import { findTask } from '../tasks/find.ts';
+
+interface Action<Body> extends Omit<Operation<unknown, unknown, Body>, 'reply'> {
+  status?: number;
+  event: (request: { body: Body; by: string; task: TaskRecord }) => TaskEvent;
+}
+
+function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): Endpoint {
+  const reply = { status, description: 'The task, as the action left it.', schema: taskSchema };
+  return endpoint({ ...operation, reply }, async (call) => {
+    const { api, res, id, body } = call;
+    const seen = await findTask(call);
+    const event = toEvent({ body, by: callerOf(res).name, task: seen });
+    const { agent } = overridesIn(event);
+    if (agent) await api.agents.check(overrideAgent(seen.agent, agent));
+
+    const advanced = await advance(api.backend, seen, event);
+    if (!advanced) throw noSuchTask(id);
+    const { task, refusal } = advanced;
+    if (refusal && refusal.refused !== 'unchanged') {
+      throw new ProblemError(refusal.refused, refusal.detail);
+    }
+    return publicTask(await api.dispatcher.place(task), api.publicUrl);
+  });
+}
+
+function overridesIn(event: TaskEvent): Overrides {
+  if (event.type === 'followed_up') return event.message;
+  return event.type === 'retried' ? event.overrides : {};
+}
+
+export const actionEndpoints = [
+  action({
+    name: 'answer',
+    method: 'post',
+    path: '/api/tasks/{id}/answer',
+    summary: 'Answer the open question',
+    body: answerSchema,
+    problems: { 409: 'That question is not open.' },
+    // An answer that loses a race must not land on the agent's next question.
+    event: ({ body, by, task }) => ({
+      type: 'answered',
+      answer: { question_id: task.question?.id, ...body },
+      by,
+    }),
+  }),
+  action({
+    name: 'sendMessage',
+    method: 'post',
+    path: '/api/tasks/{id}/messages',
+    summary: 'Send a follow-up in the same conversation',
+    body: messageSchema,
+    problems: { 409: 'The task awaits an answer, or is running and `interrupt` is not set.' },
+    event: ({ body, by }) => ({ type: 'followed_up', message: body, by }),
+  }),
+  action({
+    name: 'cancel',
+    method: 'post',
+    path: '/api/tasks/{id}/cancel',
+    summary: 'Cancel a task',
+    problems: { 409: 'The task has already completed or failed.' },
+    event: () => ({ type: 'cancelled' }),
+  }),
+  action({
+    name: 'retry',
+    method: 'post',
+    path: '/api/tasks/{id}/retry',
+    summary: 'Run a failed or cancelled task again',
+    body: retrySchema,
+    problems: { 409: 'The task is neither failed nor cancelled.' },
+    event: ({ body }) => ({ type: 'retried', overrides: body }),
+  }),
+  action({
+    name: 'summarize',
+    method: 'post',
+    path: '/api/tasks/{id}/summarize',
+    summary: 'Ask for the summary and the brief to be written again',
+    status: 202,
+    problems: { 409: 'The task has no ended run to read.' },
+    event: () => ({ type: 'resummarized' }),
+  }),
+  action({
+    name: 'pin',
+    method: 'put',
+    path: '/api/tasks/{id}/pin',
+    summary: "Override the status until the task's next run",
+    body: pinRequestSchema,
+    problems: { 409: 'The task is working.' },
+    event: ({ body, by }) => ({ type: 'pinned', pin: { ...body, by } }),
+  }),
+  action({
+    name: 'unpin',
+    method: 'delete',
+    path: '/api/tasks/{id}/pin',
+    summary: 'Remove the pin',
+    event: () => ({ type: 'pinned' }),
+  }),
+];

@@ -1,0 +1,92 @@
+import { pipeline } from 'node:stream/promises';
+import { downloadFile } from '@debrief/shared/store/files';
+import { readOutput } from '@debrief/shared/store/output';
+import { getRun, listRuns } from '@debrief/shared/store/runs';
+import { publicRun, type StoredFile } from '@debrief/shared/task/record';
+import { logQuerySchema } from '@debrief/shared/task/requests';
+import { runSchema } from '@debrief/shared/task/schema';
+import { type Call, endpoint } from '../http/endpoint.ts';
+import { INERT } from '../http/headers.ts';
+import { pageSchema, wholeList } from '../http/paging.ts';
+import { invalid, ProblemError } from '../http/problem.ts';
+import { findTask } from '../tasks/find.ts';
+
+const TEXT = 'text/plain';
+const BINARY = 'application/octet-stream';
+
+const runs = endpoint(
+  {
+    name: 'listRuns',
+    method: 'get',
+    path: '/api/tasks/{id}/runs',
+    summary: "List a task's runs, newest first",
+    reply: { description: 'All of them.', schema: pageSchema(runSchema) },
+  },
+  async (call) => {
+    const found = await listRuns(call.api.backend.store, await findTask(call));
+    return wholeList(found.toReversed().map(publicRun));
+  },
+);
+
+const log = endpoint(
+  {
+    name: 'getLog',
+    method: 'get',
+    path: '/api/tasks/{id}/log',
+    summary: "Get a run's raw output",
+    query: logQuerySchema,
+    reply: { description: 'As far as it is stored; empty before the first run.', stream: TEXT },
+  },
+  async (call) => {
+    const { api, res, id, query } = call;
+    const { store } = api.backend;
+    const task = await findTask(call);
+    const run = query.run === undefined ? task.run : await getRun(store, task, query.run);
+    if (!run && query.run !== undefined) {
+      const message = `the task has had ${task.run?.number ?? 0} run(s), so there is no run ${query.run}`;
+      throw invalid([{ field: 'run', message }], 'not_found');
+    }
+    res.set(INERT).type(TEXT);
+    if (run) await pipeline(readOutput(store, id, run, query.stream), res);
+  },
+);
+
+const diff = endpoint(
+  {
+    name: 'getDiff',
+    method: 'get',
+    path: '/api/tasks/{id}/diff',
+    summary: 'Get all the work as a patch',
+    reply: { description: 'A patch that `git apply` takes; empty with no work.', stream: TEXT },
+  },
+  async (call) => {
+    const patch = (await findTask(call)).checkpoint?.workspace?.patch;
+    call.res.set(INERT).type(TEXT);
+    if (patch) await sendFile(call, patch);
+  },
+);
+
+const bundle = endpoint(
+  {
+    name: 'getBundle',
+    method: 'get',
+    path: '/api/tasks/{id}/bundle',
+    summary: "Get a git bundle of the task's branch",
+    reply: { description: 'The commits since `git.base_sha`.', stream: BINARY },
+    problems: { 404: 'There is no such task, or it has saved no work.' },
+  },
+  async (call) => {
+    const file = (await findTask(call)).checkpoint?.workspace?.bundle;
+    if (!file) throw new ProblemError('not_found', 'The task has saved no work to bundle.');
+    call.res.attachment(`debrief-${call.id}.bundle`).set(INERT).type(BINARY);
+    await sendFile(call, file);
+  },
+);
+
+/** The length lets a client notice a file that was replaced while it was being sent. */
+async function sendFile({ api, res }: Call, file: StoredFile): Promise<void> {
+  res.set('content-length', String(file.bytes));
+  await pipeline(downloadFile(api.backend.store, file), res);
+}
+
+export const artifactEndpoints = [runs, log, diff, bundle];

@@ -1,0 +1,70 @@
+import { deleteHolds, listHoldsInForce } from '@debrief/shared/store/holds';
+import { listLiveRunners } from '@debrief/shared/store/runners';
+import { agentInfoSchema, holdSchema, runnerSchema } from '@debrief/shared/task/replies';
+import { endpoint } from '../http/endpoint.ts';
+import { pageSchema, wholeList } from '../http/paging.ts';
+import { describeRunners } from '../runners.ts';
+
+const agents = endpoint(
+  {
+    name: 'listAgents',
+    method: 'get',
+    path: '/api/agents',
+    summary: 'List the agent types that a task may name',
+    reply: {
+      description: 'Each with the options it honours.',
+      schema: pageSchema(agentInfoSchema),
+    },
+  },
+  async ({ api }) => {
+    const [types, live] = await Promise.all([
+      api.agents.list(),
+      listLiveRunners(api.backend.store),
+    ]);
+    return wholeList(
+      [...types].map(([type, options]) => ({
+        type,
+        options: [...options],
+        runners: live.filter((runner) => runner.agents.includes(type)).length,
+      })),
+    );
+  },
+);
+
+const runners = endpoint(
+  {
+    name: 'listRunners',
+    method: 'get',
+    path: '/api/runners',
+    summary: 'List the live runners',
+    reply: { description: 'All of them.', schema: pageSchema(runnerSchema) },
+  },
+  async ({ api }) => wholeList(await describeRunners(api.backend.store)),
+);
+
+const holds = endpoint(
+  {
+    name: 'listHolds',
+    method: 'get',
+    path: '/api/holds',
+    summary: 'List the holds in force',
+    reply: { description: 'All of them.', schema: pageSchema(holdSchema) },
+  },
+  async ({ api }) => wholeList(await listHoldsInForce(api.backend.store)),
+);
+
+const liftHolds = endpoint(
+  {
+    name: 'deleteHolds',
+    method: 'delete',
+    path: '/api/holds',
+    summary: 'Lift every hold',
+    reply: { status: 204, description: 'The tasks behind them can start at once.' },
+  },
+  async ({ api: { backend } }) => {
+    await deleteHolds(backend.store);
+    backend.wake('fleet', {});
+  },
+);
+
+export const fleetEndpoints = [agents, runners, holds, liftHolds];

@@ -1,0 +1,51 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { endpoint } from '../http/endpoint.ts';
+import { ProblemError } from '../http/problem.ts';
+
+const PING_MS = 2000;
+const okSchema = z.object({ status: z.literal('ok') });
+const OK = { status: 'ok' } as const;
+
+const health = endpoint(
+  {
+    name: 'getHealth',
+    method: 'get',
+    path: '/healthz',
+    summary: 'See that the process is alive',
+    public: true,
+    reply: { description: 'It is.', schema: okSchema },
+  },
+  () => OK,
+);
+
+const readiness = endpoint(
+  {
+    name: 'getReadiness',
+    method: 'get',
+    path: '/readyz',
+    summary: 'See that MongoDB and Redis answer',
+    public: true,
+    reply: { description: 'Both do.', schema: okSchema },
+    problems: { 503: 'One of them does not.' },
+  },
+  async ({ api: { backend } }) => {
+    const silent = await Promise.all([
+      nameIfSilent('MongoDB', backend.store.ping()),
+      nameIfSilent('Redis', backend.redis.ping()),
+    ]);
+    const names = silent.filter((name) => name !== undefined).join(' or ');
+    if (names) throw new ProblemError('unavailable', `Debrief cannot reach ${names}.`);
+    return OK;
+  },
+);
+
+function nameIfSilent(name: string, ping: Promise<unknown>): Promise<string | undefined> {
+  const answer = ping.then(
+    () => undefined,
+    () => name,
+  );
+  return Promise.race([answer, sleep(PING_MS, name, { ref: false })]);
+}
+
+export const operationEndpoints = [health, readiness];

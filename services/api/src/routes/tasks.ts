@@ -1,0 +1,114 @@
+import { listRows } from '@debrief/shared/store/listing';
+import { publicRow, publicTask, type TaskRecord } from '@debrief/shared/task/record';
+import { statsSchema } from '@debrief/shared/task/replies';
+import {
+  createTaskSchema,
+  getQuerySchema,
+  listQuerySchema,
+  MAX_WAIT_SECONDS,
+} from '@debrief/shared/task/requests';
+import { taskRowSchema, taskSchema } from '@debrief/shared/task/schema';
+import { z } from 'zod';
+import { callerOf } from '../auth/authenticate.ts';
+import { type Call, endpoint, untilHangUp } from '../http/endpoint.ts';
+import { fromCursor, pageSchema, toCursor } from '../http/paging.ts';
+import { createTask } from '../tasks/create.ts';
+import { removeTask } from '../tasks/delete.ts';
+import { findTask } from '../tasks/find.ts';
+
+const create = endpoint(
+  {
+    name: 'createTask',
+    method: 'post',
+    path: '/api/tasks',
+    summary: 'Create a task',
+    headers: z.object({
+      'idempotency-key': z
+        .string()
+        .min(1)
+        .max(255)
+        .optional()
+        .describe('Repeating it with the same body returns the same task.'),
+    }),
+    body: createTaskSchema,
+    reply: { status: 201, description: 'The task.', schema: taskSchema },
+    problems: { 422: 'The idempotency key was used with another body.' },
+  },
+  async ({ api, res, headers, body }) => {
+    const origin = { by: callerOf(res).name, key: headers['idempotency-key'] };
+    const { task, replayed } = await createTask(api, body, origin);
+    res.set('location', `/api/tasks/${task.id}`);
+    if (replayed) res.set('idempotent-replayed', 'true');
+    return publicTask(task, api.publicUrl);
+  },
+);
+
+const list = endpoint(
+  {
+    name: 'listTasks',
+    method: 'get',
+    path: '/api/tasks',
+    summary: 'List tasks, newest first',
+    query: listQuerySchema,
+    reply: { description: 'One page.', schema: pageSchema(taskRowSchema) },
+  },
+  async ({ api, query: { cursor, limit, ...filters } }) => {
+    const before = cursor ? fromCursor(cursor) : undefined;
+    // The extra row tells whether there is another page.
+    const rows = await listRows(api.backend.store, { ...filters, before, limit: limit + 1 });
+    const last = rows.length > limit ? rows[limit - 1] : undefined;
+    return {
+      data: rows.slice(0, limit).map((row) => publicRow(row, api.publicUrl)),
+      next_cursor: last ? toCursor(last.position) : null,
+    };
+  },
+);
+
+const get = endpoint(
+  {
+    name: 'getTask',
+    method: 'get',
+    path: '/api/tasks/{id}',
+    summary: 'Get a task, or wait for it',
+    query: getQuerySchema,
+    reply: { description: 'The whole task.', schema: taskSchema },
+  },
+  async (call) => {
+    const { wait } = call.query;
+    const settled = wait ? await waitWhileWorking(call, wait) : undefined;
+    return publicTask(settled ?? (await findTask(call)), call.api.publicUrl);
+  },
+);
+
+const remove = endpoint(
+  {
+    name: 'deleteTask',
+    method: 'delete',
+    path: '/api/tasks/{id}',
+    summary: 'Delete a task, with its runs, output and checkpoints',
+    reply: { status: 204, description: 'It is gone.' },
+    problems: { 409: 'It is running, or an unfinished task depends on it.' },
+  },
+  removeTask,
+);
+
+const stats = endpoint(
+  {
+    name: 'getStats',
+    method: 'get',
+    path: '/api/stats',
+    summary: 'Count tasks by status',
+    reply: { description: 'The counts, and the tags of recent tasks.', schema: statsSchema },
+  },
+  ({ api }) => api.readStats(),
+);
+
+async function waitWhileWorking(call: Call, seconds: number): Promise<TaskRecord | undefined> {
+  const signal = untilHangUp(call, Math.min(seconds, MAX_WAIT_SECONDS) * 1000);
+  for await (const { task } of call.api.watcher.watch(call.id, signal, { settled: true })) {
+    if (task.status !== 'working') return task;
+  }
+  return undefined;
+}
+
+export const taskEndpoints = [create, list, get, remove, stats];

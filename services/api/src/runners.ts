@@ -1,0 +1,17 @@
+import type { Store } from '@debrief/shared/store/connect';
+import { countSlotsInUse } from '@debrief/shared/store/load';
+import { listLiveRunners } from '@debrief/shared/store/runners';
+import type { Runner } from '@debrief/shared/task/replies';
+
+/** Newest first. A slot counts as busy while a task's lease says so. */
+export async function describeRunners(store: Store): Promise<Runner[]> {
+  const [live, inUse] = await Promise.all([listLiveRunners(store), countSlotsInUse(store)]);
+  const runners = live.map(({ id, name, version, account, agents, slots, started_at, seen_at }) => {
+    const own = inUse.filter(({ runner_id }) => runner_id === id);
+    const busy = Object.fromEntries(
+      agents.map((type) => [type, own.find(({ agent }) => agent === type)?.count ?? 0]),
+    );
+    return { name, version, account, agents, slots, busy, started_at, seen_at };
+  });
+  return runners.toSorted((a, b) => b.started_at.localeCompare(a.started_at));
+}

@@ -1,0 +1,104 @@
+import { setMaxListeners } from 'node:events';
+import { type Backend, connectBackend } from '@debrief/shared/backend';
+import { createLogger, type Env, parseSettings, type Service } from '@debrief/shared/boot';
+import { listen } from '@debrief/shared/queue/wakeups';
+import { countByStatus, listRecentTags } from '@debrief/shared/store/listing';
+import type { Api } from './api.ts';
+import { createApp } from './app.ts';
+import { openServer } from './http/server.ts';
+import { startChangeFeed } from './live/changes.ts';
+import { createFollower } from './live/follow.ts';
+import { startWatcher } from './live/watcher.ts';
+import { type ApiSettings, apiSettings } from './settings.ts';
+import { paced } from './sharing.ts';
+import { startLeaseExpiry } from './sweep/leases.ts';
+import { startSweep } from './sweep/sweep.ts';
+import { createAgentCatalog } from './tasks/agents.ts';
+import { startDispatcher } from './tasks/dispatcher.ts';
+
+/** How long a request waits for MongoDB before it gets a 503. */
+const PATIENCE_MS = 8000;
+
+/** `url` is where it listens, whatever `DEBRIEF_URL` says. */
+export async function start(env: Env): Promise<Service & { url: string }> {
+  const settings = parseSettings(apiSettings, env);
+  const log = createLogger('api', settings.DEBRIEF_LOG_LEVEL);
+  const backend = await connectBackend(settings, log, PATIENCE_MS);
+  const server = await openServer(settings).catch(async (error: unknown) => {
+    await backend.close();
+    throw error;
+  });
+  const { url } = server;
+
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const api = assemble(backend, settings, settings.DEBRIEF_URL ?? url, stopping.signal);
+  server.serve(createApp(api));
+
+  const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
+  const background: Service[] = [
+    api.dispatcher,
+    api.watcher,
+    api.changes,
+    startLeaseExpiry(backend, leaseMs),
+    startSweep(backend, leaseMs),
+  ];
+  const stopListening = await listenForWakeups(settings, api);
+  log.info({ url }, 'ready');
+
+  return {
+    url,
+    async stop() {
+      stopping.abort();
+      stopListening();
+      await Promise.all([server, ...background].map((part) => part.stop()));
+      await backend.close();
+    },
+  };
+}
+
+function assemble(
+  backend: Backend,
+  settings: ApiSettings,
+  publicUrl: string,
+  stopping: AbortSignal,
+): Api {
+  const { store } = backend;
+  const watcher = startWatcher(backend);
+  return {
+    backend,
+    publicUrl,
+    tokens: settings.DEBRIEF_TOKEN,
+    stopping,
+    agents: createAgentCatalog(store),
+    dispatcher: startDispatcher(backend),
+    watcher,
+    follow: createFollower(store, watcher, publicUrl),
+    changes: startChangeFeed(backend, publicUrl),
+    readStats: paced(async () => {
+      const [counts, tags] = await Promise.all([countByStatus(store), listRecentTags(store)]);
+      return { counts, tags };
+    }),
+  };
+}
+
+function listenForWakeups(settings: ApiSettings, api: Api): Promise<() => void> {
+  const { backend, agents, dispatcher, watcher, changes } = api;
+  return listen(settings.REDIS_URL, backend.log, {
+    changed({ task, state, status, status_changed }) {
+      watcher.taskChanged(task, status);
+      changes.taskChanged(task);
+      if (status_changed) dispatcher.statusChanged(task);
+      if (state === 'queued') dispatcher.taskQueued(task);
+    },
+    deleted({ task }) {
+      watcher.taskChanged(task);
+      changes.taskChanged(task);
+    },
+    output: ({ task }) => watcher.outputStored(task),
+    fleet() {
+      agents.fleetChanged();
+      dispatcher.fleetChanged();
+    },
+  });
+}

@@ -1,0 +1,79 @@
+// Mends what a crash, or a lost message, left between MongoDB and Redis or between documents.
+import { randomUUID } from 'node:crypto';
+import type { Backend } from '@debrief/shared/backend';
+import type { Service } from '@debrief/shared/boot';
+import { messageOf } from '@debrief/shared/errors';
+import { every } from '@debrief/shared/every';
+import { jobsOwed } from '@debrief/shared/queue/jobs';
+import { resendMissing } from '@debrief/shared/queue/resend';
+import { finishDeletions } from '@debrief/shared/store/deletions';
+import { holdLock, type Lock, releaseLock } from '@debrief/shared/store/locks';
+import {
+  type Outline,
+  pageInState,
+  pageJudging,
+  pageUntidy,
+  tidyTask,
+} from '@debrief/shared/store/upkeep';
+import { logFailure } from '../failures.ts';
+import { placeTasks } from '../tasks/placing.ts';
+
+/** Each third of a lease, in whichever API process takes the lock. */
+export function startSweep(backend: Backend, leaseMs: number): Service {
+  const { store, log } = backend;
+  const intervalMs = leaseMs / 3;
+  // A holder that dies costs the others one pass at most.
+  const lock: Lock = { name: 'sweep', holder: randomUUID(), ttl_ms: intervalMs };
+  let stopped = false;
+
+  async function pass(): Promise<void> {
+    if (!(await holdLock(store, lock))) return;
+    const startedAt = performance.now();
+    try {
+      for await (const _ of sweep(backend)) {
+        if (stopped || !(await holdLock(store, lock))) return;
+      }
+      log.debug({ ms: performance.now() - startedAt }, 'swept');
+    } finally {
+      await releaseLock(store, lock);
+    }
+  }
+
+  const loop = every(intervalMs, pass, logFailure(log, 'the sweep'));
+  return {
+    stop() {
+      stopped = true;
+      return loop.stop();
+    },
+  };
+}
+
+/** One pass. It yields after each page, for the lock to be renewed. */
+async function* sweep(backend: Backend): AsyncGenerator<void> {
+  const { store } = backend;
+  for await (const page of pageJudging(store)) yield await resendJobs(backend, page);
+  for await (const page of pageInState(store, 'queued')) {
+    yield await resendJobs(backend, await placeTasks(backend, page));
+  }
+  for await (const page of pageInState(store, 'pending')) {
+    await placeTasks(backend, page);
+    yield;
+  }
+  for await (const page of pageUntidy(store)) {
+    for (const task of page) await tidyTask(store, task);
+    yield;
+  }
+  await finishDeletions(store);
+}
+
+/** While Redis is away, the rest of the pass still has work to do. */
+async function resendJobs(backend: Backend, tasks: Outline[]): Promise<void> {
+  const { redis, log } = backend;
+  if (redis.status !== 'ready') return;
+  try {
+    const jobs = await resendMissing(backend, tasks.flatMap(jobsOwed));
+    if (jobs > 0) log.info({ jobs }, 'sent jobs that Redis lacked');
+  } catch (error) {
+    log.warn({ cause: messageOf(error) }, 'the sweep is waiting for Redis');
+  }
+}

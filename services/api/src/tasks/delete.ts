@@ -1,0 +1,44 @@
+import { deleteTask, findUnfinishedDependent } from '@debrief/shared/store/deletions';
+import { holdsLease, type TaskRecord } from '@debrief/shared/task/record';
+import { type Call, untilHangUp } from '../http/endpoint.ts';
+import { ProblemError } from '../http/problem.ts';
+import { findTask } from './find.ts';
+
+/** Time for a runner to stop a cancelled agent and save its work. */
+const RELEASE_MS = 10_000;
+
+export async function removeTask(call: Call): Promise<void> {
+  const { api, id } = call;
+  const { store, log } = api.backend;
+  for (;;) {
+    const task = await onceReleased(call, await findTask(call));
+    if (holdsLease(task)) throw stillRunning(task);
+    const dependent = await findUnfinishedDependent(store, id);
+    if (dependent) {
+      throw new ProblemError(
+        'has_dependents',
+        `Task ${dependent} depends on this one, and is unfinished. Finish, cancel or delete it first.`,
+      );
+    }
+    if (await deleteTask(store, task)) break;
+  }
+  log.info({ task: id }, 'deleted');
+  api.backend.wake('deleted', { task: id });
+}
+
+async function onceReleased(call: Call, task: TaskRecord): Promise<TaskRecord> {
+  const isStopping = (seen: TaskRecord): boolean => seen.state === 'cancelled' && holdsLease(seen);
+  if (!isStopping(task)) return task;
+  for await (const view of call.api.watcher.watch(task.id, untilHangUp(call, RELEASE_MS))) {
+    if (!isStopping(view.task)) break;
+  }
+  return findTask(call);
+}
+
+function stillRunning({ state }: TaskRecord): ProblemError {
+  const detail =
+    state === 'cancelled'
+      ? 'The task is cancelled, but its runner has not let go of it yet. Try again shortly.'
+      : 'The task is running. Cancel it first, or wait for it.';
+  return new ProblemError('wrong_state', detail);
+}

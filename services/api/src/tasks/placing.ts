@@ -1,0 +1,58 @@
+// Applies what routing decides. A task is always read before the facts that it is judged by, and
+// changed only if it is still as it was read, so that an older decision cannot undo a newer one.
+import { advanceIfUnchanged } from '@debrief/shared/advance';
+import type { Backend } from '@debrief/shared/backend';
+import type { Store } from '@debrief/shared/store/connect';
+import { listHoldsInForce } from '@debrief/shared/store/holds';
+import { getStatuses } from '@debrief/shared/store/listing';
+import { listLiveRunners } from '@debrief/shared/store/runners';
+import { getTask } from '@debrief/shared/store/tasks';
+import type { TaskEvent } from '@debrief/shared/task/lifecycle/events';
+import type { TaskRecord } from '@debrief/shared/task/record';
+import { type Fleet, reviewDependencies, routeQueued } from '@debrief/shared/task/routing';
+
+/** Leaves connections free for requests while a long queue is rewritten. */
+const WRITES_AT_ONCE = 16;
+
+export async function readFleet(store: Store): Promise<Fleet> {
+  const [runners, holds] = await Promise.all([listLiveRunners(store), listHoldsInForce(store)]);
+  return { runners, holds };
+}
+
+/** Releases, routes or explains those that have not started. Returns the tasks as it left them. */
+export async function placeTasks(backend: Backend, tasks: TaskRecord[]): Promise<TaskRecord[]> {
+  const decide = await readFacts(backend.store, tasks);
+  const placed: TaskRecord[] = [];
+  for (let from = 0; from < tasks.length; from += WRITES_AT_ONCE) {
+    const batch = tasks.slice(from, from + WRITES_AT_ONCE);
+    placed.push(...(await Promise.all(batch.map((task) => apply(backend, task, decide(task))))));
+  }
+  return placed;
+}
+
+async function readFacts(
+  store: Store,
+  tasks: TaskRecord[],
+): Promise<(task: TaskRecord) => TaskEvent | undefined> {
+  const pending = tasks.filter(({ state }) => state === 'pending');
+  const parents = [...new Set(pending.flatMap(({ depends_on = [] }) => depends_on))];
+  const [statuses, fleet] = await Promise.all([
+    pending.length > 0 ? getStatuses(store, parents) : undefined,
+    tasks.some(({ state }) => state === 'queued') ? readFleet(store) : undefined,
+  ]);
+  return (task) => {
+    if (task.state === 'pending') return statuses && reviewDependencies(task, statuses);
+    return task.state === 'queued' ? fleet && routeQueued(task, fleet) : undefined;
+  };
+}
+
+async function apply(backend: Backend, task: TaskRecord, event?: TaskEvent): Promise<TaskRecord> {
+  if (!event) return task;
+  const advanced = await advanceIfUnchanged(backend, task, event);
+  if (advanced && event.type !== 'released') return advanced.task;
+
+  // It now needs a route; or another writer got in first, perhaps with older facts.
+  const current = advanced?.task ?? (await getTask(backend.store, task.id));
+  const [placed = task] = current ? await placeTasks(backend, [current]) : [];
+  return placed;
+}
