@@ -10,6 +10,7 @@ import { SHELL_AGENTS } from './shell-agent.ts';
 import { until } from './wait.ts';
 
 type Env = Record<string, string | undefined>;
+type RawRequest = Omit<RequestInit, 'headers'> & { headers?: Record<string, string> };
 
 export interface ClusterOptions {
   /** For every service. */
@@ -122,7 +123,7 @@ export async function startCluster({
     /** Creates a task, and waits until it is no longer working. */
     runTask: async (task: CreateTask) => waitForTask((await client.createTask(task)).id),
     /** A raw request, with the token. */
-    request: (path: string, init: RequestInit & { headers?: Record<string, string> } = {}) =>
+    request: (path: string, init: RawRequest = {}) =>
       fetch(url + path, {
         ...init,
         headers: {

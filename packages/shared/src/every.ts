@@ -5,11 +5,12 @@ export interface Loop {
   stop(): Promise<void>;
 }
 
-/** Runs `work` at once and then every `intervalMs`, never twice at the same time. */
+/** Runs `work` every `intervalMs`, and never twice at the same time. */
 export function every(
   intervalMs: number,
   work: () => Promise<void>,
   onError: (error: unknown) => void,
+  { atOnce = true } = {},
 ): Loop {
   let pass: Promise<void> | undefined;
   let again = false;
@@ -27,7 +28,7 @@ export function every(
   }
 
   const timer = setInterval(nudge, intervalMs);
-  nudge();
+  if (atOnce) nudge();
   return {
     nudge,
     async stop() {

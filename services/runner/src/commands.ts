@@ -1,0 +1,44 @@
+// The task's own shell commands.
+import type { Verify } from '@debrief/shared/task/schema';
+import { environmentOf, type RunContext } from './context.ts';
+import { Halt } from './halt.ts';
+import { quote } from './outcome.ts';
+import { markOf } from './processes/mark.ts';
+import { type Exit, supervise } from './processes/supervise.ts';
+
+/** What it starts in the background, such as a database, lasts until the run ends. */
+export async function runSetup(context: RunContext, command: string): Promise<void> {
+  const { code, output } = await runShell(context, 'setup', command);
+  if (code === 0) return;
+  throw new Halt(
+    'failed',
+    'setup',
+    `The setup command exited with code ${code}. Mend it in a new task, or mend the runner and retry.${quote(output)}`,
+  );
+}
+
+export async function runVerify(context: RunContext, command: string): Promise<Verify> {
+  const { code, output } = await runShell(context, 'verify', command);
+  return { command, exit_code: code, output };
+}
+
+async function runShell(
+  context: RunContext,
+  phase: 'setup' | 'verify',
+  command: string,
+): Promise<Exit> {
+  const { run, workspace, lease, secrets, output } = context;
+  const exit = await supervise({
+    argv: ['/bin/sh', '-c', command],
+    cwd: workspace.path,
+    env: environmentOf(context),
+    mark: markOf(run.id, phase),
+    secrets,
+    signal: lease.signal,
+    // Stdout is the agent's alone, since the summary is read from it.
+    onOutput: (_, bytes) => output.write('stderr', bytes),
+    keepChildren: phase === 'setup',
+  });
+  if (lease.halted) throw lease.halted;
+  return exit;
+}

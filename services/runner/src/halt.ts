@@ -1,0 +1,19 @@
+import { messageOf } from '@debrief/shared/errors';
+import type { Failure } from '@debrief/shared/task/ending';
+import type { Reason } from '@debrief/shared/task/reasons';
+
+/** Why a run cannot go on. It is thrown by a phase, or is the reason of the run's abort signal. */
+export class Halt extends Error {
+  readonly ending: Failure;
+
+  constructor(outcome: Failure['outcome'], reason: Reason, error: string) {
+    super(error);
+    this.ending = { outcome, reason, error };
+  }
+}
+
+/** Whatever else is thrown comes from the disk or from git, and another runner may do better. */
+export function endingOf(error: unknown): Failure {
+  if (error instanceof Halt) return error.ending;
+  return { outcome: 'failed', reason: 'workspace', error: messageOf(error) };
+}

@@ -1,0 +1,106 @@
+import { messageOf } from '@debrief/shared/errors';
+import { renewLease } from '@debrief/shared/store/tasks';
+import type { RunRecord } from '@debrief/shared/task/record';
+import { Halt } from './halt.ts';
+import { monotonicMs } from './processes/orders.ts';
+import type { Runner } from './runner.ts';
+
+const RENEWALS_PER_LEASE = 6;
+/** The run's processes are dead by this share of the lease, before anyone may take the task. */
+const SAFE_SHARE = 0.9;
+
+/** Keeps a run's lease, and carries whatever halts the run in one signal. */
+export class Lease {
+  readonly task: string;
+  readonly #run: RunRecord;
+  readonly #runner: Runner;
+  readonly #halted = new AbortController();
+  readonly #lost = new AbortController();
+  readonly #renewals: NodeJS.Timeout;
+  #deadline = Number.POSITIVE_INFINITY;
+  #released = false;
+
+  /** `claimedAt` is when the claim was sent, so the lease began no earlier. */
+  constructor(runner: Runner, task: string, run: RunRecord, claimedAt: number) {
+    this.task = task;
+    this.#run = run;
+    this.#runner = runner;
+    this.#extend(claimedAt);
+    this.#renewals = setInterval(() => void this.renew(), run.lease_ms / RENEWALS_PER_LEASE);
+  }
+
+  /** Aborts, with a `Halt`, when the work must stop. The run may still save what it has. */
+  get signal(): AbortSignal {
+    return this.#halted.signal;
+  }
+
+  /** Aborts when the task is no longer this run's, so that there is nothing left to save. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** What halted the run. The watchdog may have struck before any timer here has fired. */
+  get halted(): Halt | undefined {
+    this.#checkDeadline();
+    return this.signal.reason instanceof Halt ? this.signal.reason : undefined;
+  }
+
+  /** The first reason given is the one that counts. */
+  halt(halt: Halt): void {
+    this.#halted.abort(halt);
+  }
+
+  /** Also learns whether a person has cancelled or interrupted the run. */
+  async renew(): Promise<void> {
+    this.#checkDeadline();
+    const { store, log } = this.#runner.backend;
+    const sentAt = monotonicMs();
+    try {
+      const state = await renewLease(store, this.task, this.#run.id);
+      if (this.#released) return;
+      if (!state) return this.lose();
+      this.#extend(sentAt);
+      if (state === 'cancelled')
+        this.halt(new Halt('incomplete', 'cancelled', 'A person cancelled the task.'));
+      if (state === 'queued')
+        this.halt(new Halt('incomplete', 'interrupted', 'A person interrupted the run.'));
+    } catch (error) {
+      log.warn(
+        { task: this.task, run: this.#run.id, cause: messageOf(error) },
+        'cannot renew the lease',
+      );
+    }
+  }
+
+  lose(): void {
+    const halt = new Halt('incomplete', 'runner_lost', 'The run lost its lease.');
+    this.halt(halt);
+    this.#lost.abort(halt);
+  }
+
+  release(): void {
+    this.#released = true;
+    clearInterval(this.#renewals);
+    this.#runner.watchdog.forget(this.#run.id);
+  }
+
+  #extend(from: number): void {
+    this.#checkDeadline();
+    const deadline = Math.round(from + this.#run.lease_ms * SAFE_SHARE);
+    // Renewals may come back out of order.
+    if (Number.isFinite(this.#deadline) && deadline <= this.#deadline) return;
+    this.#deadline = deadline;
+    this.#runner.watchdog.watch(this.#run.id, deadline);
+  }
+
+  #checkDeadline(): void {
+    if (monotonicMs() < this.#deadline) return;
+    this.halt(
+      new Halt(
+        'incomplete',
+        'store_outage',
+        'The runner could not renew its lease in time, and stopped the agent.',
+      ),
+    );
+  }
+}

@@ -1,0 +1,76 @@
+// Pure readings of how an agent's process ended.
+import type { Asked, Ending, Failure } from '@debrief/shared/task/ending';
+import { addCost } from '@debrief/shared/task/lifecycle/running';
+import type { Tokens } from '@debrief/shared/task/schema';
+import type { Reading, Usage } from '@debrief/shared/transcript/events';
+
+const QUOTED_CHARACTERS = 2000;
+
+export interface AgentExit {
+  reading: Reading;
+  code: number;
+  stderr: string;
+  /** A question that the adapter found outside stdout. */
+  question?: Asked;
+  /** Why Debrief stopped it. */
+  halted?: Failure;
+  /** It stayed alive after its final result, and was ended. */
+  lingered: boolean;
+  resumed: boolean;
+}
+
+export function decideEnding(exit: AgentExit): Ending {
+  const { reading, code, question, halted, lingered, resumed } = exit;
+  const { ending } = reading;
+  // Whatever happened afterwards, a question that was asked is never lost.
+  if (question) return { outcome: 'question', question };
+  if (ending.outcome === 'question') return ending;
+  if (halted) return halted;
+  if (ending.outcome === 'completed')
+    return code === 0 || lingered ? ending : crashed('failed', exit);
+
+  const neverBegan = ending.outcome === 'incomplete' && code !== 0 && !reading.session_id;
+  if (resumed && (neverBegan || ending.reason === 'session_missing')) {
+    const error =
+      'The conversation could not be resumed, so the agent starts afresh with the history.';
+    return { outcome: 'failed', reason: 'session_missing', error };
+  }
+  if (ending.reason === 'session_missing') return { ...ending, reason: 'agent_error' };
+  if (ending.reason !== 'interrupted') return ending;
+  return crashed(code === 0 ? ending.outcome : 'failed', exit);
+}
+
+function crashed(outcome: Failure['outcome'], { code, stderr, reading }: AgentExit): Failure {
+  const early = reading.ending.outcome === 'completed' ? '' : ' before it gave a result';
+  const error = `The agent exited with code ${code}${early}. Read its log, then retry.${quote(stderr)}`;
+  return { outcome, reason: 'agent_error', error };
+}
+
+/** The end of a command's output, to follow a sentence about it. */
+export function quote(output: string): string {
+  const end = output.trim().slice(-QUOTED_CHARACTERS);
+  return end && `\n${end}`;
+}
+
+/** A run's own share, where the agent reports running totals. `before` is of the same session. */
+export function ownShare({ usage, running_totals }: Reading, before: Usage = {}): Usage {
+  const { cost_usd: cost, tokens } = usage;
+  const costBefore = (running_totals.includes('cost_usd') && before.cost_usd) || 0;
+  const tokensBefore = running_totals.includes('tokens') ? before.tokens : undefined;
+  // A total that has gone down was started again.
+  return {
+    cost_usd: cost !== undefined && cost >= costBefore ? addCost(cost, -costBefore) : cost,
+    tokens:
+      tokens && tokensBefore && tokens.input >= tokensBefore.input
+        ? subtract(tokens, tokensBefore)
+        : tokens,
+  };
+}
+
+function subtract(total: Tokens, before: Tokens): Tokens {
+  return {
+    input: total.input - before.input,
+    output: Math.max(0, total.output - before.output),
+    ...(total.cached !== undefined && { cached: Math.max(0, total.cached - (before.cached ?? 0)) }),
+  };
+}

@@ -1,0 +1,45 @@
+import { messageOf } from '@debrief/shared/errors';
+import { every } from '@debrief/shared/every';
+import { announceRunner, offerAgentTypes, removeRunner } from '@debrief/shared/store/runners';
+import { VERSION } from '@debrief/shared/version';
+import type { AgentAdapter } from './agents/adapter.ts';
+import type { Runner } from './runner.ts';
+
+const HEARTBEATS_PER_LEASE = 4;
+
+/** Tells the fleet what this runner offers, and keeps doing so. Returns the function that withdraws it. */
+export async function joinFleet(
+  { id, settings, backend }: Runner,
+  adapters: AgentAdapter[],
+): Promise<() => Promise<void>> {
+  const { store, log } = backend;
+  const presence = {
+    id,
+    name: settings.DEBRIEF_RUNNER_NAME,
+    version: VERSION,
+    account: settings.DEBRIEF_ACCOUNT,
+    agents: adapters.map(({ type }) => type),
+    slots: settings.DEBRIEF_CONCURRENCY,
+    started_at: new Date().toISOString(),
+    ttl_ms: settings.DEBRIEF_LEASE_SECONDS * 1000,
+  };
+  const announce = (): Promise<void> => announceRunner(store, presence);
+  const report = (error: unknown): void =>
+    log.warn({ cause: messageOf(error) }, 'cannot reach MongoDB');
+
+  await offerAgentTypes(
+    store,
+    adapters.map(({ type, options }) => ({ type, options: [...options] })),
+  );
+  await store.persist(announce);
+  backend.wake('fleet', {});
+  const heartbeat = every(presence.ttl_ms / HEARTBEATS_PER_LEASE, announce, report, {
+    atOnce: false,
+  });
+
+  return async () => {
+    await heartbeat.stop();
+    await removeRunner(store, id).catch(report);
+    backend.wake('fleet', {});
+  };
+}

@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connectBackend } from '@debrief/shared/backend';
+import { createLogger, type Env, parseSettings, type Service } from '@debrief/shared/boot';
+import { runsQueue } from '@debrief/shared/queue/jobs';
+import { listen } from '@debrief/shared/queue/wakeups';
+import { connectWorkers, startWorker } from '@debrief/shared/queue/worker';
+import { loadAgents } from './agents/registry.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { createRunnerFolder } from './folder.ts';
+import { Halt } from './halt.ts';
+import { joinFleet } from './presence.ts';
+import { Watchdog } from './processes/watchdog.ts';
+import type { Runner } from './runner.ts';
+import { runnerSettings } from './settings.ts';
+import { Mirrors } from './workspace/mirrors.ts';
+
+/** How long halted runs get to save their work. Past it, they are left to the sweep. */
+const SAVE_MS = 60_000;
+const REDIS_GOODBYE_MS = 1000;
+
+export async function start(env: Env): Promise<Service> {
+  const settings = parseSettings(runnerSettings, env);
+  const log = createLogger('runner', settings.DEBRIEF_LOG_LEVEL);
+  const adapters = await loadAgents({ path: env.PATH, agentsFile: settings.DEBRIEF_AGENTS_FILE });
+  // A run's result is worth keeping for as long as MongoDB is away.
+  const backend = await connectBackend(settings, log, Number.POSITIVE_INFINITY);
+  const id = randomUUID();
+  const folder = await createRunnerFolder(settings.DEBRIEF_HOME, id);
+  const watchdog = new Watchdog(folder, log);
+  const runner: Runner = {
+    id,
+    settings,
+    env,
+    folder,
+    backend,
+    watchdog,
+    mirrors: new Mirrors(join(folder, 'mirrors')),
+  };
+
+  const dispatcher = new Dispatcher(runner);
+  const stopListening = await listen(settings.REDIS_URL, log, {
+    stop: ({ task }) => dispatcher.recheck(task),
+    fleet: () => dispatcher.holdsChanged(),
+  });
+  const leaveFleet = await joinFleet(runner, adapters);
+  const connection = await connectWorkers(settings, log);
+  const setup = {
+    connection,
+    log,
+    concurrency: settings.DEBRIEF_CONCURRENCY,
+    leaseMs: settings.DEBRIEF_LEASE_SECONDS * 1000,
+  };
+  const workers = adapters.map((adapter) =>
+    startWorker(
+      runsQueue(adapter.type),
+      (job, token) => dispatcher.process(adapter, job, token),
+      setup,
+    ),
+  );
+  log.info(
+    { runner: settings.DEBRIEF_RUNNER_NAME, agents: adapters.map(({ type }) => type) },
+    'ready',
+  );
+
+  return {
+    async stop() {
+      const workersClosed = Promise.allSettled(workers.map((worker) => worker.close()));
+      const runsEnded = dispatcher.close();
+      await atMost(settings.DEBRIEF_DRAIN_SECONDS * 1000, runsEnded);
+      dispatcher.haltAll(
+        new Halt(
+          'incomplete',
+          'shutdown',
+          'The runner was shut down. Any runner can resume the task.',
+        ),
+      );
+      await atMost(SAVE_MS, runsEnded);
+      await Promise.all([leaveFleet(), atMost(REDIS_GOODBYE_MS, workersClosed), watchdog.stop()]);
+      stopListening();
+      connection.disconnect();
+      await backend.close();
+    },
+  };
+}
+
+function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
+  return Promise.race([work, sleep(ms, undefined, { ref: false })]);
+}

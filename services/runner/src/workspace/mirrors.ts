@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Mutex } from 'async-mutex';
+import { type Git, REMOTE } from './git.ts';
+
+export interface CloneRequest {
+  url: string;
+  /** Defaults to the repository's own HEAD. */
+  ref?: string;
+  into: string;
+}
+
+const FETCH = ['fetch', '--quiet', '--update-shallow', '--no-recurse-submodules'];
+const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+
+/** One bare copy of each repository, so that a run fetches only what is new. */
+export class Mirrors {
+  readonly #folder: string;
+  readonly #locks = new Map<string, Mutex>();
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** Fetches afresh and clones, with no checkout. Returns the commit that the ref names. */
+  clone(git: Git, { url, ref, into }: CloneRequest, signal: AbortSignal): Promise<string> {
+    const mirror = join(
+      this.#folder,
+      `${createHash('sha256').update(url).digest('hex').slice(0, 24)}.git`,
+    );
+    const lock = this.#locks.get(mirror) ?? new Mutex();
+    this.#locks.set(mirror, lock);
+
+    const cloned = lock.runExclusive(async () => {
+      signal.throwIfAborted();
+      await mkdir(mirror, { recursive: true });
+      await git.run(mirror, ['init', '--quiet', '--bare', '--template='], { signal });
+      const commit = await fetchCommit(git, mirror, ref, signal);
+      // A clone is sure to get only what a ref reaches, and no branch need reach this commit.
+      await git.run(mirror, ['update-ref', '--no-deref', 'HEAD', commit], { signal });
+      await git.run(mirror, ['clone', '--quiet', '--no-checkout', '--origin=origin', '.', into], {
+        signal,
+      });
+      return commit;
+    });
+    // A halted run does not wait for another run's fetch.
+    const halted = once(signal, 'abort').then((): never => {
+      throw signal.reason;
+    });
+    return Promise.race([cloned, halted]);
+  }
+}
+
+async function fetchCommit(
+  git: Git,
+  mirror: string,
+  ref = 'HEAD',
+  signal: AbortSignal,
+): Promise<string> {
+  const resolve = (name: string): string[] => [
+    'rev-parse',
+    '--verify',
+    '--end-of-options',
+    `${name}^{commit}`,
+  ];
+  await git.run(mirror, [...FETCH, '--prune', REMOTE, ...BRANCHES_AND_TAGS], { signal });
+  if (!ref.endsWith('HEAD')) {
+    const known = await git.attempt(mirror, resolve(ref), { signal });
+    if (known.ok) return known.stdout;
+  }
+  await git.run(mirror, [...FETCH, '--end-of-options', REMOTE, ref], { signal });
+  return git.run(mirror, resolve('FETCH_HEAD'), { signal });
+}

@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Git, GitOptions, GitResult } from './git.ts';
+
+export const DEBRIEF_IDENTITY = { name: 'Debrief', email: 'debrief@localhost' };
+
+/** The folder in which an agent works: a clone, or a plain folder whose git data is kept outside. */
+export class Workspace {
+  readonly path: string;
+  /** For Debrief's own files, which the agent's commits must not pick up. */
+  readonly scratch: string;
+  readonly branch: string;
+  /** Absent in a plain folder. */
+  baseSha: string | undefined;
+  /** What a checkpoint could not carry, for the evidence. */
+  readonly notes = new Set<string>();
+  readonly #git: Git;
+
+  constructor(path: string, branch: string, git: Git) {
+    this.path = path;
+    this.scratch = `${path}.debrief`;
+    this.branch = branch;
+    this.#git = git;
+  }
+
+  get gitFolder(): string {
+    return this.baseSha ? join(this.path, '.git') : join(this.scratch, 'plain.git');
+  }
+
+  git(args: string[], options: GitOptions): Promise<string> {
+    return this.#git.run(this.path, args, this.#inside(options));
+  }
+
+  tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+    return this.#git.attempt(this.path, args, this.#inside(options));
+  }
+
+  /** A plain folder gets its git data only once there is something to save or to restore. */
+  async ensureGit(signal: AbortSignal): Promise<void> {
+    if (!existsSync(this.path)) throw new Error('The workspace folder was removed during the run.');
+    if (this.baseSha || existsSync(this.gitFolder)) return;
+    await this.git(['init', '--quiet', '--template='], { signal });
+  }
+
+  /** Names the repository outright: if the agent removed it, git must not find one further up. */
+  #inside(options: GitOptions): GitOptions {
+    return {
+      ...options,
+      env: { GIT_DIR: this.gitFolder, GIT_WORK_TREE: this.path, ...options.env },
+    };
+  }
+}
