@@ -9,6 +9,11 @@ interface ServiceCommand {
 
 /** Each entry reads `api: { summary: '…', load: () => import('@debrief/api/start') }`. */
 const SERVICES: Record<string, ServiceCommand> = {
+  runner: {
+    summary: 'Start a runner, which executes agents',
+    load: () => import('@debrief/runner/start'),
+  },
+
   api: {
     summary: 'Run an API: serves HTTP and the web page, and sweeps up after faults',
     load: () => import('@debrief/api/start'),
