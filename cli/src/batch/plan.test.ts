@@ -21,11 +21,14 @@ test.each<[string, object, TaskFlags, object | undefined]>([
   ['a path beside the file', { repo: { url: '../lib' } }, { ref: 'main' }, { url: '/lib' }],
   ['start_from', { start_from: 'first' }, {}, undefined],
   ['start_from under --repo', { start_from: 'first' }, { repo: REMOTE, ref: 'v1' }, undefined],
-])('inside a checkout, a task that gives %s gets the right repository', (_, fields, flags, repo) => {
-  const { request, faults } = planOne(fields, flags);
-  expect(faults).toEqual([]);
-  expect(request?.repo).toEqual(repo);
-});
+])(
+  'inside a checkout, a task that gives %s gets the right repository',
+  (_, fields, flags, repo) => {
+    const { request, faults } = planOne(fields, flags);
+    expect(faults).toEqual([]);
+    expect(request?.repo).toEqual(repo);
+  },
+);
 
 test('flags are defaults, which an entry adds to or overrides', () => {
   const flags = { tag: ['nightly'], agent: 'codex', model: 'a', verify: 'make', setup: 'npm ci' };

@@ -54,7 +54,9 @@ test('each entry knows its line', () => {
 });
 
 test('YAML entries can share fields through an anchor', () => {
-  const [, second] = parse('- &base { instructions: a, verify: make }\n- { <<: *base, instructions: b }');
+  const [, second] = parse(
+    '- &base { instructions: a, verify: make }\n- { <<: *base, instructions: b }',
+  );
   expect(second?.value).toEqual({ instructions: 'b', verify: 'make' });
 });
 

@@ -29,7 +29,9 @@ export function parseBatch(bytes: Uint8Array): RawEntry[] {
     throw new UserError('it is neither UTF-8 nor UTF-16 text. Save it as UTF-8.');
   }
   // Files that were joined keep a BOM each, and DOS tools end a file with Ctrl-Z.
-  const text = decodeText(bytes).replace(/^\ufeff/gm, '').replace(/\cZ\s*$/, '');
+  const text = decodeText(bytes)
+    .replace(/^\ufeff/gm, '')
+    .replace(/\cZ\s*$/, '');
   const lines = text.split(/\r\n?|\n/);
   const code = lines.map((line) => (COMMENT_LINE.test(line) ? '' : line.trim()));
   const [first = '', second] = code.filter(Boolean);

@@ -18,7 +18,12 @@ const INTERACTIONS: Record<Interaction['type'], string> = {
 const LABEL_WIDTH = 12;
 const VERIFY_LINES = 20;
 
-export function statusLabel({ status, pin, brief, state }: TaskRow): string {
+export function statusLabel({
+  status,
+  pin,
+  brief,
+  state,
+}: Pick<TaskRow, 'status' | 'pin' | 'brief' | 'state'>): string {
   const [label] = STATUSES[status];
   if (pin) return `${label} (pinned)`;
   return state === 'completed' && brief?.source === 'rules' ? `${label} (guess)` : label;
@@ -54,7 +59,7 @@ export function describeTask(task: Task): string {
   );
 }
 
-export function describeQuestion({ items }: Question): string {
+export function describeQuestion({ items }: Pick<Question, 'items'>): string {
   const lines = items.flatMap(({ question, options, multi_select }, index) => [
     `${items.length > 1 ? `${index + 1}. ` : ''}${question}${multi_select ? ' (one or more)' : ''}`,
     ...options.map(
@@ -83,7 +88,7 @@ function standing(task: TaskRow): string {
   });
 }
 
-function verdict({ reason, source, next_step, blocked_on, evidence }: Brief): Fields {
+export function verdict({ reason, source, next_step, blocked_on, evidence }: Brief): Fields {
   const { verify } = evidence;
   const verifyOutput = verify?.exit_code
     ? verify.output.trimEnd().split('\n').slice(-VERIFY_LINES)
@@ -121,13 +126,18 @@ function request({ id, question }: TaskRow): string | undefined {
   return `${paint('bold', 'Question')}\n${describeQuestion(question)}\n\nTo answer: ${commandLine('answer', id)} ${blanks}`;
 }
 
-function describeInteraction({ type, timestamp, by, content }: Interaction): string {
-  return `${INTERACTIONS[type]}${by ? ` by ${by}` : ''}, ${timestamp}\n${indent(content)}`;
+export function describeInteraction({
+  type,
+  timestamp,
+  by,
+  content,
+}: Omit<Interaction, 'timestamp'> & { timestamp?: string }): string {
+  return `${INTERACTIONS[type]}${by ? ` by ${by}` : ''}${timestamp ? `, ${timestamp}` : ''}\n${indent(content)}`;
 }
 
 type Fields = Record<string, string | undefined>;
 
-function fields(values: Fields): string {
+export function fields(values: Fields): string {
   return Object.entries(values)
     .flatMap(([label, value]) =>
       value
@@ -140,11 +150,11 @@ function fields(values: Fields): string {
     .join('\n');
 }
 
-function section(title: string, text: string | undefined): string | undefined {
+export function section(title: string, text: string | undefined): string | undefined {
   return text && `${paint('bold', title)}\n${indent(printable(text.trim()))}`;
 }
 
-function paragraphs(...parts: (string | undefined)[]): string {
+export function paragraphs(...parts: (string | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 

@@ -2,8 +2,9 @@ import type { Format } from '../task/agents.ts';
 import type { LogEvent } from './dialect.ts';
 import type { AgentEvent } from './events.ts';
 import { STDOUT_DIALECTS } from './formats.ts';
+import { plainText } from './formats/text.ts';
 import { recordIn } from './json.ts';
-import { LineFramer, linesOf } from './lines.ts';
+import { forEachLine, LineFramer } from './lines.ts';
 
 export interface ActivityDecoder {
   /** The events of the lines that these bytes complete. */
@@ -16,9 +17,9 @@ export interface ActivityDecoder {
 export function createActivityDecoder(format: Format): ActivityDecoder {
   const events: AgentEvent[] = [];
   const framer = new LineFramer((block) => {
-    for (const line of linesOf(block)) {
+    forEachLine(block, (line) => {
       for (const event of decodeLine(format, line)) if (isActivity(event)) events.push(event);
-    }
+    });
   });
   return {
     push(bytes) {
@@ -33,7 +34,7 @@ export function createActivityDecoder(format: Format): ActivityDecoder {
 }
 
 function decodeLine(format: Format, line: string): LogEvent[] {
-  if (format === 'text') return [{ type: 'text', text: `${line}\n`, main: true, delta: true }];
+  if (format === 'text') return plainText(`${line}\n`).events;
   const record = recordIn(line);
   return record ? STDOUT_DIALECTS[format].decode(record).events : [];
 }

@@ -18,16 +18,26 @@ export interface Todo {
   open: boolean;
 }
 
+export interface QuestionCall {
+  question: Asked;
+  /** False if the call returns at once, and the answer comes as the next prompt. */
+  waits: boolean;
+}
+
+export type Text = Extract<AgentEvent, { type: 'text' }>;
+export type ToolCall = Extract<AgentEvent, { type: 'tool_call' }>;
+export type ToolResult = Extract<AgentEvent, { type: 'tool_result' }>;
+
 /** What a record says about the run, beside what the agent is seen to do. */
-export type Signal =
+type Signal =
   /** The agent is at work, so an earlier ending was not the last. */
   | { type: 'working' }
   /** The user began a turn. Some formats leave out the words. */
   | { type: 'prompt'; text?: string }
   /** A copy of the last message, for logs that lack the original. */
   | { type: 'recap'; text: string }
-  /** The CLI stopped at this question. */
-  | { type: 'asked'; question: Asked }
+  /** The CLI itself names the question, so any other call that waits is void. */
+  | ({ type: 'asked' } & QuestionCall)
   /** A message that was a question if the turn goes on after it. */
   | { type: 'maybe_asked'; question: Asked }
   | { type: 'answered'; id: string; question?: Asked; answers: Fields }
@@ -37,8 +47,8 @@ export type Signal =
   | { type: 'usage'; usage: Usage; running: (keyof Usage)[] }
   | { type: 'background'; tasks: string[] }
   | { type: 'background_task'; id: string; running: boolean }
-  /** Not an ending, but it explains one that follows. */
-  | { type: 'trouble'; trouble: Trouble }
+  /** It explains an ending that follows. Unless it is `passing`, it stands in for a missing one. */
+  | { type: 'trouble'; trouble: Trouble; passing: boolean }
   | { type: 'completed' }
   | { type: 'failed'; trouble: Trouble };
 
@@ -49,6 +59,8 @@ export interface Entry {
   events: LogEvent[];
   /** It comes from a sub-agent. */
   nested?: boolean;
+  /** Its words are the CLI's own, not the model's. */
+  synthetic?: boolean;
   /** Shared by the records that carry the blocks of one message. */
   message_id?: string;
   session_id?: string;
@@ -58,6 +70,12 @@ export interface Entry {
 /** One kind of log. Decoding keeps no state: a record's events depend on that record alone. */
 export interface Dialect {
   name: string;
+  /** For the same records saved as one JSON value. */
+  aliases?: { array: string; object: string };
+  /** For speed only: the start of a line that carries nothing but a tool's output. */
+  bulk?: RegExp;
+  /** For speed only: the start of a mere message or call, `unless` its line holds one of these. */
+  routine?: { start: RegExp; unless: string[] };
   /** Whether only this kind of log would hold the record. */
   recognises(record: Fields): boolean;
   decode(record: Fields): Entry;

@@ -1,8 +1,9 @@
 import { type Asked, questionText } from '../task/ending.ts';
 import { byteLength, cutText, LIMITS } from '../task/limits.ts';
 import type { Interaction } from '../task/schema.ts';
+import type { QuestionCall, ToolResult } from './dialect.ts';
 import { asFields, asList, asString, type Fields } from './json.ts';
-import { bounded, type QuestionCall } from './questions.ts';
+import { bounded } from './questions.ts';
 
 /** Stands for the time in logs that record none. */
 export const UNKNOWN_TIME = new Date(0).toISOString();
@@ -31,6 +32,10 @@ export class Dialogue {
     return [...this.#history.keys()];
   }
 
+  get isAsking(): boolean {
+    return this.#open.length > 0;
+  }
+
   /** All that is asked and not answered, as one question. */
   get openQuestion(): Asked | undefined {
     const [first] = this.#open;
@@ -46,22 +51,22 @@ export class Dialogue {
     this.#open.push({ ...call, interaction });
   }
 
-  /** The CLI names the one call that it will resume, so any other that waits is void. */
-  park(question: Asked): void {
+  /** Asks, and withdraws the other calls that wait: the CLI will resume this one only. */
+  askAlone({ question, waits }: QuestionCall): void {
     for (const open of this.#open) {
       if (open.waits && open.question.id !== question.id) this.#withdraw(open);
     }
-    this.ask({ question, waits: true });
+    this.ask({ question, waits });
   }
 
   /** Takes a tool's result. Gives back the question, if that call was one and it failed. */
-  settle(id: string, output: string, failed: boolean): Asked | undefined {
+  settle({ id, output, failed }: ToolResult): Asked | undefined {
     const open = this.#find(id);
     if (!open) return undefined;
     if (NEVER_PUT.test(output)) this.#withdraw(open);
     else if (failed) this.#close(open);
     else if (open.waits) this.#answer(open, output);
-    return this.#find(id) || !failed ? undefined : open.question;
+    return failed ? open.question : undefined;
   }
 
   /** A resumed run's log holds the answer but not the call, so the question may come with it. */

@@ -52,13 +52,13 @@ export const NO_RESULT: Failure = {
 };
 
 /** Names a failure from its own account and from what the log said just before it. */
-export function toFailure(trouble: Trouble, earlier: Trouble, now: Date): Failure {
+export function toFailure(trouble: Trouble, earlier: Trouble = {}): Failure {
   const message = cutText((trouble.message || earlier.message || '').trim(), MESSAGE_BYTES, '…');
   const reason =
     trouble.reason ?? earlier.reason ?? reasonFor(message, trouble.status ?? earlier.status);
   const [what, advice] = EXPLANATIONS[reason] ?? ['The agent failed', 'Read its log, then retry.'];
   const reset =
-    reason === 'rate_limit' ? (earlier.resets_at ?? findReset(message, now)) : undefined;
+    reason === 'rate_limit' ? (earlier.resets_at ?? findReset(message, new Date())) : undefined;
   // Null for a number that is no date.
   const retry_at: string | null = new Date(reset ?? Number.NaN).toJSON();
   return {

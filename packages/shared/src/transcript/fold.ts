@@ -1,8 +1,8 @@
 import { type Asked, type Ending, questionText } from '../task/ending.ts';
 import { firstLine } from '../task/limits.ts';
-import type { Entry, LogEvent, Trouble } from './dialect.ts';
+import type { Entry, LogEvent, Text, ToolCall, ToolResult, Trouble } from './dialect.ts';
 import { Dialogue } from './dialogue.ts';
-import type { AgentEvent, Reading } from './events.ts';
+import type { Reading } from './events.ts';
 import { NO_RESULT, toFailure } from './failure.ts';
 import { questionInCall } from './questions.ts';
 import { Speech } from './speech.ts';
@@ -12,7 +12,7 @@ import { Meter } from './usage.ts';
 const MAX_DENIED = 50;
 const MAX_BACKGROUND = 1000;
 
-type Result = { failed: false } | { failed: true; trouble: Trouble; earlier: Trouble };
+type Result = { failed: false } | { failed: true; trouble: Trouble; earlier?: Trouble };
 
 /** Folds a log's entries into its reading. The ending and the evidence are the last turn's. */
 export class Fold {
@@ -24,11 +24,25 @@ export class Fold {
   readonly #denied = new Set<string>();
   #background = new Set<string>();
   #result: Result | undefined;
-  #trouble: Trouble = {};
+  #trouble: Trouble | undefined;
+  /** The last thing in the log is an error that the CLI did not say it would get over. */
+  #stopped = false;
   #maybeAsked: Asked | undefined;
+  #underWay = false;
 
   get settled(): boolean {
     return this.#result !== undefined && this.#background.size === 0;
+  }
+
+  /** A tool's output could change the reading. A resumed run opens with an earlier call's. */
+  get awaitsOutput(): boolean {
+    return !this.#underWay || this.#dialogue.isAsking || this.#todos.awaitsNumber;
+  }
+
+  /** Nothing is pending that a routine step would confirm or undo. */
+  get isSteady(): boolean {
+    const pending = this.#maybeAsked ?? this.#trouble;
+    return !this.awaitsOutput && !pending && !this.#speech.claimsFinished;
   }
 
   add(entry: Entry): void {
@@ -57,9 +71,9 @@ export class Fold {
     const question = this.#dialogue.openQuestion;
     if (question) return { outcome: 'question', question };
     const result = this.#result;
-    if (!result) return NO_RESULT;
+    if (!result) return this.#stopped ? toFailure({}, this.#trouble) : NO_RESULT;
     if (!result.failed) return { outcome: 'completed' };
-    return toFailure(result.trouble, result.earlier, new Date());
+    return toFailure(result.trouble, result.earlier);
   }
 
   #apply(event: LogEvent, entry: Entry): void {
@@ -69,9 +83,7 @@ export class Fold {
       case 'prompt':
         return this.#beginTurn(event.text);
       case 'text':
-        this.#goOn();
-        if (event.delta) return this.#speech.sayDelta(event.text);
-        return this.#speech.sayBlock(event.text, entry.message_id);
+        return entry.synthetic ? undefined : this.#say(event, entry.message_id);
       case 'recap':
         if (!this.#speech.hasLastWord) this.#speech.sayBlock(event.text);
         return;
@@ -80,7 +92,7 @@ export class Fold {
       case 'tool_result':
         return this.#return(event);
       case 'asked':
-        return this.#dialogue.park(event.question);
+        return this.#dialogue.askAlone(event);
       case 'maybe_asked':
         this.#maybeAsked = event.question;
         return;
@@ -101,23 +113,24 @@ export class Fold {
         else if (this.#background.size < MAX_BACKGROUND) this.#background.add(event.id);
         return;
       case 'trouble':
-        this.#trouble = { resets_at: this.#trouble.resets_at, ...event.trouble };
+        this.#trouble = { resets_at: this.#trouble?.resets_at, ...event.trouble };
+        this.#stopped = !event.passing;
         return;
       case 'completed':
         // Only new work undoes a failure; some logs close a failed turn like any other.
         this.#result ??= { failed: false };
-        this.#trouble = {};
+        this.#trouble = undefined;
         this.#maybeAsked = undefined;
         return;
       case 'failed':
         this.#result = { failed: true, trouble: event.trouble, earlier: this.#trouble };
-        this.#trouble = { ...this.#trouble, message: event.trouble.message };
         return;
     }
   }
 
   #goOn(): void {
     this.#result = undefined;
+    this.#stopped = false;
     if (this.#maybeAsked) this.#dialogue.ask({ question: this.#maybeAsked, waits: false });
     this.#maybeAsked = undefined;
   }
@@ -128,21 +141,29 @@ export class Fold {
     this.#speech.beginTurn();
     this.#todos.replace([]);
     this.#denied.clear();
-    this.#trouble = {};
+    this.#trouble = undefined;
   }
 
-  #call({ id, name, input }: Extract<AgentEvent, { type: 'tool_call' }>): void {
+  #say({ text, delta }: Text, messageId: string | undefined): void {
     this.#goOn();
-    this.#trouble = {};
-    this.#speech.pause();
-    const call = questionInCall(id, name, input);
-    if (call) this.#dialogue.ask(call);
-    if (!this.#todos.call(id, name, input)) this.#speech.resumeWork();
+    if (delta) this.#speech.sayDelta(text);
+    else this.#speech.sayBlock(text, messageId);
+    this.#underWay = true;
   }
 
-  #return({ id, output, failed }: Extract<AgentEvent, { type: 'tool_result' }>): void {
-    this.#todos.result(id, output, failed);
-    const refused = this.#dialogue.settle(id, output, failed);
+  #call(call: ToolCall): void {
+    this.#goOn();
+    this.#trouble = undefined;
+    this.#speech.pause();
+    const asked = questionInCall(call);
+    if (asked) this.#dialogue.ask(asked);
+    if (!this.#todos.call(call)) this.#speech.resumeWork();
+    this.#underWay = true;
+  }
+
+  #return(result: ToolResult): void {
+    this.#todos.result(result);
+    const refused = this.#dialogue.settle(result);
     // If the agent says no more, its question can still reach the user as prose.
     if (refused) this.#speech.postscript(questionText(refused));
   }

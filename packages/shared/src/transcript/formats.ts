@@ -1,7 +1,9 @@
 import type { Format } from '../task/agents.ts';
 import type { Dialect } from './dialect.ts';
 import { claudeStream } from './formats/claude.ts';
+import { claudeSession } from './formats/claude-session.ts';
 import { codexExec } from './formats/codex.ts';
+import { codexRollout } from './formats/codex-rollout.ts';
 import { geminiStream } from './formats/gemini.ts';
 
 /** How each CLI's stdout is decoded. */
@@ -10,3 +12,6 @@ export const STDOUT_DIALECTS: Record<Exclude<Format, 'text'>, Dialect> = {
   codex: codexExec,
   gemini: geminiStream,
 };
+
+/** All that a file may hold. Transcripts come first: Claude's records would pass for its stdout. */
+export const DIALECTS: Dialect[] = [claudeSession, codexRollout, ...Object.values(STDOUT_DIALECTS)];

@@ -1,6 +1,10 @@
 import { LIMITS } from '../task/limits.ts';
 
+/** Enough of a line to tell what kind of record it holds. */
+export const HEAD_BYTES = 512;
+
 const LF = 0x0a;
+const CR = 0x0d;
 const SLICE_BYTES = 64 * 1024;
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
@@ -69,9 +73,16 @@ export function decodeUtf8(bytes: Uint8Array): string {
   return decoder.decode(bytes);
 }
 
-/** The lines of a block, without their line ends. */
-export function linesOf(block: Uint8Array): string[] {
-  const lines = decodeUtf8(block).split('\n');
-  lines.pop();
-  return lines.map((line) => (line.endsWith('\r') ? line.slice(0, -1) : line));
+/** Visits a block's lines, less their line ends. A long line that `skips` is not even decoded. */
+export function forEachLine(
+  block: Uint8Array,
+  visit: (line: string) => void,
+  skips?: (head: string) => boolean,
+): void {
+  for (let start = 0, end = 0; start < block.length; start = end + 1) {
+    end = block.indexOf(LF, start);
+    const isLong = end - start > 2 * HEAD_BYTES;
+    if (isLong && skips?.(decodeUtf8(block.subarray(start, start + HEAD_BYTES)))) continue;
+    visit(decodeUtf8(block.subarray(start, block[end - 1] === CR ? end - 1 : end)));
+  }
 }

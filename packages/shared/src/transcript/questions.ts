@@ -1,5 +1,6 @@
 import { type Asked, toQuestion } from '../task/ending.ts';
 import type { QuestionItem } from '../task/schema.ts';
+import type { QuestionCall, ToolCall } from './dialect.ts';
 import { asFields, asList, asString, type Fields } from './json.ts';
 
 /** These block until the user answers, so their result is the answer. */
@@ -7,13 +8,7 @@ const WAITING_TOOLS = new Set(['AskUserQuestion', 'request_user_input', 'ask_use
 const MCP_TOOL = /_ask_(?:question|user)$/;
 const OPTION_MARK = '- ';
 
-export interface QuestionCall {
-  question: Asked;
-  /** False if the call returns at once, and the answer comes as the next prompt. */
-  waits: boolean;
-}
-
-export function questionInCall(id: string, name: string, input: unknown): QuestionCall | undefined {
+export function questionInCall({ id, name, input }: ToolCall): QuestionCall | undefined {
   const waits = WAITING_TOOLS.has(name);
   const asks = waits || name.endsWith('request_user_input_async') || isMcpQuestion(name, input);
   const question = asks && parseQuestions(id, asFields(input));

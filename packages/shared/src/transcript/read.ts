@@ -3,8 +3,10 @@ import type { Dialect } from './dialect.ts';
 import type { Reading } from './events.ts';
 import { Fold } from './fold.ts';
 import { STDOUT_DIALECTS } from './formats.ts';
+import { END_OF_TEXT, plainText } from './formats/text.ts';
 import { recordIn } from './json.ts';
-import { decodeUtf8, LineFramer, linesOf } from './lines.ts';
+import { decodeUtf8, LineFramer } from './lines.ts';
+import { skim } from './skim.ts';
 
 /** Reads an agent's stdout in bounded memory. Where the bytes are split makes no difference. */
 export interface Reader {
@@ -18,14 +20,14 @@ export interface Reader {
 export function createReader(format: Format): Reader {
   const fold = new Fold();
   const framer = new LineFramer((block) => {
-    if (format === 'text') foldText(fold, block);
+    if (format === 'text') fold.add(plainText(decodeUtf8(block)));
     else foldRecords(fold, block, STDOUT_DIALECTS[format]);
   });
   return {
     push: (bytes) => framer.push(bytes),
     finish() {
       framer.end();
-      if (format === 'text') fold.add({ events: [{ type: 'completed' }] });
+      if (format === 'text') fold.add(END_OF_TEXT);
       return fold.read();
     },
     get sessionId() {
@@ -37,13 +39,9 @@ export function createReader(format: Format): Reader {
   };
 }
 
-function foldText(fold: Fold, block: Uint8Array): void {
-  fold.add({ events: [{ type: 'text', text: decodeUtf8(block), main: true, delta: true }] });
-}
-
 function foldRecords(fold: Fold, block: Uint8Array, dialect: Dialect): void {
-  for (const line of linesOf(block)) {
+  skim(block, fold, dialect, (line) => {
     const record = recordIn(line);
     if (record) fold.add(dialect.decode(record));
-  }
+  });
 }

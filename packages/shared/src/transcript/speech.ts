@@ -21,6 +21,10 @@ export class Speech {
     return !this.#paused;
   }
 
+  get claimsFinished(): boolean {
+    return this.#declared?.outcome === 'finished';
+  }
+
   sayBlock(text: string, messageId?: string): void {
     if (!text.trim()) return;
     if (messageId === undefined || messageId !== this.#messageId) this.pause();
@@ -53,7 +57,7 @@ export class Speech {
 
   /** The agent went back to work, so its word that it had finished no longer holds. */
   resumeWork(): void {
-    if (this.#declared?.outcome === 'finished') this.#declared = undefined;
+    if (this.claimsFinished) this.#declared = undefined;
   }
 
   beginTurn(): void {

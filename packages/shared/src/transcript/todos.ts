@@ -1,8 +1,9 @@
 import { firstLine } from '../task/limits.ts';
-import type { Todo } from './dialect.ts';
+import type { Todo, ToolCall, ToolResult } from './dialect.ts';
 import { asAmount, asFields, asList, asString, type Fields } from './json.ts';
 
 const MAX_TODOS = 100;
+const MAX_KEY_CHARS = 256;
 const CLOSED = new Set<unknown>(['completed', 'cancelled', 'deleted']);
 const TASK_NUMBER = /^Task #(\w{1,32}) created/;
 
@@ -15,8 +16,13 @@ const LIST_FIELDS = new Map([
 
 /** The items that are still open on the agent's own to-do list. */
 export class TodoList {
-  /** By task number. A task that was just created goes by its call's id until the result names it. */
+  /** By task number. A new task goes by its call's id until the result gives its number. */
   readonly #open = new Map<string, string>();
+  readonly #unnumbered = new Set<string>();
+
+  get awaitsNumber(): boolean {
+    return this.#unnumbered.size > 0;
+  }
 
   get open(): string[] {
     return [...this.#open.values()];
@@ -24,25 +30,31 @@ export class TodoList {
 
   replace(todos: Todo[]): void {
     this.#open.clear();
+    this.#unnumbered.clear();
     for (const [index, todo] of todos.entries()) if (todo.open) this.#add(`#${index}`, todo.text);
   }
 
   /** Takes any tool call, and says whether it was one that keeps the list. */
-  call(id: string, name: string, input: unknown): boolean {
+  call({ id, name, input }: ToolCall): boolean {
     const fields = asFields(input);
     const listField = LIST_FIELDS.get(name);
     if (listField) this.replace(asList(fields[listField]).map(asFields).map(parseTodo));
-    else if (name === 'TaskCreate') this.#add(id, parseTodo(fields).text);
+    else if (name === 'TaskCreate') this.#create(id, fields);
     else if (name === 'TaskUpdate') this.#update(fields);
     else return false;
     return true;
   }
 
-  result(id: string, output: string, failed: boolean): void {
+  result({ id, output, failed }: ToolResult): void {
     const text = this.#open.get(id);
-    if (text === undefined) return;
+    if (text === undefined || !this.#unnumbered.delete(id)) return;
     this.#open.delete(id);
     if (!failed) this.#add(TASK_NUMBER.exec(output)?.[1] ?? `call ${id}`, text);
+  }
+
+  #create(id: string, task: Fields): void {
+    this.#add(id, parseTodo(task).text);
+    if (this.#open.has(id)) this.#unnumbered.add(id);
   }
 
   #update(task: Fields): void {
@@ -53,7 +65,8 @@ export class TodoList {
   }
 
   #add(key: string, text: string): void {
-    if (text.trim() && this.#open.size < MAX_TODOS) this.#open.set(key, firstLine(text));
+    const fits = this.#open.size < MAX_TODOS && key.length <= MAX_KEY_CHARS;
+    if (fits && text.trim()) this.#open.set(key, firstLine(text));
   }
 }
 

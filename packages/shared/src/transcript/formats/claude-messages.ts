@@ -1,5 +1,5 @@
 // The `assistant` and `user` records, which Claude Code's stdout and its transcripts share.
-import type { LogEvent, Trouble } from '../dialect.ts';
+import type { Dialect, LogEvent, Trouble } from '../dialect.ts';
 import { asAmount, asFields, asList, asString, type Fields, isFields, textOf } from '../json.ts';
 import { parseQuestions } from '../questions.ts';
 
@@ -15,7 +15,30 @@ const INTERRUPTION = '[Request interrupted by user';
 const INJECTED =
   /^\s*(?:<(?:local-command|command|bash|system|task|ide|user-prompt)[-_]|Caveat: The messages below|Stop hook feedback:)/;
 
-export function blocksOf(record: Fields): Fields[] {
+export const SHORTCUTS: Pick<Dialect, 'bulk' | 'routine'> = {
+  bulk: /^\{"type": ?"stream_event"|"role": ?"user", ?"content": ?\[\{"(?:tool_use_id"|type": ?"tool_result")/,
+  routine: {
+    start: /^\{"type": ?"assistant"|"role": ?"assistant"/,
+    unless: [
+      'AskUser',
+      'k_question',
+      'k_user',
+      'TodoWrite',
+      'TaskCreate',
+      'TaskUpdate',
+      '<synthetic>',
+      'ApiError',
+      'USD',
+    ],
+  },
+};
+
+/** Such as an API error, or the output of a slash command. */
+export function isSynthetic(record: Fields): boolean {
+  return asFields(record.message).model === '<synthetic>';
+}
+
+function blocksOf(record: Fields): Fields[] {
   const { content } = asFields(record.message);
   return typeof content === 'string'
     ? [{ type: 'text', text: content }]

@@ -19,8 +19,16 @@ const REASONS = new Map<unknown, Reason>([
   ['aborted_streaming', 'interrupted'],
 ]);
 
+const RESULT_KEYS = ['subtype', 'is_error', 'total_cost_usd'];
+
 /** Early versions gave these as the text of a result, and did not set `is_error`. */
 const UNFLAGGED_ERROR = /^(?:Claude AI usage limit reached\|\d|API Error: \d{3} \{)/;
+
+/** Other CLIs and Claude's own workflows write records of type `result` too. */
+export function isResult(record: Fields): boolean {
+  if (record.type !== 'result') return false;
+  return typeof record.result === 'string' || RESULT_KEYS.some((key) => key in record);
+}
 
 export function resultEvents(result: Fields): LogEvent[] {
   const denials = asList(result.permission_denials).map(
@@ -32,7 +40,7 @@ export function resultEvents(result: Fields): LogEvent[] {
 function endingEvents(result: Fields): LogEvent[] {
   const deferred = asFields(result.deferred_tool_use);
   const question = parseQuestions(asString(deferred.id), asFields(deferred.input));
-  if (question) return [{ type: 'asked', question }, { type: 'completed' }];
+  if (question) return [{ type: 'asked', question, waits: true }, { type: 'completed' }];
 
   const trouble = troubleIn(result);
   if (trouble) return [{ type: 'failed', trouble }];
@@ -60,8 +68,10 @@ function troubleIn(result: Fields): Trouble | undefined {
 }
 
 /** `modelUsage` covers the whole session, sub-agents included; `usage` only this result. */
-function usageEvent(result: Fields): LogEvent {
-  const cost_usd = asAmount(result.total_cost_usd ?? result.total_cost ?? result.cost_usd);
+export function usageEvent(result: Fields): LogEvent {
+  const cost_usd = asAmount(
+    result.total_cost_usd ?? result.totalCostUSD ?? result.total_cost ?? result.cost_usd,
+  );
   const models = Object.values(asFields(result.modelUsage)).filter(isFields);
   if (models.length > 0) {
     const tokens = models.map(modelTokens).reduce(addTokens);

@@ -1,13 +1,21 @@
 import type { Dialect, LogEvent } from '../dialect.ts';
 import { asAmount, asFields, asString, type Fields, isFields } from '../json.ts';
-import { apiErrorIn, assistantEvents, userEvents } from './claude-messages.ts';
+import {
+  apiErrorIn,
+  assistantEvents,
+  isSynthetic,
+  SHORTCUTS,
+  userEvents,
+} from './claude-messages.ts';
+import { isResult, resultEvents, usageEvent } from './claude-result.ts';
 
 const SESSION_KEYS = ['parentUuid', 'isSidechain', 'sessionId'];
 const TURN_GOES_ON = new Set<unknown>(['tool_use', 'pause_turn', 'max_tokens']);
 
-/** The transcripts under `~/.claude/projects`. They hold no result, so the ending is inferred. */
+/** The transcripts under `~/.claude/projects`. A turn there ends with its last words. */
 export const claudeSession: Dialect = {
   name: 'claude-session',
+  ...SHORTCUTS,
 
   recognises: (record) =>
     (record.type === 'user' || record.type === 'assistant') &&
@@ -28,16 +36,20 @@ export const claudeSession: Dialect = {
 
 function eventsOf(record: Fields, main: boolean): LogEvent[] {
   if (record.type === 'user') return userEvents(record);
-  if (record.type !== 'assistant') return [];
+  if (record.type === 'assistant') return replyEvents(record, main);
+  if (record.type === 'cost-state') return [usageEvent(record)];
+  return isResult(record) ? resultEvents(record) : [];
+}
 
+function replyEvents(record: Fields, main: boolean): LogEvent[] {
   const trouble = apiErrorIn(record);
   if (trouble) return [{ type: 'failed', trouble }];
-  const message = asFields(record.message);
   // Such as "No response requested.", which the CLI adds on resuming a turn that was cut short.
-  if (message.model === '<synthetic>') return [];
+  if (isSynthetic(record)) return [];
 
   const events = assistantEvents(record, main);
-  const goesOn = TURN_GOES_ON.has(message.stop_reason) || record.isAbortedMidStream === true;
+  const { stop_reason } = asFields(record.message);
+  const goesOn = TURN_GOES_ON.has(stop_reason) || record.isAbortedMidStream === true;
   if (events.at(-1)?.type === 'text' && !goesOn) events.push({ type: 'completed' });
   const cost_usd = asAmount(record.costUSD);
   if (cost_usd !== undefined) events.push({ type: 'usage', usage: { cost_usd }, running: [] });

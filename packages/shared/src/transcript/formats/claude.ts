@@ -1,27 +1,34 @@
 import type { Dialect, LogEvent } from '../dialect.ts';
 import { asAmount, asFields, asList, asString, type Fields, isFields } from '../json.ts';
-import { apiErrorIn, assistantEvents, userEvents } from './claude-messages.ts';
-import { resultEvents } from './claude-result.ts';
+import {
+  apiErrorIn,
+  assistantEvents,
+  isSynthetic,
+  SHORTCUTS,
+  userEvents,
+} from './claude-messages.ts';
+import { isResult, resultEvents } from './claude-result.ts';
 
-const RESULT_KEYS = ['subtype', 'is_error', 'total_cost_usd', 'session_id'];
 const TASK_ENDINGS = new Set<unknown>(['completed', 'failed', 'killed', 'stopped']);
 
 /** `claude -p --output-format stream-json`, and the same records as one JSON value. */
 export const claudeStream: Dialect = {
   name: 'claude-stream-json',
+  aliases: { array: 'claude-json-array', object: 'claude-json-object' },
+  ...SHORTCUTS,
 
   recognises(record) {
     if (record.type === 'assistant' || record.type === 'user') return isFields(record.message);
     if (record.type === 'system') return record.subtype === 'init';
-    if (record.type !== 'result') return false;
-    return typeof record.result === 'string' || RESULT_KEYS.some((key) => key in record);
+    return isResult(record);
   },
 
   decode(record) {
-    const nested = Boolean(record.parent_tool_use_id);
+    const nested = Boolean(record.parent_tool_use_id ?? record.isSidechain);
     return {
       events: eventsOf(record, !nested),
       nested,
+      synthetic: isSynthetic(record),
       message_id: asString(asFields(record.message).id),
       session_id: asString(record.session_id),
       timestamp: asString(record.timestamp),
@@ -34,7 +41,7 @@ function eventsOf(record: Fields, main: boolean): LogEvent[] {
     case 'assistant': {
       const events = assistantEvents(record, main);
       const trouble = apiErrorIn(record);
-      return trouble ? [...events, { type: 'trouble', trouble }] : events;
+      return trouble ? [...events, { type: 'trouble', trouble, passing: false }] : events;
     }
     case 'user':
       // On stdout only a result ends the turn.
@@ -77,5 +84,5 @@ function limitEvents(limit: Fields): LogEvent[] {
   if (limit.status !== 'rejected' || limit.isUsingOverage === true) return [];
   const seconds = asAmount(limit.resetsAt);
   const resets_at = seconds ? seconds * 1000 : undefined;
-  return [{ type: 'trouble', trouble: { reason: 'rate_limit', resets_at } }];
+  return [{ type: 'trouble', trouble: { reason: 'rate_limit', resets_at }, passing: true }];
 }

@@ -10,6 +10,7 @@ import {
   textOf,
 } from '../json.ts';
 import { parseTokens } from '../usage.ts';
+import { mcpCall } from './codex.ts';
 
 const RECORD_TYPES = new Set<unknown>([
   'session_meta',
@@ -18,11 +19,13 @@ const RECORD_TYPES = new Set<unknown>([
   'event_msg',
 ]);
 /** What the CLI itself writes in the user's name. */
-const INJECTED = /^\s*(?:<[a-z_]+[ >]|<\/image>|# AGENTS\.md instructions)/;
+const INJECTED =
+  /^\s*(?:<\/?(?:environment_context|user_(?:instructions|action|shell_command)|turn_aborted|subagent_notification|recommended_plugins|skill|image)\b|# AGENTS\.md instructions)/;
 
 /** The files under `~/.codex/sessions`. */
 export const codexRollout: Dialect = {
   name: 'codex-rollout',
+  bulk: /"payload": ?\{"type": ?"(?:function_call_output|custom_tool_call_output|exec_command_end)"/,
 
   // Early versions wrote the items bare, with no envelope.
   recognises: (record) =>
@@ -83,6 +86,13 @@ function noticeEvents(notice: Fields): LogEvent[] {
       return [{ type: 'working' }];
     case 'agent_message':
       return [{ type: 'recap', text: textOf(notice.message) }];
+    // A model that calls its tools from a script leaves no other trace of them.
+    case 'mcp_tool_call_end':
+      return [mcpCall(notice.call_id, asFields(notice.invocation))];
+    case 'item_completed': {
+      const item = asFields(notice.item);
+      return item.type === 'McpToolCall' ? [mcpCall(item.id, item)] : [];
+    }
     case 'task_complete':
       return notice.error
         ? [{ type: 'failed', trouble: { message: errorText(notice.error) } }]

@@ -1,6 +1,6 @@
-import type { Dialect, LogEvent } from '../dialect.ts';
+import type { Dialect, LogEvent, ToolCall } from '../dialect.ts';
 import { asFields, asList, asString, errorText, type Fields, textOf } from '../json.ts';
-import { parseListedQuestions } from '../questions.ts';
+import { parseListedQuestions, questionInCall } from '../questions.ts';
 import { parseTokens } from '../usage.ts';
 
 const EVENT_TYPE = /^(?:thread|turn|item)\.(?:started|updated|completed|failed)$/;
@@ -8,6 +8,11 @@ const EVENT_TYPE = /^(?:thread|turn|item)\.(?:started|updated|completed|failed)$
 /** `codex exec --json`. */
 export const codexExec: Dialect = {
   name: 'codex-exec',
+  bulk: /^\{"type": ?"item\.completed".*"aggregated_output": ?"[^"]/,
+  routine: {
+    start: /^\{"type": ?"item\..*"type": ?"(?:agent_message|reasoning|command_execution)"/,
+    unless: ['final_answer', 'declined'],
+  },
   recognises: (record) => EVENT_TYPE.test(asString(record.type) ?? ''),
   decode: (record) => ({ events: eventsOf(record), session_id: asString(record.thread_id) }),
 };
@@ -26,8 +31,11 @@ function eventsOf(record: Fields): LogEvent[] {
     }
     case 'turn.failed':
       return [{ type: 'failed', trouble: { message: errorText(record.error) } }];
-    case 'error':
-      return [{ type: 'trouble', trouble: { message: errorText(record) } }];
+    case 'error': {
+      const message = textOf(record.message);
+      const passing = message.startsWith('Reconnecting') || record.fatal === false;
+      return [{ type: 'trouble', trouble: { message }, passing }];
+    }
     default:
       return [];
   }
@@ -54,11 +62,8 @@ function itemEvents(item: Fields, stage: string): LogEvent[] {
         result(item, item.aggregated_output ?? item.output),
         ...(item.status === 'declined' ? [{ type: 'denied', tool: 'shell' } as const] : []),
       ];
-    case 'mcp_tool_call': {
-      if (done) return [result(item, errorText(item.error) ?? asFields(item.result).content)];
-      const name = `mcp__${textOf(item.server)}__${textOf(item.tool)}`;
-      return [call(item, name, item.arguments)];
-    }
+    case 'mcp_tool_call':
+      return done ? mcpResultEvents(item) : [mcpCall(item.id, item)];
     // Not every version announces the start of these two.
     case 'file_change':
       return done ? [call(item, 'apply_patch', { changes: item.changes }), result(item, '')] : [];
@@ -75,6 +80,22 @@ function messageEvents(item: Fields): LogEvent[] {
   const said: LogEvent = { type: 'text', text, main: true };
   const question = item.phase === 'final_answer' && parseListedQuestions(text);
   return question ? [said, { type: 'maybe_asked', question }] : [said];
+}
+
+export function mcpCall(id: unknown, { server, tool, arguments: input }: Fields): ToolCall {
+  return {
+    type: 'tool_call',
+    id: textOf(id),
+    name: `mcp__${textOf(server)}__${textOf(tool)}`,
+    input,
+  };
+}
+
+/** The item is whole, so a question is not lost with the line that announced it. */
+function mcpResultEvents(item: Fields): LogEvent[] {
+  const returned = result(item, errorText(item.error) ?? asFields(item.result).content);
+  const asked = questionInCall(mcpCall(item.id, item));
+  return asked ? [{ type: 'asked', ...asked }, returned] : [returned];
 }
 
 function call(item: Fields, name: string, input: unknown): LogEvent {

@@ -14,6 +14,7 @@ const REASONS = new Map<unknown, Reason>([
 /** `gemini -o stream-json`. */
 export const geminiStream: Dialect = {
   name: 'gemini-stream-json',
+  bulk: /^\{"type": ?"tool_result".*"status": ?"success"/,
 
   recognises(record) {
     if (record.type === 'init') return 'session_id' in record;
@@ -51,8 +52,8 @@ function eventsOf(record: Fields): LogEvent[] {
       return [result, { type: 'denied', tool: id.split(/__|-\d/, 1).join('') }];
     }
     case 'error': {
-      const type = record.severity === 'fatal' ? 'failed' : 'trouble';
-      return [{ type, trouble: { message: errorText(record) } }];
+      const passing = record.severity === 'warning';
+      return [{ type: 'trouble', trouble: { message: errorText(record) }, passing }];
     }
     case 'result':
       return resultEvents(record);
