@@ -5,7 +5,7 @@ import { findJsonObjects } from './json.ts';
 
 const NOTHING =
   /^(?:(?:none|nothing|null|nil|n a|na|no|false|not|nobody|one|applicable|blocked|blockers?|blocking|next|further|more|else|steps?|actions?|work|is|are|needed|required|necessary|left|remaining|remains|outstanding|pending|owed|to do|currently|for now|at (?:this time|the moment|present))(?: |$))*$/;
-const DENIAL = /^(?:$|n[aio]|null|false)/;
+const DENIAL = /^(?:$|n[aiou ]|false)/;
 const EXPLAINED_NOTHING = /^(?:none|n\/a)(?:[.;:]| ?[(–—]| -)/i;
 
 /** "None", "N/A" and "no further action needed", but not "None of the tests pass". */

@@ -6,7 +6,13 @@ import { Semaphore } from 'async-mutex';
 import { execa } from 'execa';
 import { z } from 'zod';
 import { findJsonObjects } from '../json.ts';
-import { type Connection, MAX_OUTPUT_TOKENS, type ModelReply, type Send } from './model.ts';
+import {
+  type Connection,
+  MAX_OUTPUT_TOKENS,
+  type ModelReply,
+  type Send,
+  TIME_LIMIT_MS,
+} from './model.ts';
 
 const DEFAULT_MODEL = 'haiku';
 /** Each takes about 150 MB. */
@@ -15,11 +21,10 @@ const MAX_PROCESSES = 4;
 const BASIC_VARIABLE = /^(?:PATH|HOME|USER|LANG|TMPDIR|NODE_EXTRA_CA_CERTS|(?:https?|no)_proxy)$/i;
 const LOGIN_VARIABLE = /^(?:ANTHROPIC|CLAUDE)_/;
 
-/** The user's settings are read, since a login can live there. Nothing in them gets to run. */
 const FLAGS = [
   ['--print', '--output-format', 'json'],
   ['--tools', '', '--strict-mcp-config', '--disable-slash-commands'],
-  ['--setting-sources', 'user', '--settings', '{"disableAllHooks":true}'],
+  ['--settings', '{"disableAllHooks":true}'],
   ['--no-session-persistence', '--max-turns', '1'],
 ].flat();
 
@@ -34,7 +39,9 @@ const resultSchema = z.object({
 });
 
 export function connect(connection: Connection): Send {
-  const { name = DEFAULT_MODEL } = connection;
+  const { name = DEFAULT_MODEL, key } = connection;
+  // A login can live in the user's settings. So can a URL, to which Debrief's own key must not go.
+  const flags = [...FLAGS, '--model', name, '--setting-sources', key ? '' : 'user'];
   const env = environmentFor(connection);
   const slots = new Semaphore(MAX_PROCESSES);
 
@@ -43,7 +50,7 @@ export function connect(connection: Connection): Send {
       signal.throwIfAborted();
       // An empty folder, so that no project's instructions are loaded.
       const cwd = await mkdtemp(join(tmpdir(), 'debrief-verdict-'));
-      const exit = await execa('claude', [...FLAGS, '--model', name, '--system-prompt', system], {
+      const exit = await execa('claude', [...flags, '--system-prompt', system], {
         cwd,
         env,
         extendEnv: false,
@@ -68,6 +75,8 @@ function environmentFor({ env, url, key }: Connection): Env {
     ...Object.fromEntries(inherited),
     ...(url && { ANTHROPIC_BASE_URL: url }),
     ...(key && { ANTHROPIC_API_KEY: key }),
+    // Ends a call that outlives a killed summarizer.
+    API_TIMEOUT_MS: String(TIME_LIMIT_MS),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(MAX_OUTPUT_TOKENS),
     CLAUDE_CODE_MAX_RETRIES: '2',

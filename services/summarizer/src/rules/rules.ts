@@ -37,10 +37,6 @@ function inDeclaration({ declared }: Case['reading']): Objection | undefined {
 function inEnding(sentences: Sentence[], request: string): Objection | undefined {
   const context = { request, ending: sentences.map(({ words }) => words).join('\n') };
   const scopes: Record<Cue['scope'], Sentence[]> = {
-    first: sentences
-      .filter(({ words, heading }) => words !== heading)
-      .slice(0, 1)
-      .filter(mayBeOwed),
     last: sentences
       .slice(-1)
       .filter(({ listed }) => !listed)
@@ -48,14 +44,14 @@ function inEnding(sentences: Sentence[], request: string): Objection | undefined
     closing: closingOf(sentences).filter(mayBeOwed),
     anywhere: sentences.filter(mayBeOwed),
   };
-  for (const { name, verdict, scope, pattern, except, given } of CUES) {
-    if (given && !given(context)) continue;
+  for (const { name, blocked, scope, pattern, except, given = [] } of CUES) {
+    if (!given.every((holds) => holds(context))) continue;
     const text = scopes[scope].findLast(
       ({ words }) => pattern.test(words) && !except?.test(words),
     )?.text;
     if (!text) continue;
     const reason = `The ending ${name}: “${firstLine(text, QUOTE_BYTES)}”`;
-    return verdict === 'blocked' ? { reason, blocked_on: text } : { reason, next_step: text };
+    return blocked ? { reason, blocked_on: text } : { reason, next_step: text };
   }
   return undefined;
 }

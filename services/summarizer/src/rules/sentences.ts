@@ -54,8 +54,10 @@ export function closingOf(sentences: Sentence[]): Sentence[] {
 
 /** A block of code or quotation stands as one word, so that a lead-in to it is not left dangling. */
 function proseLines(message: string): string[] {
-  let fenced = false;
-  const lines = message.split('\n').flatMap((line) => {
+  const all = message.split('\n');
+  // Only the end of a long message is kept, so it may begin inside a block.
+  let fenced = message.length > WINDOW && all.filter((line) => FENCE.test(line)).length % 2 === 1;
+  const lines = all.flatMap((line) => {
     if (FENCE.test(line)) {
       fenced = !fenced;
       return fenced ? [] : CODE;

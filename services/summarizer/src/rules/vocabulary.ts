@@ -41,17 +41,17 @@ export const TROUBLE = anyOf(
 
 /** Someone or something that neither the agent nor the user controls. */
 export const OUTSIDER = anyOf(
-  /\b(?:team|department|office|vendor|provider|supplier|partner|maintainers?|upstream|third.party|registrar)(?:'s)?\b/,
+  /\b(?:team|department|office|designer|dba|vendor|provider|supplier|partner|maintainers?|upstream|third.party|registrar)(?:'s)?\b/,
   /\b(?:(?:an|the|org\w*|code|repo\w*|account) (?:admin(?:istrator)?|owner)s?|legal|compliance|procurement|finance)\b/,
-  /\b(?:their (?:side|end|support|\w+ (?:is|has|says))|support (?:ticket|case|desk)|(?:a|their) ticket)\b/,
+  /\b(?:their (?:side|end|support|queue|\w+ (?:is|has|says))|support (?:ticket|case|desk)|(?:a|their) ticket)\b/,
   /\b(?:outage|incident|maintenance|status page|freeze|quota|eta|propagat\w+|(?:business|working) days)\b/,
-  /\b(?:i (?:have )?(?:filed|emailed|requested|asked|contacted)|\w+'s (?:review|approval|sign-off))\b/,
+  /\b(?:i (?:have )?(?:filed|emailed|sent them|requested|asked|contacted)|\w+'s (?:review|approval|sign-off))\b/,
 );
 
 /** The person asked for an answer, not a change: what is wrong or missing is then a finding. */
 export const INQUIRY = anyOf(
   /^(?:please )?(?:what|why|how|where|which|who|is|are|does|did|explain|describe|summari[sz]e)\b/,
-  /^(?:please |can you )?(?:review|audit|analy[sz]e|investigate|compare|list|read|tell|show|check)\b/,
+  /^(?:please |can you )?(?:review|audit|analy[sz]e|investigate|compare|list|read|look at|tell|show|check)\b/,
   /\b(?:do not|without) (?:implement|chang|edit|modify)|\b(?:write|draft|make|propose) an? (?:\w+ )?plan\b/,
 );
 

@@ -1,0 +1,148 @@
+import { verdictOf } from '@debrief/shared/task/status';
+import { describe, expect, jest, test } from '@jest/globals';
+import { caseOf, modelReply } from '../../../test/support/cases.ts';
+import { judge } from './judge.ts';
+
+const FINISHED = 'Outcome: finished\n## Summary\nAdded the export. Try it out!';
+const FAILED_VERIFY = { verify: { command: 'npm test', exit_code: 1, output: '1 failed' } };
+
+const replying = (text = modelReply()) =>
+  jest.fn(async () => ({ text, tokens: { input: 9, output: 2 } }));
+
+describe('without asking the model', () => {
+  const question = { items: [{ question: 'Which?', options: [], multi_select: false }] };
+
+  test.each([
+    ['a tool question', { ending: { outcome: 'question', question } }],
+    ['a failed run', { ending: { outcome: 'failed', reason: 'timeout', error: 'Too slow.' } }],
+    ['a failed check', { evidence: FAILED_VERIFY }],
+    ['a failed push', { evidence: { push_error: 'denied' } }],
+  ] as const)('%s waits on you, whatever the agent says', async (_, facts) => {
+    const model = replying();
+    const brief = await judge(caseOf(FINISHED, facts), { model, always: true });
+    expect([brief.source, verdictOf(brief)]).toEqual(['facts', 'waiting_on_you']);
+    expect(model).not.toHaveBeenCalled();
+  });
+
+  test.each([
+    [FINISHED, { finished: true, stage: 'review', current_state: 'Added the export. Try it out!' }],
+    [
+      'Outcome: unfinished - the tests\n## Summary\nAll good.',
+      { finished: false, next_step: 'the tests' },
+    ],
+    ['Outcome: blocked - the vendor', { finished: false, blocked_on: 'the vendor' }],
+    ['Outcome: blocked', { finished: false, blocked_on: expect.stringMatching(/./) }],
+    ['Outcome: finished', { finished: true }],
+  ])('the agent is believed when it says %j', async (message, expected) => {
+    const model = replying();
+    expect(await judge(caseOf(message), { model })).toMatchObject({ source: 'agent', ...expected });
+    expect(model).not.toHaveBeenCalled();
+  });
+});
+
+describe.each([
+  ['an open to-do item', caseOf(FINISHED, { reading: { open_todos: ['Write tests'] } })],
+  ['a denied tool', caseOf(FINISHED, { reading: { denied_tools: ['Bash'] } })],
+  ['an unfinished ending', caseOf('Outcome: finished\n## Summary\nTwo tests still fail.')],
+])('"finished" with %s', (_, input) => {
+  test('goes to the model', async () => {
+    const brief = await judge(input, { model: replying() });
+    expect(brief).toMatchObject({ source: 'model', finished: true, model_tokens: { input: 9 } });
+  });
+
+  test('is not done without one', async () => {
+    expect(await judge(input, {})).toMatchObject({ source: 'rules', finished: false });
+  });
+});
+
+test('`always` puts the model in place of the agent, if there is a model', async () => {
+  const model = replying(modelReply({ finished: false }));
+  expect(await judge(caseOf(FINISHED), { model, always: true })).toMatchObject({
+    source: 'model',
+    finished: false,
+  });
+  expect(await judge(caseOf(FINISHED), { always: true })).toMatchObject({ source: 'agent' });
+});
+
+test('when the model fails the rules stand in, and still heed bad news from the agent', async () => {
+  const model = () => Promise.reject(new Error('It is down.'));
+  const brief = await judge(caseOf('Outcome: blocked - the vendor'), { model, always: true });
+  expect(brief).toMatchObject({
+    source: 'rules',
+    blocked_on: 'the vendor',
+    model_error: 'It is down.',
+  });
+});
+
+describe("the model's reply", () => {
+  const briefFor = (text: string) => judge(caseOf('Let me look.'), { model: replying(text) });
+
+  test.each([
+    [{ finished: true, blockedOn: 'Legal', nextStep: 'Wait' }, 'blocked', 'Wait'],
+    [{ finished: true, blocked_on: 'Legal' }, 'blocked', undefined],
+    [{ blockedOn: ['Legal'] }, 'blocked', undefined],
+    [{ finished: true, nextStep: 'Try it' }, 'done', undefined],
+    [{ finished: ' Yes ', blockedOn: 'N/A' }, 'done', undefined],
+    [{ finished: 'true', blockedOn: null }, 'done', undefined],
+    [{ finished: false, nextStep: 'Add tests' }, 'waiting_on_you', 'Add tests'],
+    [{ finished: false, nextStep: 'none' }, 'waiting_on_you', undefined],
+    [{ finished: 'no', nextStep: '' }, 'waiting_on_you', undefined],
+    [{ finished: 'mostly', nextStep: 'Add tests' }, 'waiting_on_you', 'Add tests'],
+    [{ nextStep: 'None of them pass' }, 'waiting_on_you', 'None of them pass'],
+    [{ nextStep: '修复测试' }, 'waiting_on_you', '修复测试'],
+    ...['', null, '-', 'None.', '(none)', 'Nothing left to do', 'None - it is complete'].map(
+      (nextStep): [object, string, undefined] => [{ nextStep }, 'done', undefined],
+    ),
+  ])('%j is %s', async (reply, verdict, step) => {
+    const brief = await briefFor(JSON.stringify(reply));
+    expect([brief.source, verdictOf(brief), brief.next_step]).toEqual(['model', verdict, step]);
+    expect(brief.finished).toBe(verdict === 'done');
+  });
+
+  test.each([
+    `\`\`\`json\n${modelReply()}\n\`\`\``,
+    `It wrote {braces} and "quotes. ${modelReply({ goal: 'a "}" b' })} Hope that helps :}`,
+    `<think>${modelReply({ finished: false })}</think>${modelReply()}`,
+  ])('is found in %j', async (text) => {
+    expect(await briefFor(text)).toMatchObject({ source: 'model', finished: true });
+  });
+
+  test('is not done if it also says the opposite', async () => {
+    expect((await briefFor(modelReply({ finished: false }) + modelReply())).finished).toBe(false);
+  });
+
+  test.each([
+    '',
+    'Yes, done.',
+    '[true]',
+    '{"goal":"x"}',
+    '{"finished":"maybe"}',
+    modelReply().slice(0, -30),
+  ])('%j is a failure of the model', async (text) => {
+    const brief = await briefFor(text);
+    expect(brief).toMatchObject({ source: 'rules', finished: false, model_tokens: { input: 9 } });
+    expect(brief.model_error).toMatch(/no verdict/);
+  });
+
+  test.each([
+    [true, 'implementation', 'review'],
+    [true, 'planning', 'planning'],
+    [false, 'Implementation', 'implementation'],
+    [false, 'nonsense', 'implementation'],
+  ])('finished %s at stage %s reads as %s', async (finished, stage, expected) => {
+    expect((await briefFor(modelReply({ finished, stage }))).stage).toBe(expected);
+  });
+});
+
+test('a brief stays small, however much the agent and the model write', async () => {
+  const long = '語'.repeat(100_000);
+  const list = Array.from({ length: 500 }, () => long);
+  const input = caseOf(long, {
+    instructions: long,
+    reading: { open_todos: list, denied_tools: list },
+  });
+  const reply = modelReply({ goal: long, currentState: long, nextStep: long, blockedOn: long });
+  const brief = await judge(input, { model: replying(reply) });
+  expect(brief.source).toBe('model');
+  expect(Buffer.byteLength(JSON.stringify(brief))).toBeLessThan(20_000);
+});
