@@ -43,7 +43,7 @@ test('a huge case keeps its ends, in whole characters, within a fixed size', () 
   const { system, prompt } = buildRequest(
     caseOf('', {
       instructions: `FIRST${long('')}`,
-      interactions: ['OLDER', ...'123456789', 'NEWER'].map((end) => ({
+      interactions: ['OLDER', ...Array(9).fill(''), 'NEWER'].map((end) => ({
         type: 'answer',
         content: long(end),
         timestamp,
