@@ -1,5 +1,5 @@
 import { type Env, homeSetting, numberSetting, parseSettings } from '@debrief/shared/boot';
-import { type Client, type Connection, createClient } from '@debrief/shared/client';
+import { type Client, createClient } from '@debrief/shared/client';
 import { UserError } from '@debrief/shared/errors';
 import { z } from 'zod';
 import { type LocalApi, readLocalApi } from '../home.ts';
@@ -16,11 +16,15 @@ const clientSettings = z.object({
   DEBRIEF_PORT: numberSetting(0, 65_535).optional(),
   DEBRIEF_TOKEN: z
     .string()
-    .regex(/^\s*[ -~]+\s*$/, 'must be printable ASCII')
+    .transform(firstSecret)
+    .refine((secret) => /^[ -~]+$/.test(secret), 'must be a secret of printable ASCII')
     .optional(),
 });
 
-export interface Session extends Connection {
+export class NotRunningError extends UserError {}
+
+export interface Session {
+  url: string;
   client: Client;
   home: string;
 }
@@ -34,19 +38,19 @@ export async function connect(env: Env = process.env): Promise<Session> {
   const url = settings.DEBRIEF_URL ?? (local && !port ? local.url : listening);
   if (!URL.canParse(url)) throw new UserError('DEBRIEF_HOST: must be a host name or an IP address');
 
-  const token = settings.DEBRIEF_TOKEN ? firstSecret(settings.DEBRIEF_TOKEN) : tokenFor(url, local);
+  const token = settings.DEBRIEF_TOKEN ?? tokenFor(url, local);
   if (!token) {
-    throw new UserError(
+    throw new NotRunningError(
       `No \`debrief up\` is running at ${url} with its data in ${home}. ` +
         'Start one, or set DEBRIEF_URL and DEBRIEF_TOKEN to use another Debrief.',
     );
   }
-  return { client: createClient({ url, token }), url, token, home };
+  return { client: createClient({ url, token }), url, home };
 }
 
 /** DEBRIEF_TOKEN is a secret, or the API's own list of `name:secret`. */
 export function firstSecret(tokens: string): string {
-  const [first = ''] = tokens.split(',');
+  const first = tokens.split(',').find((entry) => entry.trim()) ?? '';
   return first.slice(first.indexOf(':') + 1).trim();
 }
 

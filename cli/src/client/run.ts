@@ -21,6 +21,9 @@ export interface RunOptions extends TaskFlags, ReportOptions {
 }
 
 export async function run(words: string[], options: RunOptions): Promise<void> {
+  if (options.repo === false && (options.ref || options.push)) {
+    throw new UsageError('--ref and --push need a repository. Leave them out, or --no-repo.');
+  }
   const sources = await readSources(words, options.file);
   const checkout = await findCheckout();
   const { tasks, faults } = plan(sources, options, checkout);

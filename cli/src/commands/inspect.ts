@@ -25,7 +25,7 @@ export function addInspectCommands(program: Command): void {
 
   program
     .command('show')
-    .description("show a task's verdict, summary and Q&A history")
+    .description("show a task's verdict, summary and Q&A")
     .argument(...ID_ARGUMENT)
     .option(...JSON_FLAG)
     .action(lazy(() => import('../client/list.ts'), 'show'));
@@ -42,14 +42,14 @@ export function addInspectCommands(program: Command): void {
 
   program
     .command('diff')
-    .description("print a task's work as a patch that git apply takes")
+    .description("print a task's work as a patch")
     .argument(...ID_ARGUMENT)
     .option(...JSON_FLAG)
     .action(lazy(() => import('../client/diff.ts'), 'diff'));
 
   program
     .command('checkout')
-    .description("switch this repository to a task's work, on the branch debrief/<id>")
+    .description("switch this repository to a task's branch")
     .argument(...ID_ARGUMENT)
     .option(...JSON_FLAG)
     .addHelpText(
@@ -57,4 +57,18 @@ export function addInspectCommands(program: Command): void {
       '\nIt refuses to overwrite your files or commits. A task without a repository\ngoes into a new folder, debrief-<id>.',
     )
     .action(lazy(() => import('../client/checkout.ts'), 'checkout'));
+
+  program
+    .command('summarize')
+    .description('judge agent logs, with no servers')
+    .argument(
+      '<files...>',
+      'logs or transcripts of Claude Code, Codex or Gemini, or text; - reads stdin',
+    )
+    .option('--instructions <text>', 'what the agent was asked to do')
+    .option(...JSON_FLAG)
+    .action(async (files: string[], options: { json?: boolean; instructions?: string }) => {
+      const { summarizeFiles } = await import('../summarize.ts');
+      process.exitCode = await summarizeFiles(files, options);
+    });
 }

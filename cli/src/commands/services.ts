@@ -1,34 +1,56 @@
 import type { Env, Service } from '@debrief/shared/boot';
 import type { Command } from 'commander';
 import { serve } from '../serve.ts';
+import { lazy } from './lazy.ts';
 
 interface ServiceCommand {
   summary: string;
   load: () => Promise<{ start: (env: Env) => Promise<Service> }>;
 }
 
-/** Each entry reads `api: { summary: '…', load: () => import('@debrief/api/start') }`. */
 const SERVICES: Record<string, ServiceCommand> = {
-  runner: {
-    summary: 'Start a runner, which executes agents',
-    load: () => import('@debrief/runner/start'),
-  },
-
   api: {
-    summary: 'Run an API: serves HTTP and the web page, and sweeps up after faults',
+    summary: 'serve the HTTP API and the web page',
     load: () => import('@debrief/api/start'),
   },
+  runner: {
+    summary: 'run agents on this machine',
+    load: () => import('@debrief/runner/start'),
+  },
   summarizer: {
-    summary: 'Run a summarizer: reads ended runs, and reaches their verdicts',
+    summary: 'read ended runs, and reach their verdicts',
     load: () => import('@debrief/summarizer/start'),
   },
 };
 
+const UP_HELP = `
+It starts its own mongod and redis-server, with data under DEBRIEF_HOME
+(~/.debrief), unless MONGODB_URL and REDIS_URL are set. Ctrl-C stops everything.`;
+
+const SERVICE_HELP = `
+Run any number of each service. They need MONGODB_URL and REDIS_URL, and the API
+also DEBRIEF_TOKEN.`;
+
 export function addServiceCommands(program: Command): void {
+  program
+    .command('up')
+    .description('run all of Debrief on this machine')
+    .option('--demo', 'queue a scripted task, if there are no tasks yet')
+    .addHelpText('after', UP_HELP)
+    .action(lazy(() => import('../up/up.ts'), 'up'));
+
   for (const [name, { summary, load }] of Object.entries(SERVICES)) {
     program
       .command(name)
       .description(summary)
+      .addHelpText('after', SERVICE_HELP)
       .action(() => serve(async () => (await load()).start(process.env)));
   }
+
+  program
+    .command('doctor')
+    .description('check what is installed and logged in')
+    .option('--json', 'print one JSON array')
+    .addHelpText('after', '\nIt calls no model, and exits 1 if a check fails.')
+    .action(lazy(() => import('../doctor/doctor.ts'), 'doctor'));
 }

@@ -25,7 +25,7 @@ export function addSteerCommands(program: Command): void {
 
   const retry = program
     .command('retry')
-    .description('run a failed or cancelled task again, from its checkpoint')
+    .description('go on with a failed or cancelled task')
     .argument(...ID_ARGUMENT);
   withWait(withAgent(retry)).action(lazy(actions, 'retry'));
 

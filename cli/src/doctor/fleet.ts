@@ -1,0 +1,41 @@
+import type { Env } from '@debrief/shared/boot';
+import type { Hold, Runner } from '@debrief/shared/client';
+import { connect, NotRunningError } from '../client/connect.ts';
+import type { Finding } from './finding.ts';
+
+export async function checkFleet(env: Env): Promise<Finding[]> {
+  try {
+    const { client, url } = await connect(env);
+    const [runners, holds] = await Promise.all([client.listRunners(), client.listHolds()]);
+    return [
+      { check: 'api', level: 'ok', detail: `${url} accepts the token` },
+      describeRunners(runners.data),
+      ...holds.data.map(describeHold),
+    ];
+  } catch (error) {
+    if (!(error instanceof NotRunningError) || env.DEBRIEF_URL) throw error;
+    return [{ check: 'api', level: 'warn', detail: 'not running', fix: 'Run `debrief up`.' }];
+  }
+}
+
+function describeRunners(runners: Runner[]): Finding {
+  const check = 'runners';
+  if (runners.length === 0) {
+    return { check, level: 'fail', detail: 'none is running', fix: 'Run `debrief runner`.' };
+  }
+  const agents = new Set(runners.flatMap((runner) => runner.agents));
+  return {
+    check,
+    level: 'ok',
+    detail: `${runners.length} running, with ${[...agents].join(', ')}`,
+  };
+}
+
+function describeHold({ agent, account, until, error }: Hold): Finding {
+  return {
+    check: 'holds',
+    level: 'warn',
+    detail: `${agent} is held on account ${account} until ${until}: ${error}`,
+    fix: 'Mend the cause. The hold lifts by itself, or at once on the Runners page.',
+  };
+}
