@@ -1,6 +1,7 @@
 import { readdir, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { execa } from 'execa';
+import { build as buildPage } from 'vite';
 import manifest from '../package.json' with { type: 'json' };
 
 const PROGRAMS = 'services/runner/src/bin';
@@ -35,6 +36,7 @@ async function declareClient(): Promise<void> {
 
 await rm('dist', { recursive: true, force: true });
 await bundleServices();
+await buildPage({ root: 'services/api/web' });
 await declareClient();
 // Written last: bootstrap.js compares its time with the sources'.
 await writeFile('dist/.built', '');

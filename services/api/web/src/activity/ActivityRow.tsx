@@ -1,0 +1,56 @@
+import { memo, type ReactNode } from 'react';
+import { Fold } from '../ui/Fold.tsx';
+import { Markdown } from '../ui/Markdown.tsx';
+import { Output } from '../ui/Output.tsx';
+import type { Row, ToolRow } from './log.ts';
+
+interface Props {
+  row: Row;
+  /** The keys of the tool calls that the reader has opened. */
+  unfolded: Set<number>;
+}
+
+export const ActivityRow = memo(function ActivityRow({ row, unfolded }: Props): ReactNode {
+  switch (row.kind) {
+    case 'run':
+      return <p className="activity-run">Run {row.run}</p>;
+    case 'text':
+      return <Markdown text={row.text} />;
+    case 'subagent':
+      return (
+        <div className="activity-aside">
+          <p className="small">Sub-agent</p>
+          <Markdown text={row.text} />
+        </div>
+      );
+    case 'stderr':
+      return (
+        <div className="activity-aside">
+          <p className="small">stderr</p>
+          <Output text={row.text} />
+        </div>
+      );
+    case 'tool':
+      return (
+        <Fold
+          className="tool-call"
+          label={<ToolLabel call={row} />}
+          startsOpen={unfolded.has(row.key)}
+          onToggle={(open) => (open ? unfolded.add(row.key) : unfolded.delete(row.key))}
+        >
+          {row.input && <Output text={row.input} />}
+          {row.result && <Output text={row.result.output || 'No output.'} />}
+        </Fold>
+      );
+  }
+});
+
+function ToolLabel({ call }: { call: ToolRow }): ReactNode {
+  return (
+    <>
+      <strong>{call.name}</strong>
+      <span className="tool-gist">{call.gist}</span>
+      {call.result?.failed && <span className="bad">failed</span>}
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import { ApiError, createClient } from '@debrief/shared/client';
+import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
+
+export const api = createClient({ url: location.origin });
+
+export const SESSION_KEY = ['session'];
+const RETRY_MS = 5000;
+
+export function isRefusal(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof ApiError && statuses.includes(error.problem.status);
+}
+
+/** A cookie can expire, or be dropped by another tab, at any moment. */
+export function noticeSignOut(error: unknown): void {
+  if (isRefusal(error, 401)) queryClient.setQueryData(SESSION_KEY, null);
+}
+
+function mayPass(error: Error | null): boolean {
+  return error instanceof ApiError ? error.problem.status >= 500 : error !== null;
+}
+
+// `always`: the browser's idea of being offline says nothing of a server on the same machine.
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: noticeSignOut }),
+  mutationCache: new MutationCache({ onError: noticeSignOut }),
+  defaultOptions: {
+    queries: {
+      networkMode: 'always',
+      retry: (failures, error) => failures < 1 && mayPass(error),
+      refetchInterval: ({ state }) => mayPass(state.error) && RETRY_MS,
+    },
+    mutations: { networkMode: 'always' },
+  },
+});

@@ -1,0 +1,78 @@
+// Keys nest, so that one prefix names all that a change may have outdated.
+import type { ListQuery, Page, Run, Task, TaskRow } from '@debrief/shared/client';
+import {
+  type InfiniteData,
+  queryOptions,
+  useInfiniteQuery,
+  type UseInfiniteQueryResult,
+  useQuery,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { api, isRefusal, SESSION_KEY } from './api.ts';
+
+const PAGE_SIZE = 25;
+/** Bounds both the cards in a column and the requests that refresh it. */
+const PAGES_KEPT = 4;
+/** Runners and holds have no stream of changes. */
+const FLEET_POLL_MS = 3000;
+
+export const BOARD_KEY = ['board'];
+export const taskKey = (id: string): string[] => ['task', id];
+
+export const sessionQuery = queryOptions({
+  queryKey: SESSION_KEY,
+  queryFn: () =>
+    api.getSession().catch((error: unknown) => {
+      if (isRefusal(error, 401)) return null;
+      throw error;
+    }),
+});
+
+export const statsQuery = queryOptions({
+  queryKey: [...BOARD_KEY, 'stats'],
+  queryFn: () => api.getStats(),
+});
+
+export const agentsQuery = queryOptions({
+  queryKey: ['agents'],
+  queryFn: async () => (await api.listAgents()).data,
+});
+
+export const runnersQuery = queryOptions({
+  queryKey: ['runners'],
+  queryFn: async () => (await api.listRunners()).data,
+  refetchInterval: FLEET_POLL_MS,
+});
+
+export const holdsQuery = queryOptions({
+  queryKey: ['holds'],
+  queryFn: async () => (await api.listHolds()).data,
+  refetchInterval: FLEET_POLL_MS,
+});
+
+export function useTask(id: string): UseQueryResult<Task> {
+  return useQuery({ queryKey: taskKey(id), queryFn: ({ signal }) => api.getTask(id, { signal }) });
+}
+
+export function useRuns(id: string): UseQueryResult<Run[]> {
+  return useQuery({
+    queryKey: [...taskKey(id), 'runs'],
+    queryFn: async () => (await api.listRuns(id)).data,
+  });
+}
+
+export type TaskPages = InfiniteData<Page<TaskRow>>;
+
+/** Cursors only lead onward, so a page is named by the trail of cursors that reached it. */
+export function useTaskPages(filter: ListQuery): UseInfiniteQueryResult<TaskPages> {
+  return useInfiniteQuery({
+    queryKey: [...BOARD_KEY, 'tasks', filter],
+    queryFn: ({ pageParam: trail }) =>
+      api.listTasks({ ...filter, limit: PAGE_SIZE, cursor: trail.at(-1) }),
+    initialPageParam: [] as string[],
+    getNextPageParam: ({ next_cursor }, _, trail) => (next_cursor ? [...trail, next_cursor] : null),
+    getPreviousPageParam: (_, __, trail) => (trail.length > 0 ? trail.slice(0, -1) : null),
+    maxPages: PAGES_KEPT,
+    placeholderData: (previous) => previous,
+  });
+}

@@ -1,0 +1,46 @@
+import { useEffect, useState } from 'react';
+import { api, noticeSignOut } from './api.ts';
+import { BOARD_KEY, taskKey } from './queries.ts';
+import { refresh } from './refresh.ts';
+import { useMayStream } from './tabs.ts';
+
+const POLL_MS = 5000;
+
+/** Keeps every query fresh. Returns false while Debrief cannot be reached. */
+export function useLiveUpdates(): boolean {
+  const mayStream = useMayStream();
+  const [connected, setConnected] = useState(true);
+
+  useEffect(() => {
+    const stop = new AbortController();
+    const onRefusal = (error: unknown): void => {
+      setConnected(false);
+      noticeSignOut(error);
+    };
+    if (mayStream) followChanges(stop.signal, setConnected).catch(onRefusal);
+    return () => stop.abort();
+  }, [mayStream]);
+
+  const streaming = mayStream && connected;
+  useEffect(() => {
+    const timer = streaming ? undefined : setInterval(() => refresh([]), POLL_MS);
+    return () => clearInterval(timer);
+  }, [streaming]);
+
+  return connected || !mayStream;
+}
+
+async function followChanges(
+  signal: AbortSignal,
+  report: (connected: boolean) => void,
+): Promise<void> {
+  const onConnection = (connected: boolean): void => {
+    report(connected);
+    // Changes made while the stream was closed are not replayed.
+    if (connected) refresh([]);
+  };
+  for await (const { data } of api.changes({ signal, onConnection })) {
+    refresh(BOARD_KEY);
+    refresh(taskKey(data.id));
+  }
+}

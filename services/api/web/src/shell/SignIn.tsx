@@ -1,0 +1,41 @@
+import { type ReactNode, useState } from 'react';
+import { Field } from '../ui/Field.tsx';
+import { Form } from '../ui/Form.tsx';
+import logo from './logo.svg';
+import type { SignInMutation } from './useSignIn.ts';
+
+export function SignIn({ signIn }: { signIn: SignInMutation }): ReactNode {
+  const [typed, setTyped] = useState<string>();
+  // A link's token has left the address bar, so it waits here for a second try.
+  const token = typed ?? (signIn.isError ? signIn.variables : '');
+
+  return (
+    <Form
+      className="panel sign-in"
+      busy={signIn.isPending}
+      onSend={() => signIn.mutate(token.trim())}
+    >
+      <img src={logo} alt="" width={40} height={40} />
+      <h1>Sign in to Debrief</h1>
+      <p className="muted">
+        Open the link that <code>debrief up</code> printed, or paste a token from{' '}
+        <code>DEBRIEF_TOKEN</code>.
+      </p>
+      <Field label="Token" error={signIn.error?.message}>
+        {(control) => (
+          <input
+            {...control}
+            type="password"
+            name="token"
+            autoComplete="current-password"
+            value={token}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+        )}
+      </Field>
+      <button type="submit" className="button primary" disabled={signIn.isPending}>
+        Sign in
+      </button>
+    </Form>
+  );
+}

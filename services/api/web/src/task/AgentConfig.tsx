@@ -1,0 +1,70 @@
+import type { AgentChoice, Task } from '@debrief/shared/client';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { Fact } from '../ui/Fact.tsx';
+import { Fold } from '../ui/Fold.tsx';
+import { formatCost, formatDuration, humanize, plural } from '../ui/format.ts';
+import { Output } from '../ui/Output.tsx';
+import { Panel } from '../ui/Panel.tsx';
+
+const SHORT_TEXT = 600;
+
+export function AgentConfig({ task }: { task: Task }): ReactNode {
+  const { agent, repo, metadata = {} } = task;
+  return (
+    <Panel title="Agent Config">
+      <dl className="facts">
+        <Fact label="Instructions">{foldIfLong(task.instructions)}</Fact>
+        <Fact label="System prompt">{agent.system_prompt && foldIfLong(agent.system_prompt)}</Fact>
+        <Fact label="Repository">
+          {repo &&
+            `${repo.url}${repo.ref ? ` at ${repo.ref}` : ''}${repo.push ? ', with push' : ''}`}
+        </Fact>
+        <Fact label="Setup">{task.setup && <code>{task.setup}</code>}</Fact>
+        <Fact label="Verify">{task.verify && <code>{task.verify}</code>}</Fact>
+        <Fact label="Allowed tools">{agent.allowed_tools?.join(', ')}</Fact>
+        <Fact label="Fallback">{agent.fallback?.map(describeAgent).join(', ')}</Fact>
+        <Fact label="Starts from">{task.start_from && linkTo(task.start_from)}</Fact>
+        <Fact label="Depends on">
+          {task.depends_on && <span className="actions">{task.depends_on.map(linkTo)}</span>}
+        </Fact>
+        <Fact label="Metadata">
+          {Object.entries(metadata)
+            .map(([key, value]) => `${key}: ${value}`)
+            .join('\n')}
+        </Fact>
+      </dl>
+      <dl className="figures">
+        <Fact label="Agent">{agent.type}</Fact>
+        <Fact label="Model">{agent.model}</Fact>
+        <Fact label="Budget">{formatCost(agent.max_budget_usd)}</Fact>
+        <Fact label="Max turns">{agent.max_turns}</Fact>
+        <Fact label="Priority">{humanize(task.priority)}</Fact>
+        <Fact label="Timeout">{formatDuration(task.timeout_seconds)}</Fact>
+        <Fact label="Max attempts">{task.max_attempts}</Fact>
+        <Fact label="Verify retries">{task.verify && task.verify_retries}</Fact>
+      </dl>
+    </Panel>
+  );
+}
+
+export function describeAgent({ type, model }: AgentChoice): string {
+  return model ? `${type} (${model})` : type;
+}
+
+function foldIfLong(text: string): ReactNode {
+  if (text.length <= SHORT_TEXT) return text;
+  return (
+    <Fold label={`Show all ${plural(text.length, 'character')}`}>
+      <Output text={text} />
+    </Fold>
+  );
+}
+
+function linkTo(id: string): ReactNode {
+  return (
+    <Link key={id} href={`/tasks/${id}`}>
+      {id}
+    </Link>
+  );
+}

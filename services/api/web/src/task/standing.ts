@@ -1,0 +1,40 @@
+import type { Brief, State, TaskRow } from '@debrief/shared/client';
+
+const JUDGED_STATES: State[] = ['awaiting_answer', 'completed', 'failed'];
+
+/** A task that went back to work still carries its last run's brief, which no longer holds. */
+export function presentBrief(task: TaskRow): Brief | undefined {
+  return JUDGED_STATES.includes(task.state) ? task.brief : undefined;
+}
+
+/** Why the task has its status, in a sentence. */
+export function explain(task: TaskRow): string {
+  const { pin, error } = task;
+  if (pin && task.status !== 'working') {
+    return `Pinned${pin.by ? ` by ${pin.by}` : ''}${pin.reason ? `: ${pin.reason}` : '.'}`;
+  }
+  switch (task.state) {
+    case 'pending':
+      return error ?? 'Waits for the tasks that it depends on.';
+    case 'queued':
+      return error ?? 'Queued for a runner.';
+    case 'running':
+      return 'The agent is at work.';
+    case 'summarizing':
+      return 'The run has ended, and is being read.';
+    case 'awaiting_answer':
+      return 'The agent asked a question.';
+    case 'failed':
+      return error ?? 'The run failed.';
+    case 'cancelled':
+      return 'Stopped on request. Retry it, or send a follow-up.';
+    case 'completed':
+      return explainVerdict(task.brief);
+  }
+}
+
+function explainVerdict(brief: Brief | undefined): string {
+  if (!brief) return 'The run has ended.';
+  if (brief.blocked_on) return `Blocked on: ${brief.blocked_on}`;
+  return (brief.finished && brief.current_state) || brief.reason;
+}

@@ -1,0 +1,14 @@
+import type { ReactNode } from 'react';
+
+// oxlint-disable-next-line no-control-regex
+const TERMINAL_STYLING = /\u001b\[[\d;]*[mK]/g;
+
+/** What a program printed. It can scroll, so the keyboard must reach it. */
+export function Output({ text }: { text: string }): ReactNode {
+  return (
+    // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex
+    <pre className="output" tabIndex={0}>
+      {text.replace(TERMINAL_STYLING, '')}
+    </pre>
+  );
+}

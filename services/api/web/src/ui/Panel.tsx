@@ -1,0 +1,21 @@
+import { type ReactNode, useId } from 'react';
+
+interface Props {
+  title: string;
+  /** Shown opposite the title. */
+  aside?: ReactNode;
+  children: ReactNode;
+}
+
+export function Panel({ title, aside, children }: Props): ReactNode {
+  const id = useId();
+  return (
+    <section className="panel" aria-labelledby={id}>
+      <header className="spread">
+        <h2 id={id}>{title}</h2>
+        {aside}
+      </header>
+      {children}
+    </section>
+  );
+}

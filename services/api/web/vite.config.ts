@@ -1,0 +1,12 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  plugins: [react()],
+  logLevel: 'warn',
+  build: {
+    outDir: '../../../dist/web',
+    emptyOutDir: true,
+    chunkSizeWarningLimit: 750,
+  },
+});
