@@ -1,5 +1,6 @@
 // Transition, save, enqueue, wake. The save is the commit point; the rest can be done again.
 import type { Backend } from './backend.ts';
+import { countChange } from './counters.ts';
 import { jobsOwed } from './queue/jobs.ts';
 import { saveEndedRun } from './store/runs.ts';
 import { getTask, insertTask, saveChange } from './store/tasks.ts';
@@ -59,6 +60,7 @@ export async function advanceIfUnchanged(
   const next = applyChange(task, change);
   const { id, run, state, state_reason: reason, status } = next;
   log.info({ task: id, run: run?.id, state, reason, status }, event.type);
+  countChange(backend.counters, change.set);
   announce(backend, task, next);
   return { task: next };
 }

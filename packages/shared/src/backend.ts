@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Logger, ServiceSettings } from './boot.ts';
+import { type Counters, createCounters } from './counters.ts';
 import { messageOf } from './errors.ts';
 import { createQueues, type Job, type Queues } from './queue/jobs.ts';
 import { connectRedis } from './queue/redis.ts';
@@ -14,6 +15,7 @@ export interface Backend {
   store: Store;
   redis: Redis;
   queues: Queues;
+  counters: Counters;
   log: Logger;
   send(job: Job): void;
   wake<Name extends Topic>(topic: Name, message: Wakeup<Name>): void;
@@ -32,6 +34,7 @@ export async function connectBackend(
     throw error;
   });
   const queues = createQueues(redis);
+  const counters = createCounters(store, log);
 
   const inFlight = new Set<Promise<unknown>>();
   function inBackground(command: Promise<void>): void {
@@ -45,11 +48,13 @@ export async function connectBackend(
     store,
     redis,
     queues,
+    counters,
     log,
     send: (job) => inBackground(queues.add(job)),
     wake: (topic, message) => inBackground(publish(redis, topic, message)),
     async close() {
-      await Promise.race([Promise.all(inFlight), sleep(FLUSH_MS, undefined, { ref: false })]);
+      const flushed = Promise.all([...inFlight, counters.flush()]);
+      await Promise.race([flushed, sleep(FLUSH_MS, undefined, { ref: false })]);
       redis.disconnect();
       await store.close();
     },

@@ -1,4 +1,5 @@
 import type { Backend } from '@debrief/shared/backend';
+import type { Loop } from '@debrief/shared/every';
 import type { Stats } from '@debrief/shared/task/replies';
 import type { Token } from './auth/tokens.ts';
 import type { ChangeFeed } from './live/changes.ts';
@@ -20,5 +21,7 @@ export interface Api {
   watcher: Watcher;
   follow: Follower;
   changes: ChangeFeed;
+  webhooks?: Loop;
+  readMetrics: () => Promise<string>;
   readStats: () => Promise<Stats>;
 }

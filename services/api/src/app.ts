@@ -5,6 +5,7 @@ import { authenticate } from './auth/authenticate.ts';
 import { mount } from './http/endpoint.ts';
 import { securityHeaders } from './http/headers.ts';
 import { noSuchRoute, replyWithProblem } from './http/problem.ts';
+import { serveDashboard } from './routes/dashboard.ts';
 import { ENDPOINTS } from './routes/endpoints.ts';
 import { servePage } from './routes/page.ts';
 
@@ -21,6 +22,7 @@ export function createApp(api: Api): Express {
 
   app.use(authenticate(api));
   mount(app, api, guarded);
+  serveDashboard(app, api);
 
   app.use(noSuchRoute);
   app.use(replyWithProblem(log));

@@ -1,12 +1,15 @@
 import { numberSetting, serviceSettings } from '@debrief/shared/boot';
 import { z } from 'zod';
 import { tokensSetting } from './auth/tokens.ts';
+import { isSigningSecret } from './webhooks/post.ts';
+
+const SECRET_FORM = 'base64, as `echo whsec_$(openssl rand -base64 32)` makes it';
 
 function httpUrlSetting(example: string): z.ZodURL {
   return z.url({ protocol: /^https?$/, error: `must be a URL such as ${example}` });
 }
 
-export const apiSettings = serviceSettings.extend({
+const fields = serviceSettings.extend({
   DEBRIEF_HOST: z.string().default('127.0.0.1'),
   DEBRIEF_PORT: numberSetting(0, 65_535).int('must be a whole number').default(7420),
   DEBRIEF_URL: httpUrlSetting('https://debrief.example.com')
@@ -14,5 +17,15 @@ export const apiSettings = serviceSettings.extend({
     .transform(({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''))
     .optional(),
   DEBRIEF_TOKEN: tokensSetting,
+  DEBRIEF_WEBHOOK_URL: httpUrlSetting('https://example.com/hooks/debrief').optional(),
+  DEBRIEF_WEBHOOK_SECRET: z.string().refine(isSigningSecret, `must be ${SECRET_FORM}`).optional(),
 });
+
+export const apiSettings = fields.refine(
+  (settings) => !settings.DEBRIEF_WEBHOOK_URL || settings.DEBRIEF_WEBHOOK_SECRET,
+  {
+    path: ['DEBRIEF_WEBHOOK_SECRET'],
+    message: `must be set along with DEBRIEF_WEBHOOK_URL, to ${SECRET_FORM}`,
+  },
+);
 export type ApiSettings = z.output<typeof apiSettings>;

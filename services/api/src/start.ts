@@ -9,12 +9,14 @@ import { openServer } from './http/server.ts';
 import { startChangeFeed } from './live/changes.ts';
 import { createFollower } from './live/follow.ts';
 import { startWatcher } from './live/watcher.ts';
+import { readMetrics } from './metrics/read.ts';
 import { type ApiSettings, apiSettings } from './settings.ts';
 import { paced } from './sharing.ts';
 import { startLeaseExpiry } from './sweep/leases.ts';
 import { startSweep } from './sweep/sweep.ts';
 import { createAgentCatalog } from './tasks/agents.ts';
 import { startDispatcher } from './tasks/dispatcher.ts';
+import { startWebhooks } from './webhooks/drain.ts';
 
 /** How long a request waits for MongoDB before it gets a 503. */
 const PATIENCE_MS = 8000;
@@ -36,10 +38,11 @@ export async function start(env: Env): Promise<Service & { url: string }> {
   server.serve(createApp(api));
 
   const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
-  const background: Service[] = [
+  const background: (Service | undefined)[] = [
     api.dispatcher,
     api.watcher,
     api.changes,
+    api.webhooks,
     startLeaseExpiry(backend, leaseMs),
     startSweep(backend, leaseMs),
   ];
@@ -51,7 +54,7 @@ export async function start(env: Env): Promise<Service & { url: string }> {
     async stop() {
       stopping.abort();
       stopListening();
-      await Promise.all([server, ...background].map((part) => part.stop()));
+      await Promise.all([server, ...background].map(async (part) => part?.stop()));
       await backend.close();
     },
   };
@@ -64,17 +67,21 @@ function assemble(
   stopping: AbortSignal,
 ): Api {
   const { store } = backend;
+  const { DEBRIEF_WEBHOOK_URL: url, DEBRIEF_WEBHOOK_SECRET: secret } = settings;
   const watcher = startWatcher(backend);
+  const agents = createAgentCatalog(store);
   return {
     backend,
     publicUrl,
     tokens: settings.DEBRIEF_TOKEN,
     stopping,
-    agents: createAgentCatalog(store),
+    agents,
     dispatcher: startDispatcher(backend),
     watcher,
     follow: createFollower(store, watcher, publicUrl),
     changes: startChangeFeed(backend, publicUrl),
+    webhooks: url && secret ? startWebhooks(backend, { url, secret }, publicUrl) : undefined,
+    readMetrics: paced(() => readMetrics(store, agents)),
     readStats: paced(async () => {
       const [counts, tags] = await Promise.all([countByStatus(store), listRecentTags(store)]);
       return { counts, tags };
@@ -83,13 +90,15 @@ function assemble(
 }
 
 function listenForWakeups(settings: ApiSettings, api: Api): Promise<() => void> {
-  const { backend, agents, dispatcher, watcher, changes } = api;
+  const { backend, agents, dispatcher, watcher, changes, webhooks } = api;
   return listen(settings.REDIS_URL, backend.log, {
     changed({ task, state, status, status_changed }) {
       watcher.taskChanged(task, status);
       changes.taskChanged(task);
-      if (status_changed) dispatcher.statusChanged(task);
       if (state === 'queued') dispatcher.taskQueued(task);
+      if (!status_changed) return;
+      dispatcher.statusChanged(task);
+      webhooks?.nudge();
     },
     deleted({ task }) {
       watcher.taskChanged(task);

@@ -15,3 +15,20 @@ export function countSlotsInUse(store: Store): Promise<SlotsInUse[]> {
   ];
   return store.persist(() => store.tasks.aggregate<SlotsInUse>(pipeline).toArray());
 }
+
+export interface Backlog {
+  agent: string;
+  count: number;
+  /** When the task that has waited longest was queued. */
+  since: string;
+}
+
+export function measureQueues(store: Store): Promise<Backlog[]> {
+  const since = { $min: { $ifNull: ['$queued_at', '$created_at'] } };
+  const pipeline = [
+    { $match: { state: 'queued' } },
+    { $group: { _id: '$assigned.type', count: { $sum: 1 }, since } },
+    { $project: { _id: 0, agent: '$_id', count: 1, since: 1 } },
+  ];
+  return store.persist(() => store.tasks.aggregate<Backlog>(pipeline).toArray());
+}

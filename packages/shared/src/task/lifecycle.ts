@@ -64,8 +64,9 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   const { append = [], ...patch } = step;
   const status = statusOf({ ...task, ...patch });
   const [rev, timestamp] = [task.rev + 1, now.toISOString()];
+  const queued = patch.state === 'queued' && task.state !== 'queued';
   return {
-    set: { ...patch, status, rev, updated_at: timestamp },
+    set: { ...patch, status, rev, updated_at: timestamp, ...(queued && { queued_at: timestamp }) },
     append,
     ...(status !== task.status && { notify: { rev, status, timestamp } }),
   };

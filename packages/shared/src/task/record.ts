@@ -97,6 +97,8 @@ export interface TaskRecord extends Omit<Task, 'url'> {
   /** Raised each time it is queued. Only the job that carries this number can claim it. */
   delivery: number;
   not_before?: string;
+  /** When it last came back to `queued`, if it has ever been in another state. */
+  queued_at?: string;
 
   /** The latest run. Until it has `ended_at`, it holds the lease. */
   run?: RunRecord;
@@ -120,6 +122,8 @@ export interface TaskRecord extends Omit<Task, 'url'> {
   operations?: string[];
   outbox?: OutboxEntry[];
   outbox_due?: Date;
+  /** How often its oldest entry has failed to be delivered. */
+  outbox_failures?: number;
   outbox_dropped?: number;
 }
 

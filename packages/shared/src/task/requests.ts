@@ -47,15 +47,27 @@ export type AgentOverride = z.infer<typeof agentOverrideSchema>;
 
 const timeoutSchema = z.number().positive().max(WEEK_SECONDS).describe('For one run.');
 
+/** The first would be dropped unseen, and MongoDB's driver reads the others as types of its own. */
+const RESERVED_KEYS = ['__proto__', '_bsontype', '$ref'];
+
+const metadataSchema = z.preprocess(
+  (map: Record<string, string>, context) => {
+    for (const key of RESERVED_KEYS.filter((reserved) => Object.hasOwn(map ?? {}, reserved))) {
+      context.addIssue({ code: 'custom', path: [key], message: 'is a reserved key. Rename it' });
+    }
+    return map;
+  },
+  z
+    .record(plain(256), upTo(8 * 1024))
+    .refine((map) => Object.keys(map).length <= 100, 'is over the limit of 100 keys'),
+);
+
 export const createTaskSchema = z
   .strictObject({
     instructions: text(LIMITS.instructions),
     name: text(1024).optional().describe('Defaults to the first line of the instructions.'),
     tags: z.array(plain(256)).max(50).optional(),
-    metadata: z
-      .record(plain(256), upTo(8 * 1024))
-      .refine((map) => Object.keys(map).length <= 100, 'is over the limit of 100 keys')
-      .optional(),
+    metadata: metadataSchema.optional(),
     agent: agentOverrideSchema.optional(),
     repo: z
       .strictObject({ url: repoUrlSchema, ref: refSchema.optional(), push: z.boolean().optional() })

@@ -4,7 +4,7 @@ import type { Express, Request, Response } from 'express';
 import { z } from 'zod';
 import type { Api } from '../api.ts';
 import { readJson } from './body.ts';
-import { ProblemError } from './problem.ts';
+import { invalid, ProblemError } from './problem.ts';
 import { validate } from './validate.ts';
 
 const NOTHING = z.strictObject({});
@@ -94,12 +94,8 @@ export function untilHangUp({ api, res }: Call, timeoutMs?: number): AbortSignal
 
 function taskIdOf({ params }: Request): string {
   if (params.id === undefined) return '';
-  const { data: id, error } = taskIdSchema.safeParse(params.id);
-  if (id !== undefined) return id;
-  const errors = error?.issues.map(({ message }) => ({ field: 'id', message }));
-  throw new ProblemError(
-    'not_found',
-    `There is no such task: the id ${errors?.[0]?.message}.`,
-    errors,
-  );
+  const parsed = taskIdSchema.safeParse(params.id);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ message }) => ({ field: 'id', message }));
+  throw invalid(faults, 'not_found');
 }

@@ -19,5 +19,15 @@ export const securityHeaders: RequestHandler = helmet({
   xFrameOptions: { action: 'deny' },
 });
 
+/** Bull Board styles its elements inline, and finds its files through a `<base>`. */
+export const dashboardPolicy: RequestHandler = helmet.contentSecurityPolicy({
+  useDefaults: false,
+  directives: {
+    ...OWN_FILES_ONLY,
+    'style-src': ["'self'", "'unsafe-inline'"],
+    'base-uri': ["'self'"],
+  },
+});
+
 /** For what an agent wrote: whatever it looks like, a browser runs none of it. */
 export const INERT = { 'content-security-policy': "default-src 'none'; sandbox" };

@@ -1,4 +1,6 @@
-import type { Endpoint } from '../http/endpoint.ts';
+import { z } from 'zod';
+import { type Endpoint, endpoint } from '../http/endpoint.ts';
+import { describeApi } from '../openapi.ts';
 import { actionEndpoints } from './actions.ts';
 import { artifactEndpoints } from './artifacts.ts';
 import { eventEndpoints } from './events.ts';
@@ -6,6 +8,17 @@ import { fleetEndpoints } from './fleet.ts';
 import { operationEndpoints } from './operations.ts';
 import { sessionEndpoints } from './session.ts';
 import { taskEndpoints } from './tasks.ts';
+
+const openApi = endpoint(
+  {
+    name: 'getOpenApi',
+    method: 'get',
+    path: '/api/openapi.json',
+    summary: 'Get this document',
+    reply: { description: 'OpenAPI 3.1.', schema: z.looseObject({ openapi: z.string() }) },
+  },
+  () => ({ ...describeApi(ENDPOINTS) }),
+);
 
 export const ENDPOINTS: Endpoint[] = [
   ...taskEndpoints,
@@ -15,4 +28,5 @@ export const ENDPOINTS: Endpoint[] = [
   ...fleetEndpoints,
   ...sessionEndpoints,
   ...operationEndpoints,
+  openApi,
 ];

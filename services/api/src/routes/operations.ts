@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Registry } from 'prom-client';
 import { z } from 'zod';
 import { endpoint } from '../http/endpoint.ts';
 import { ProblemError } from '../http/problem.ts';
@@ -40,6 +41,20 @@ const readiness = endpoint(
   },
 );
 
+const metrics = endpoint(
+  {
+    name: 'getMetrics',
+    method: 'get',
+    path: '/metrics',
+    summary: 'Get the metrics of the whole fleet',
+    reply: { description: "In Prometheus's text format.", stream: 'text/plain' },
+  },
+  async ({ api, res }) => {
+    const text = await api.readMetrics();
+    res.type(Registry.PROMETHEUS_CONTENT_TYPE).write(text);
+  },
+);
+
 function nameIfSilent(name: string, ping: Promise<unknown>): Promise<string | undefined> {
   const answer = ping.then(
     () => undefined,
@@ -48,4 +63,4 @@ function nameIfSilent(name: string, ping: Promise<unknown>): Promise<string | un
   return Promise.race([answer, sleep(PING_MS, name, { ref: false })]);
 }
 
-export const operationEndpoints = [health, readiness];
+export const operationEndpoints = [health, readiness, metrics];

@@ -1,0 +1,14 @@
+import type { Store } from './connect.ts';
+
+/** By series. It is not repeated: an increment whose reply was lost would count twice. */
+export async function addToCounters(store: Store, amounts: Map<string, number>): Promise<void> {
+  const writes = [...amounts].map(([_id, value]) => ({
+    updateOne: { filter: { _id }, update: { $inc: { value } }, upsert: true },
+  }));
+  await store.counters.bulkWrite(writes, { ordered: false });
+}
+
+export async function readCounters(store: Store): Promise<Map<string, number>> {
+  const found = await store.persist(() => store.counters.find().toArray());
+  return new Map(found.map(({ _id, value }) => [_id, value]));
+}

@@ -1,0 +1,68 @@
+// A task's undelivered changes of status. None of these writes raises `rev`: clients see no change.
+import type { Store } from './connect.ts';
+import { ROW, type RowRecord } from './listing.ts';
+
+const PAGE = 1000;
+const EMPTIED = { outbox: true, outbox_due: true, outbox_failures: true } as const;
+
+/** A claim is its own end, stored as `outbox_due`. If its holder dies, the outbox comes due then. */
+export interface OutboxClaim {
+  task: RowRecord;
+  until: Date;
+}
+
+/** Takes the outbox that has been due longest. `task.outbox_dropped` is handed over with it. */
+export async function claimOutbox(store: Store, forMs: number): Promise<OutboxClaim | undefined> {
+  const until = new Date(Date.now() + forMs);
+  const task = await store.tasks.findOneAndUpdate(
+    { outbox_due: { $lte: new Date() } },
+    { $set: { outbox_due: until }, $unset: { outbox_dropped: true } },
+    { sort: { outbox_due: 1 }, projection: ROW },
+  );
+  return task ? { task, until } : undefined;
+}
+
+export interface Settlement {
+  /** The entries up to this revision are done with. */
+  through: number;
+  /** How often the next has failed, and when to try it. */
+  failures: number;
+  due: Date;
+}
+
+export function releaseOutbox(
+  store: Store,
+  { task, until }: OutboxClaim,
+  { through, failures, due }: Settlement,
+): Promise<void> {
+  const claimed = { _id: task.id, outbox_due: until };
+  return store.persist(async () => {
+    const nothingLeft = { outbox: { $not: { $elemMatch: { rev: { $gt: through } } } } };
+    const emptied = await store.tasks.updateOne(
+      { ...claimed, ...nothingLeft },
+      { $unset: EMPTIED },
+    );
+    if (emptied.matchedCount > 0) return;
+    await store.tasks.updateOne(claimed, {
+      $pull: { outbox: { rev: { $lte: through } } },
+      $set: { outbox_due: due, outbox_failures: failures },
+    });
+  });
+}
+
+/** Empties a page of the outboxes whose newest entry is before `time`. Returns how many it held. */
+export async function dropOutboxesBefore(store: Store, time: Date): Promise<number> {
+  const stale = { outbox_due: { $lt: time } };
+  const found = await store.tasks
+    .find(stale, { projection: { outbox: 1, outbox_dropped: 1 }, limit: PAGE })
+    .toArray();
+  if (found.length === 0) return 0;
+  await store.tasks.updateMany(
+    { ...stale, _id: { $in: found.map(({ _id }) => _id) } },
+    { $unset: { ...EMPTIED, outbox_dropped: true } },
+  );
+  return found.reduce(
+    (sum, { outbox = [], outbox_dropped = 0 }) => sum + outbox.length + outbox_dropped,
+    0,
+  );
+}

@@ -1,0 +1,60 @@
+// Everything is read from MongoDB at each scrape, so every API process reports the same.
+import { type CounterName, readTotals } from '@debrief/shared/counters';
+import type { Store } from '@debrief/shared/store/connect';
+import { listHoldsInForce } from '@debrief/shared/store/holds';
+import { countByStatus } from '@debrief/shared/store/listing';
+import { type Backlog, measureQueues } from '@debrief/shared/store/load';
+import type { Runner } from '@debrief/shared/task/replies';
+import { describeRunners } from '../runners.ts';
+import type { AgentCatalog } from '../tasks/agents.ts';
+import { Exposition, type Sample } from './exposition.ts';
+
+export async function readMetrics(store: Store, catalog: AgentCatalog): Promise<string> {
+  const [counts, queues, runners, holds, totals, types] = await Promise.all([
+    countByStatus(store),
+    measureQueues(store),
+    describeRunners(store),
+    listHoldsInForce(store),
+    readTotals(store),
+    catalog.list(),
+  ]);
+  const byAgent = (measure: (agent: string) => number): Sample[] =>
+    [...types.keys()].map((agent) => ({ labels: { agent }, value: measure(agent) }));
+  const queueOf = (type: string): Backlog | undefined => queues.find(({ agent }) => agent === type);
+  const overRunners = (measure: (runner: Runner, agent: string) => number): Sample[] =>
+    byAgent((agent) =>
+      runners
+        .filter(({ agents }) => agents.includes(agent))
+        .reduce((sum, runner) => sum + measure(runner, agent), 0),
+    );
+  const total = (wanted: CounterName): Sample[] => totals.filter(({ name }) => name === wanted);
+
+  const tasks = Object.entries(counts).map(([status, value]) => ({ labels: { status }, value }));
+  const depths = byAgent((agent) => queueOf(agent)?.count ?? 0);
+  const waits = byAgent((agent) => secondsSince(queueOf(agent)?.since));
+  const live = overRunners(() => 1);
+  const slots = overRunners((runner) => runner.slots);
+  const busy = overRunners((runner, agent) => runner.busy[agent] ?? 0);
+  const held = byAgent((type) => holds.filter(({ agent }) => agent === type).length);
+
+  return new Exposition()
+    .gauge('tasks', 'Tasks, by status.', tasks)
+    .gauge('queue_depth', 'Queued tasks.', depths)
+    .gauge('queue_oldest_wait_seconds', 'The longest wait of a queued task.', waits)
+    .gauge('runners', 'Live runners that offer the agent.', live)
+    .gauge('slots', 'Slots on live runners.', slots)
+    .gauge('slots_busy', 'Slots in use.', busy)
+    .gauge('holds', 'Holds in force.', held)
+    .counter('runs_total', 'Ended runs, by outcome.', total('runs'))
+    .runDurations(total('runs_within'), total('run_seconds'))
+    .counter('cost_usd_total', 'Cost that agents reported.', total('cost_usd'))
+    .counter('verdicts_total', 'Stored briefs, by source.', total('verdicts'))
+    .counter('model_calls_total', 'Verdicts asked of the model.', total('model_calls'))
+    .counter('model_tokens_total', 'Tokens spent on verdicts.', total('model_tokens'))
+    .counter('webhooks_total', 'Webhooks delivered, failed and dropped.', total('webhooks'))
+    .render();
+}
+
+function secondsSince(time?: string): number {
+  return time ? Math.max(0, Date.now() - Date.parse(time)) / 1000 : 0;
+}

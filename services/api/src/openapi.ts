@@ -1,0 +1,116 @@
+// The document is made from the declarations that validate requests, so the two cannot differ.
+import { problemSchema } from '@debrief/shared/task/replies';
+import { taskIdSchema } from '@debrief/shared/task/requests';
+import { VERSION } from '@debrief/shared/version';
+import { z } from 'zod';
+import {
+  createDocument,
+  type ZodOpenApiOperationObject,
+  type ZodOpenApiPathsObject,
+  type ZodOpenApiResponsesObject,
+} from 'zod-openapi';
+import type { ZodOpenApiOverride } from 'zod-openapi/api';
+import { SESSION_COOKIE } from './auth/authenticate.ts';
+import type { Operation } from './http/endpoint.ts';
+import { webhookPayloadSchema } from './webhooks/terms.ts';
+
+const WEBHOOK: ZodOpenApiOperationObject = {
+  operationId: 'statusChanged',
+  summary: "A task's status changed",
+  description: 'Sent to `DEBRIEF_WEBHOOK_URL` at least once, and signed as Standard Webhooks says.',
+  security: [],
+  requestParams: {
+    header: z.object({
+      'webhook-id': z.string(),
+      'webhook-timestamp': z.string(),
+      'webhook-signature': z.string(),
+    }),
+  },
+  requestBody: {
+    required: true,
+    content: { 'application/json': { schema: webhookPayloadSchema } },
+  },
+  responses: { '2XX': { description: 'Accepted. After any other reply it is sent again.' } },
+};
+
+export function describeApi(operations: Operation[]): ReturnType<typeof createDocument> {
+  const paths: ZodOpenApiPathsObject = {};
+  for (const operation of operations) {
+    paths[operation.path] = { ...paths[operation.path], [operation.method]: describe(operation) };
+  }
+  return createDocument(
+    {
+      openapi: '3.1.0',
+      info: {
+        title: 'Debrief',
+        version: VERSION,
+        description: 'Runs coding agents unattended, and says which tasks need you.',
+        license: { name: 'MIT', identifier: 'MIT' },
+      },
+      servers: [{ url: '/' }],
+      security: [{ token: [] }, { cookie: [] }],
+      paths,
+      webhooks: { statusChanged: { post: WEBHOOK } },
+      components: {
+        securitySchemes: {
+          token: { type: 'http', scheme: 'bearer' },
+          cookie: { type: 'apiKey', in: 'cookie', name: SESSION_COOKIE },
+        },
+      },
+    },
+    { override: allowForAdditions },
+  );
+}
+
+const allowForAdditions: ZodOpenApiOverride = ({ io, jsonSchema }) => {
+  // Replies may gain fields, and a client that checks them must not break when they do.
+  if (io === 'output' && jsonSchema.additionalProperties === false) {
+    delete jsonSchema.additionalProperties;
+  }
+  // Generators make a field with a default required, which is wrong of a request.
+  if (io === 'input' && jsonSchema.default !== undefined) {
+    const note = `Defaults to ${JSON.stringify(jsonSchema.default)}.`;
+    jsonSchema.description = [jsonSchema.description, note].filter(Boolean).join(' ');
+    delete jsonSchema.default;
+  }
+};
+
+function describe(operation: Operation): ZodOpenApiOperationObject {
+  const { name, summary, path, query, headers, body } = operation;
+  return {
+    operationId: name,
+    summary,
+    ...(operation.public && { security: [] }),
+    requestParams: {
+      ...(path.includes('{id}') && { path: z.object({ id: taskIdSchema }) }),
+      ...(query && { query }),
+      ...(headers && { header: headers }),
+    },
+    ...(body && {
+      requestBody: {
+        required: !body.safeParse({}).success,
+        content: { 'application/json': { schema: body } },
+      },
+    }),
+    responses: describeReplies(operation),
+  };
+}
+
+function describeReplies({ path, reply, problems }: Operation): ZodOpenApiResponsesObject {
+  const { status = 200, description, schema, stream } = reply;
+  const content = schema
+    ? { 'application/json': { schema } }
+    : stream && { [stream]: { schema: z.string() } };
+  const refusals = Object.entries({
+    ...(path.includes('{id}') && { 404: 'There is no such task.' }),
+    ...problems,
+    default: 'Bad input, a missing token, a limit or an outage. `code` says which.',
+  }).map(([code, meaning]) => [
+    code,
+    { description: meaning, content: { 'application/problem+json': { schema: problemSchema } } },
+  ]);
+  return {
+    [status]: { description, ...(content && { content }) },
+    ...Object.fromEntries(refusals),
+  };
+}

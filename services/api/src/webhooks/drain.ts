@@ -1,0 +1,92 @@
+// Empties the tasks' outboxes. One process at a time holds a task's, and sends its oldest entry.
+import { setMaxListeners } from 'node:events';
+import type { Backend } from '@debrief/shared/backend';
+import { every, type Loop } from '@debrief/shared/every';
+import {
+  claimOutbox,
+  dropOutboxesBefore,
+  type OutboxClaim,
+  releaseOutbox,
+  type Settlement,
+} from '@debrief/shared/store/outbox';
+import { type OutboxEntry, publicRow } from '@debrief/shared/task/record';
+import { logFailure } from '../failures.ts';
+import { createPost, type Receiver, TIMEOUT_MS } from './post.ts';
+import { KEPT_MS, retryDelayMs, type WebhookPayload } from './terms.ts';
+
+const POLL_MS = 500;
+const DELIVERIES_AT_ONCE = 32;
+const CLAIM_MS = TIMEOUT_MS + 5000;
+
+export function startWebhooks(backend: Backend, receiver: Receiver, publicUrl: string): Loop {
+  const { store, counters, log } = backend;
+  const post = createPost(receiver);
+  const onError = logFailure(log, 'sending webhooks');
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const deliveries = new Set<Promise<void>>();
+  let backlogDropped = false;
+
+  async function claimDue(): Promise<void> {
+    // Outboxes fill while webhooks are off too, and the old ones are too many to claim one by one.
+    while (!backlogDropped && !stopping.signal.aborted) {
+      const dropped = await dropOutboxesBefore(store, new Date(Date.now() - KEPT_MS));
+      countDropped(dropped);
+      backlogDropped = dropped === 0;
+    }
+    while (deliveries.size < DELIVERIES_AT_ONCE && !stopping.signal.aborted) {
+      const claim = await claimOutbox(store, CLAIM_MS);
+      if (!claim) return;
+      const delivery = sendOldest(claim)
+        .then((settlement) => releaseOutbox(store, claim, settlement))
+        .catch(onError)
+        .finally(() => {
+          deliveries.delete(delivery);
+          loop.nudge();
+        });
+      deliveries.add(delivery);
+    }
+  }
+
+  async function sendOldest({ task }: OutboxClaim): Promise<Settlement> {
+    const { id, outbox = [], outbox_failures = 0, outbox_dropped = 0 } = task;
+    const isLive = ({ timestamp }: OutboxEntry): boolean =>
+      Date.now() - Date.parse(timestamp) < KEPT_MS;
+    const entry = outbox.find(isLive);
+    const expired = entry ? outbox.indexOf(entry) : outbox.length;
+    countDropped(expired + outbox_dropped, id);
+    if (!entry) return { through: task.rev, failures: 0, due: new Date() };
+
+    const { rev, status, timestamp } = entry;
+    const data = publicRow(task, publicUrl);
+    const payload: WebhookPayload = { type: `task.${status}`, timestamp, rev, data };
+    const cause = await post(`${id}-${rev}`, JSON.stringify(payload), stopping.signal);
+    if (cause === undefined) {
+      counters.add('webhooks', { result: 'delivered' });
+      return { through: rev, failures: 0, due: new Date() };
+    }
+    if (stopping.signal.aborted) {
+      return { through: rev - 1, failures: outbox_failures, due: new Date() };
+    }
+    const failures = outbox_failures + 1;
+    counters.add('webhooks', { result: 'failed' });
+    log.warn({ task: id, rev, failures, cause }, 'a webhook failed, and will be sent again');
+    return { through: rev - 1, failures, due: new Date(Date.now() + retryDelayMs(failures)) };
+  }
+
+  function countDropped(dropped: number, task?: string): void {
+    if (dropped === 0) return;
+    counters.add('webhooks', { result: 'dropped' }, dropped);
+    log.warn({ task, dropped }, 'gave up on webhooks that were never delivered');
+  }
+
+  const loop = every(POLL_MS, claimDue, onError);
+  return {
+    nudge: () => loop.nudge(),
+    async stop() {
+      stopping.abort();
+      await loop.stop();
+      await Promise.all(deliveries);
+    },
+  };
+}

@@ -1,0 +1,77 @@
+// One signed request, as Standard Webhooks defines it.
+import { unescape } from 'node:querystring';
+import { messageOf } from '@debrief/shared/errors';
+import { VERSION } from '@debrief/shared/version';
+import { Webhook } from 'standardwebhooks';
+
+export const TIMEOUT_MS = 10_000;
+
+export interface Receiver {
+  url: string;
+  secret: string;
+}
+
+/** Resolves to why the delivery failed, or to nothing if it was accepted. */
+export type Post = (id: string, body: string, stopping: AbortSignal) => Promise<string | undefined>;
+
+export function isSigningSecret(secret: string): boolean {
+  try {
+    return Boolean(new Webhook(secret));
+  } catch {
+    return false;
+  }
+}
+
+export function createPost(receiver: Receiver): Post {
+  const signer = new Webhook(receiver.secret);
+  const { url, authorization } = splitCredentials(receiver.url);
+
+  return async (id, body, stopping) => {
+    const now = new Date();
+    const headers = {
+      'content-type': 'application/json',
+      'user-agent': `Debrief/${VERSION}`,
+      'webhook-id': id,
+      'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+      'webhook-signature': signer.sign(id, now, body),
+      ...(authorization && { authorization }),
+    };
+    const { signal, release } = deadline(stopping);
+    try {
+      const reply = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
+      await reply.body?.cancel().catch(() => {});
+      return reply.ok ? undefined : `HTTP ${reply.status}`;
+    } catch (error) {
+      if (signal.aborted) return `no reply within ${TIMEOUT_MS / 1000} s`;
+      return messageOf((error instanceof Error && error.cause) || error);
+    } finally {
+      release();
+    }
+  };
+}
+
+/** Node 20 may collect a timeout that only `AbortSignal.any` refers to, and then it never fires. */
+function deadline(stopping: AbortSignal): { signal: AbortSignal; release: () => void } {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const timer = setTimeout(abort, TIMEOUT_MS);
+  stopping.addEventListener('abort', abort);
+  if (stopping.aborted) abort();
+  return {
+    signal: controller.signal,
+    release: () => {
+      clearTimeout(timer);
+      stopping.removeEventListener('abort', abort);
+    },
+  };
+}
+
+/** `fetch` refuses a URL that holds a user and a password, so they become Basic authentication. */
+function splitCredentials(text: string): { url: URL; authorization?: string } {
+  const url = new URL(text);
+  if (!url.username && !url.password) return { url };
+  const credentials = Buffer.from(unescape(`${url.username}:${url.password}`));
+  url.username = '';
+  url.password = '';
+  return { url, authorization: `Basic ${credentials.toString('base64')}` };
+}
