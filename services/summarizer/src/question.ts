@@ -3,6 +3,7 @@ import type { QuestionItem } from '@debrief/shared/task/schema';
 import { closingOf, type Sentence, sentencesOf } from './rules/sentences.ts';
 import { ASKS_FOR_INPUT } from './rules/vocabulary.ts';
 
+const SENTENCES_READ = 100;
 const ASKS = /[?？][*_)]*$/;
 const LABELLED = /^\*\*(.+?):?\*\*\s*[:–—-]?\s*(.*)$/;
 
@@ -10,7 +11,7 @@ type Option = QuestionItem['options'][number];
 
 /** What the close of a message asks in prose, with the choices that it lists. */
 export function findQuestion(message: string): Asked | undefined {
-  const sentences = sentencesOf(message);
+  const sentences = sentencesOf(message).slice(-SENTENCES_READ);
   const closing = new Set(closingOf(sentences));
   const marked = [...closing].some(({ text }) => ASKS.test(text));
   const items = sentences.flatMap((sentence, at) => {

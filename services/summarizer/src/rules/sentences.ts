@@ -20,7 +20,7 @@ const BULLET = /^\s*(?:[-*+•]|\d{1,3}[.)]|[a-z]\))\s+/i;
 const HEADING = /^\s*(?:#{1,6}\s|\*\*[^*]+\*\*:?$)/;
 const NOT_PROSE = /^\W{0,8}outcome\W{1,8}(?:finished|unfinished|blocked)\b|^[\s\-=*_|:]+$/i;
 const SENTENCE_BREAK = /(?<=[.!?][*_)"”]{0,2})(?<!\b(?:e\.g|i\.e|vs|etc)\.)\s+|(?<=[。！？])/;
-const QUOTED = /`[^`]*`|"[^"]*"|“[^”]*”|https?:\/\/\S+/g;
+const QUOTED = /`[^`]*`|"[^"]*"|“[^“”]*”|https?:\/\/\S+/g;
 
 /** The prose at the end of a message, less code blocks, block quotes and the `Outcome:` line. */
 export function sentencesOf(message: string): Sentence[] {
