@@ -1,15 +1,26 @@
 import {
   ASKS_FOR_INPUT,
   anyOf,
-  INQUIRY,
+  CAVEAT,
   OUTSIDER,
   REPORTS_WORK,
+  SHORTFALL,
   SUCCESS,
   TROUBLE,
 } from './vocabulary.ts';
 
-/** A look beyond one sentence: at the whole ending, and at what the person last asked for. */
-type Condition = (context: { ending: string; request: string }) => boolean;
+export interface Context {
+  ending: string;
+  /** What the person last asked for. */
+  request: string;
+  /** It was a change, not an answer. */
+  changeAsked: boolean;
+  /** The agent wrote an `Outcome:` line, which outweighs the weaker cues. */
+  declared: boolean;
+}
+
+/** A look beyond the one sentence. */
+type Condition = (context: Context) => boolean;
 
 export interface Cue {
   /** Completes "The ending …". */
@@ -24,9 +35,11 @@ export interface Cue {
   given?: Condition[];
 }
 
-const changeAsked: Condition = ({ request }) =>
-  !INQUIRY.test(request) ||
-  /\b(?:and|then) (?:fix|add|implement|update|write|make)\b/.test(request);
+const SHORT_CHARS = 600;
+
+const changeAsked: Condition = (context) => context.changeAsked;
+const undeclared: Condition = ({ declared }) => !declared;
+const short: Condition = ({ ending }) => ending.length < SHORT_CHARS;
 const deliveryAsked: Condition = ({ request }) =>
   /(?:^|\band |\bthen |, )(?:push|merge|deploy|publish|open a)\b|\b(?:and|then) commit\b/.test(
     request,
@@ -62,10 +75,16 @@ export const CUES: Cue[] = [
     scope: 'closing',
     pattern: anyOf(
       TROUBLE,
-      /\b(?:outage|until|depends on|ha(?:s|ve) not|(?:needs?|requires?)\b.{0,40}\bapproval)\b/,
+      SHORTFALL,
+      /\b(?:outage|depends on|ha(?:s|ve) to|(?:needs?|requires?)\b.{0,40}\bapproval)\b/,
     ),
-    except: /\b(?:your?|was|were)\b/,
-    given: [changeAsked, outsiderNamed, noSuccess],
+    except: anyOf(CAVEAT, /\b(?:your?|me|was|were|if|when|now)\b/),
+    given: [
+      undeclared,
+      changeAsked,
+      outsiderNamed,
+      (context) => short(context) || noSuccess(context),
+    ],
   },
   {
     name: 'says that the work is blocked',
@@ -154,9 +173,8 @@ export const CUES: Cue[] = [
       /\b(?:so|and) i (?:have )?(?:reverted|rolled back)\b|\b(?:none of \w+|nothing|neither) (?:helped|worked)\b/,
       /no (?:he|se ha) podido|\bno pude\b|\bich konnte\b.*\bnicht\b|n'ai pas (?:pu|réussi)|não consegui|我无法|未能|できませんでした/,
     ),
-    // Not having checked the work is a caveat, and a way round is a result.
     except: anyOf(
-      /\b(?:not|cannot|to) (?:\w+ly )?(?:run|test|verify|check|confirm|exercise|view|see|think|promise|guarantee)\b/,
+      CAVEAT,
       /\bhave to\b|\b(?:find|found) (?:any|other)|\binstead\b|\bso i (?:used|wrote|added|went|made|built)\b/,
     ),
     given: [changeAsked],
@@ -174,9 +192,8 @@ export const CUES: Cue[] = [
       /\bin (?:the next|another|a (?:new|fresh|later)) (?:session|pass|turn|run)\b/,
       /quedan? pendiente|(?:todavía|aún) (?:no|falta)|noch (?:nicht|offen)|fehlt noch|pas encore|reste à|ainda (?:não|falta)|尚未|还没|まだ.*ません/,
     ),
-    // Checking and delivering are the user's, unless they were asked for.
     except: anyOf(
-      /\b(?:not|nothing)(?: \w+){0,2} (?:run|tested|verified|tried|checked|touched|changed|modified|committed|pushed|merged|deployed|applied)\b/,
+      CAVEAT,
       /\b(?:no|none|nothing)\b.{0,30}\b(?:remain|left|outstanding|still)|\byour?\b|\b(?:if|when|that|which|who) (?:\w+ ){0,3}not\b/,
     ),
     given: [changeAsked],
@@ -208,7 +225,7 @@ export const CUES: Cue[] = [
     name: 'names trouble and no cure',
     scope: 'closing',
     pattern: TROUBLE,
-    except: /\b(?:if|when|was|were|without|run|verify)\b/,
+    except: anyOf(CAVEAT, /\b(?:if|when|was|were|without)\b/),
     given: [changeAsked, noWorkReported],
   },
   {
@@ -217,5 +234,16 @@ export const CUES: Cue[] = [
     pattern:
       /\bun(?:committed|pushed|merged)\b|\b(?:not|nothing)(?: \w+){0,2} (?:commit|push|merg|deploy|publish|open)/,
     given: [deliveryAsked],
+  },
+  {
+    name: 'is short, and admits a shortfall',
+    scope: 'closing',
+    pattern: SHORTFALL,
+    except: anyOf(
+      CAVEAT,
+      OFFER,
+      /\b(?:if|when|unless|now \w+s|(?:that|which|so it) (?:\w+ )?(?:not|cannot))\b/,
+    ),
+    given: [undeclared, changeAsked, short],
   },
 ];

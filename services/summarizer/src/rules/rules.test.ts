@@ -21,6 +21,7 @@ const EXAMPLES: Record<string, string> = {
   'counts only a part as done': 'Converted 3 of the 8 reports.',
   'says that something still fails': 'Added it. Two tests are still failing.',
   'names trouble and no cure': 'The upload token has expired.',
+  'is short, and admits a shortfall': 'Added CSV. PDF is missing.',
   'leaves undelivered what was to be delivered': 'Added it. It is not pushed.',
 };
 
@@ -61,6 +62,14 @@ test('what is missing is a finding when the latest request was a question', () =
   const interactions = [{ type: 'follow_up' as const, content: 'What is missing?', timestamp: '' }];
   expect(findByRules(caseOf(message)).finished).toBe(false);
   expect(findByRules(caseOf(message, { interactions })).finished).toBe(true);
+});
+
+test('silence on a part of the request is noticed, unless the agent says that it finished', () => {
+  const instructions = 'Fix the redirect and add a regression test.';
+  const finding = (message: string) => findByRules(caseOf(message, { instructions }));
+  expect(finding('Fixed the redirect.').reason).toContain('add a regression test');
+  expect(finding('Fixed the redirect, and a test covers it.').finished).toBe(true);
+  expect(finding('Outcome: finished\nFixed the redirect.').finished).toBe(true);
 });
 
 test('an agent that ends without a word is not done', () => {

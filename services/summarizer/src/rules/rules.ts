@@ -1,8 +1,9 @@
 import { firstLine } from '@debrief/shared/task/limits';
 import type { Case, Finding } from '../case.ts';
-import { CUES, type Cue } from './cues.ts';
+import { type Context, CUES, type Cue } from './cues.ts';
+import { findOmission } from './omission.ts';
 import { closingOf, type Sentence, sentencesOf, wordsOf } from './sentences.ts';
-import { NOT_OWED } from './vocabulary.ts';
+import { asksForChange, NOT_OWED } from './vocabulary.ts';
 
 const QUOTE_BYTES = 200;
 const REQUEST_CHARS = 2000;
@@ -15,8 +16,12 @@ type Objection = Pick<Finding, 'reason' | 'next_step' | 'blocked_on'>;
 export function findByRules(input: Case): Finding {
   const { reading } = input;
   const sentences = sentencesOf(reading.last_message);
+  const context = contextOf(input, sentences);
   const objection =
-    inDeclaration(reading) ?? inEnding(sentences, requestOf(input)) ?? inEvidence(reading);
+    inDeclaration(reading) ??
+    inEnding(sentences, context) ??
+    inEvidence(reading) ??
+    inOmission(reading, context);
   return {
     current_state: reading.summary ?? openingOf(sentences),
     finished: !objection,
@@ -34,8 +39,7 @@ function inDeclaration({ declared }: Case['reading']): Objection | undefined {
     : { reason, next_step: declared.detail };
 }
 
-function inEnding(sentences: Sentence[], request: string): Objection | undefined {
-  const context = { request, ending: sentences.map(({ words }) => words).join('\n') };
+function inEnding(sentences: Sentence[], context: Context): Objection | undefined {
   const scopes: Record<Cue['scope'], Sentence[]> = {
     last: sentences
       .slice(-1)
@@ -60,10 +64,15 @@ function mayBeOwed({ words, heading }: Sentence): boolean {
   return !NOT_OWED.test(words) && !NOT_OWED.test(heading);
 }
 
-function requestOf({ instructions, interactions }: Case): string {
-  const request =
-    interactions.findLast(({ type }) => type === 'follow_up')?.content ?? instructions;
-  return wordsOf(request.slice(0, REQUEST_CHARS));
+function contextOf({ instructions, interactions, reading }: Case, sentences: Sentence[]): Context {
+  const followUp = interactions.findLast(({ type }) => type === 'follow_up');
+  const request = wordsOf((followUp?.content ?? instructions).slice(0, REQUEST_CHARS));
+  return {
+    ending: sentences.map(({ words }) => words).join('\n'),
+    request,
+    changeAsked: asksForChange(request),
+    declared: reading.declared !== undefined,
+  };
 }
 
 function inEvidence(reading: Case['reading']): Objection | undefined {
@@ -81,6 +90,14 @@ function inEvidence(reading: Case['reading']): Objection | undefined {
     return { reason: 'The agent ended without a word.', next_step: 'Read the log.' };
   }
   return undefined;
+}
+
+function inOmission({ last_message }: Case['reading'], context: Context): Objection | undefined {
+  if (context.declared || !context.changeAsked) return undefined;
+  const part = findOmission(context.request, last_message);
+  if (!part) return undefined;
+  const reason = `The ending says nothing of a part of the request: “${part}”`;
+  return { reason, next_step: `Check on: ${part}` };
 }
 
 function openingOf(sentences: Sentence[]): string {

@@ -49,15 +49,35 @@ export const OUTSIDER = anyOf(
 );
 
 /** The person asked for an answer, not a change: what is wrong or missing is then a finding. */
-export const INQUIRY = anyOf(
+const INQUIRY = anyOf(
   /^(?:please )?(?:what|why|how|where|which|who|is|are|does|did|explain|describe|summari[sz]e)\b/,
   /^(?:please |can you )?(?:review|audit|analy[sz]e|investigate|compare|list|read|look at|tell|show|check)\b/,
   /\b(?:do not|without) (?:implement|chang|edit|modify)|\b(?:write|draft|make|propose) an? (?:\w+ )?plan\b/,
 );
+
+export function asksForChange(request: string): boolean {
+  return (
+    !INQUIRY.test(request) ||
+    /\b(?:and|then) (?:fix|add|implement|update|write|make)\b/.test(request)
+  );
+}
 
 /** A request that needs no question mark. */
 export const ASKS_FOR_INPUT = anyOf(
   /\bi (?:still |will |just |first |do )?need (?:you|an?|the|some|more|one|two|access|permission|to know)/,
   /\b(?:please|(?:can|could) you) (?:please )?(?:provide|clarify|specify|share|paste|send|grant|approve|choose|tell me|confirm (?:which|whether)|point me)/,
   /^(?:please |just )?(?:tell me|let me know) (?:which|how you(?:'d| would) like)\b[^;]*$/,
+);
+
+/** The plain words of something that is not so now, or is put off. Too common to trust alone. */
+export const SHORTFALL = anyOf(
+  /\b(?:cannot|will not|(?:is|are|has|have) not|(?:is|are) missing|pending|outstanding|until|unfortunately)\b/,
+  /\b(?:for now|at the moment|so far|meanwhile|in the meantime|tomorrow|next (?:week|sprint|quarter))\b/,
+  /\b(?:i will|i skipped|i did not (?:do|add|implement|write|update|fix)|the rest|(?:step|phase|part) (?:1|one))\b/,
+);
+
+/** Not having checked, changed or delivered something is a caveat, not work that is owed. */
+export const CAVEAT = anyOf(
+  /\b(?:not|cannot|nothing|able to|unable to)(?: \w+){0,2} (?:run|test(?:ed)?|verif\w+|tried|check(?:ed)?|confirm|exercise|view|see|think|promise|guarantee)\b/,
+  /\b(?:not|nothing)(?: \w+){0,2} (?:touched|changed|modified|affected|needed|required|necessary|used|committed|pushed|merged|deployed|applied)\b/,
 );
