@@ -71,3 +71,11 @@ test('a bad line is named', async () => {
   expect(stderr).toMatch(/endings.jsonl:3: finalText: must be/);
   expect(exitCode).toBe(1);
 });
+
+test('the rules keep to their targets on the set-aside endings', async () => {
+  const { stdout } = await evaluate([]);
+  const [accuracy, falseDones, missedDones] = stdout.match(/[\d.]+(?=%)/g)!.map(Number);
+  expect(accuracy).toBeGreaterThanOrEqual(75);
+  expect(falseDones).toBeLessThanOrEqual(25);
+  expect(missedDones).toBeLessThanOrEqual(10);
+});
