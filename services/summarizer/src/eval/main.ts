@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { UserError } from '@debrief/shared/errors';
+import { hasCode, UserError } from '@debrief/shared/errors';
 import { Command } from 'commander';
 import { judgeOptionsFrom } from '../settings.ts';
 import { listMisses, report } from './report.ts';
@@ -38,6 +38,11 @@ const program = new Command('npm run eval --')
   .option('--without-finished', 'also score a prompt that lacks the `finished` boolean')
   .option('--misses', 'list each ending that was judged wrongly')
   .action(evaluate);
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error) => {
+  if (!hasCode(error, 'EPIPE')) throw error;
+});
 
 await program.parseAsync().catch((error: unknown) => {
   if (!(error instanceof UserError)) throw error;
