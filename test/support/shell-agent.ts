@@ -1,6 +1,7 @@
 // Own-command agents that run the bash script in a task's instructions. The script sees the whole
-// prompt as $PROMPT, besides $DEBRIEF_RUN and $DEBRIEF_QUESTION_FILE.
-const RUN_SCRIPT = 'PROMPT=$(cat); s=${PROMPT#*<script>}; eval "${s%%</script>*}"';
+// prompt as $PROMPT, and the part that follows the script as $REST.
+const RUN_SCRIPT =
+  'PROMPT=$(cat); s=${PROMPT#*<script>}; REST=${s#*</script>}; eval "${s%%</script>*}"';
 const command = ['bash', '-c', RUN_SCRIPT];
 
 export const SHELL_AGENTS = {

@@ -68,6 +68,7 @@ export async function start(env: Env): Promise<Service> {
     async stop() {
       const workersClosed = Promise.allSettled(workers.map((worker) => worker.close()));
       const runsEnded = dispatcher.close();
+      log.info('draining');
       await atMost(settings.DEBRIEF_DRAIN_SECONDS * 1000, runsEnded);
       dispatcher.haltAll(
         new Halt(

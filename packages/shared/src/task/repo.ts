@@ -1,6 +1,7 @@
 import { z } from 'zod';
 
-const WITH_SCHEME = /^(?:https?|ssh|git):\/\/(?!-)(?:[^/@\s]*@)?[^-/@\s][^\s]*$/;
+const WITH_SCHEME =
+  /^(?:https?|ssh|git):\/\/(?:[^-/\s][^/\s]*@)?(?:\w[\w.-]*|\[[\da-f:]+\])(?::\d+)?(?:\/\S*)?$/;
 const LOCAL = /^(?:file:\/\/)?\//;
 const SCP_LIKE = /^(?:\w[\w.-]*@)?\w[\w.-]*:(?![-:]|\/\/)\S+$/;
 const CONTROL = /\p{Cc}/u;
