@@ -1,24 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { advance } from '@debrief/shared/advance';
-import { runJobSchema } from '@debrief/shared/queue/jobs';
-import { findHold, forgetHold, isInForce } from '@debrief/shared/store/holds';
+import { type RunJob, runJobSchema } from '@debrief/shared/queue/jobs';
+import { findHold, isInForce } from '@debrief/shared/store/holds';
 import type { Hold } from '@debrief/shared/task/replies';
 import { type Job, WaitingError } from 'bullmq';
 import type { AgentAdapter } from './agents/adapter.ts';
-import { createContext } from './context.ts';
-import { removeFolder } from './folder.ts';
 import type { Halt } from './halt.ts';
 import { Lease } from './lease.ts';
 import { monotonicMs } from './processes/orders.ts';
-import { executeRun } from './run.ts';
+import { runAndCommit } from './commit.ts';
 import type { ClaimedRun, Runner } from './runner.ts';
 
 const HOLD_POLL_MS = 1000;
+/** The share of a lease after which a claim that hangs lets other runners try. */
+const CLAIM_PATIENCE = 1 / 6;
 
-/** Turns jobs into runs: checks for a hold, claims the task, runs it, and commits its ending. */
+/** Turns jobs into runs, and keeps track of those in progress. */
 export class Dispatcher {
   readonly #runner: Runner;
+  readonly #leaseMs: number;
   readonly #leases = new Set<Lease>();
   readonly #active = new Set<Promise<unknown>>();
   readonly #holds = new EventEmitter().setMaxListeners(0);
@@ -27,21 +28,37 @@ export class Dispatcher {
 
   constructor(runner: Runner) {
     this.#runner = runner;
+    this.#leaseMs = runner.settings.DEBRIEF_LEASE_SECONDS * 1000;
   }
 
+  /**
+   * A runner that is held, closing or cut off from MongoDB hands the job back for another to take.
+   * The slot stays taken meanwhile, so that it does not fetch the same job again.
+   */
   async process(adapter: AgentAdapter, job: Job<unknown>, token?: string): Promise<void> {
     const delivery = runJobSchema.safeParse(job.data).data;
     if (!delivery) return;
-    const hold = await this.#findHold(adapter);
-    if (this.#closed || (hold && isInForce(hold))) {
-      // A runner on another account may take the job, while this slot sits out the hold.
-      await job.moveToWait(token);
-      await this.#sitOutHold(adapter);
-      throw new WaitingError();
+    let handedBack: Promise<unknown> | undefined;
+    const handBack = (): void => {
+      // If Redis has lost the job, the sweep sends it again.
+      handedBack ??= job.moveToWait(token).catch(() => {});
+    };
+    const patience = setTimeout(handBack, this.#leaseMs * CLAIM_PATIENCE);
+    try {
+      const hold = await this.#findHold(adapter);
+      if (this.#closed || isInForce(hold)) {
+        handBack();
+        await this.#sitOutHold(adapter);
+      } else {
+        const claimed = this.#claim(adapter, delivery, hold).finally(() => clearTimeout(patience));
+        await this.#track(claimed.then((run) => run && this.#run(run)));
+      }
+    } finally {
+      clearTimeout(patience);
     }
-    const running = this.#claimAndRun(adapter, delivery.task, delivery.delivery, hold);
-    this.#active.add(running);
-    await running.finally(() => this.#active.delete(running));
+    if (!handedBack) return;
+    await handedBack;
+    throw new WaitingError();
   }
 
   holdsChanged(): void {
@@ -65,38 +82,40 @@ export class Dispatcher {
     for (const lease of this.#leases) lease.halt(halt);
   }
 
-  async #claimAndRun(
+  async #claim(
     adapter: AgentAdapter,
-    id: string,
-    delivery: number,
+    { task, delivery }: RunJob,
     pastHold: Hold | undefined,
-  ): Promise<void> {
+  ): Promise<ClaimedRun | undefined> {
     const runner = this.#runner;
-    const { backend, settings } = runner;
     const claim = {
       id: randomUUID(),
-      runner: settings.DEBRIEF_RUNNER_NAME,
+      runner: runner.settings.DEBRIEF_RUNNER_NAME,
       runner_id: runner.id,
       format: adapter.format,
-      lease_ms: settings.DEBRIEF_LEASE_SECONDS * 1000,
+      lease_ms: this.#leaseMs,
     };
     const claimedAt = monotonicMs();
-    const claimed = await advance(backend, id, { type: 'claimed', delivery, claim });
-    if (!claimed?.task.run || claimed.refusal) return;
+    const claimed = await advance(runner.backend, task, { type: 'claimed', delivery, claim });
+    if (!claimed?.task.run || claimed.refusal) return undefined;
+    return { runner, adapter, task: claimed.task, run: claimed.task.run, claimedAt, pastHold };
+  }
 
-    const lease = new Lease(runner, id, claimed.task.run, claimedAt);
+  async #run(claimed: ClaimedRun): Promise<void> {
+    const lease = new Lease(claimed);
     this.#leases.add(lease);
     if (this.#halt) lease.halt(this.#halt);
     try {
-      await runToEnd(
-        { runner, adapter, task: claimed.task, run: claimed.task.run },
-        lease,
-        pastHold,
-      );
+      await runAndCommit(claimed, lease);
     } finally {
       lease.release();
       this.#leases.delete(lease);
     }
+  }
+
+  async #track(work: Promise<unknown>): Promise<void> {
+    this.#active.add(work);
+    await work.finally(() => this.#active.delete(work));
   }
 
   #findHold({ type }: AgentAdapter): Promise<Hold | undefined> {
@@ -105,41 +124,9 @@ export class Dispatcher {
   }
 
   async #sitOutHold(adapter: AgentAdapter): Promise<void> {
-    while (!this.#closed) {
-      const hold = await this.#findHold(adapter);
-      if (!hold || !isInForce(hold)) return;
-      await once(this.#holds, 'changed', { signal: AbortSignal.timeout(HOLD_POLL_MS) }).catch(
-        () => {},
-      );
+    while (!this.#closed && isInForce(await this.#findHold(adapter))) {
+      const signal = AbortSignal.timeout(HOLD_POLL_MS);
+      await once(this.#holds, 'changed', { signal }).catch(() => {});
     }
-  }
-}
-
-async function runToEnd(
-  claimed: ClaimedRun,
-  lease: Lease,
-  pastHold: Hold | undefined,
-): Promise<void> {
-  const { backend } = claimed.runner;
-  const context = createContext(claimed, lease);
-  const { workspace, checkpointer, log } = context;
-  try {
-    const result = await executeRun(context);
-    const ended = await advance(backend, claimed.task, {
-      type: 'run_ended',
-      run: claimed.run.id,
-      result,
-    });
-    if (!ended || ended.refusal) log.warn('the run had lost its lease, so its result was dropped');
-    await checkpointer.deleteUploadsOutside(ended?.task.checkpoint);
-
-    const { ending } = result;
-    if ('retry_at' in ending) backend.wake('fleet', {});
-    else if (pastHold && !('reason' in ending)) await forgetHold(backend.store, pastHold);
-  } finally {
-    const removals = [workspace.path, workspace.scratch].map(removeFolder);
-    await Promise.all(removals).catch((err: unknown) =>
-      log.warn({ err }, 'cannot remove the workspace'),
-    );
   }
 }

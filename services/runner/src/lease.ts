@@ -3,7 +3,7 @@ import { renewLease } from '@debrief/shared/store/tasks';
 import type { RunRecord } from '@debrief/shared/task/record';
 import { Halt } from './halt.ts';
 import { monotonicMs } from './processes/orders.ts';
-import type { Runner } from './runner.ts';
+import type { ClaimedRun, Runner } from './runner.ts';
 
 const RENEWALS_PER_LEASE = 6;
 /** The run's processes are dead by this share of the lease, before anyone may take the task. */
@@ -20,9 +20,8 @@ export class Lease {
   #deadline = Number.POSITIVE_INFINITY;
   #released = false;
 
-  /** `claimedAt` is when the claim was sent, so the lease began no earlier. */
-  constructor(runner: Runner, task: string, run: RunRecord, claimedAt: number) {
-    this.task = task;
+  constructor({ runner, task, run, claimedAt }: ClaimedRun) {
+    this.task = task.id;
     this.#run = run;
     this.#runner = runner;
     this.#extend(claimedAt);

@@ -1,6 +1,7 @@
 import type { Backend } from '@debrief/shared/backend';
 import type { Env } from '@debrief/shared/boot';
 import type { RunRecord, TaskRecord } from '@debrief/shared/task/record';
+import type { Hold } from '@debrief/shared/task/replies';
 import type { AgentAdapter } from './agents/adapter.ts';
 import type { Watchdog } from './processes/watchdog.ts';
 import type { RunnerSettings } from './settings.ts';
@@ -25,4 +26,8 @@ export interface ClaimedRun {
   adapter: AgentAdapter;
   task: TaskRecord;
   run: RunRecord;
+  /** When the claim was sent, by `monotonicMs`. The lease began no earlier. */
+  claimedAt: number;
+  /** A hold that had run out, which this run puts to the test. */
+  pastHold?: Hold;
 }

@@ -11,13 +11,15 @@ export function runsQueue(agent: string): string {
 }
 
 export const runJobSchema = z.object({ task: z.string(), delivery: z.int() });
+export type RunJob = z.infer<typeof runJobSchema>;
+
 export const summaryJobSchema = z.object({ task: z.string(), request: z.int() });
 
 export interface Job {
   queue: string;
   /** BullMQ drops a job whose id it already has, which makes sending one again safe. */
   id: string;
-  data: z.infer<typeof runJobSchema> | z.infer<typeof summaryJobSchema>;
+  data: RunJob | z.infer<typeof summaryJobSchema>;
   options: JobsOptions;
 }
 

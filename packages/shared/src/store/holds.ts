@@ -5,8 +5,8 @@ import { keyOf } from './models.ts';
 
 type Scope = Pick<Hold, 'account' | 'agent'>;
 
-export function isInForce(hold: Hold, now = new Date()): boolean {
-  return hold.until > now.toISOString();
+export function isInForce(hold: Hold | undefined, now = new Date()): boolean {
+  return hold !== undefined && hold.until > now.toISOString();
 }
 
 /** A hold stays after it has run out, until a run gets through, so that the next can be longer. */

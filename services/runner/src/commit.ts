@@ -1,0 +1,30 @@
+import { advance } from '@debrief/shared/advance';
+import { forgetHold } from '@debrief/shared/store/holds';
+import { createContext } from './context.ts';
+import { removeFolder } from './folder.ts';
+import type { Lease } from './lease.ts';
+import { executeRun } from './run.ts';
+import type { ClaimedRun } from './runner.ts';
+
+/** Executes a run, and ends it by one fenced transition: until then, nothing that it did counts. */
+export async function runAndCommit(claimed: ClaimedRun, lease: Lease): Promise<void> {
+  const { runner, task, run, pastHold } = claimed;
+  const { backend } = runner;
+  const context = createContext(claimed, lease);
+  const { workspace, checkpointer, log } = context;
+  try {
+    const result = await executeRun(context);
+    const ended = await advance(backend, task, { type: 'run_ended', run: run.id, result });
+    if (!ended || ended.refusal) log.warn('the run had lost its lease, so its result was dropped');
+    await checkpointer.deleteUploadsOutside(ended?.task.checkpoint);
+
+    const { ending } = result;
+    if ('retry_at' in ending) backend.wake('fleet', {});
+    else if (pastHold && !('reason' in ending)) await forgetHold(backend.store, pastHold);
+  } finally {
+    const removals = [workspace.path, workspace.scratch].map(removeFolder);
+    await Promise.all(removals).catch((err: unknown) =>
+      log.warn({ err }, 'cannot remove the workspace'),
+    );
+  }
+}
