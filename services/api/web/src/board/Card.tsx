@@ -8,6 +8,7 @@ import { explain, presentBrief } from '../task/standing.ts';
 import { VerdictMark } from '../task/VerdictMark.tsx';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCost } from '../ui/format.ts';
+import { Sentence } from '../ui/Sentence.tsx';
 import { Tags } from '../ui/Tags.tsx';
 import { Age } from '../ui/Time.tsx';
 
@@ -19,7 +20,11 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
       <h3>
         <Link href={`/tasks/${task.id}`}>{task.name}</Link>
       </h3>
-      {(!asking || task.pin) && <p className="card-why">{explain(task)}</p>}
+      {(!asking || task.pin) && (
+        <p className="card-why">
+          <Sentence text={gistOf(task)} />
+        </p>
+      )}
       {asking ? (
         <AnswerForm key={asking.id} task={task} question={asking} />
       ) : (
@@ -36,6 +41,12 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
   );
 });
 
+/** Of finished work, what was done says more than why it counts as done. */
+function gistOf(task: TaskRow): string {
+  const achieved = task.status === 'done' && !task.pin && task.brief?.current_state;
+  return achieved || explain(task);
+}
+
 function NextStep({ task }: { task: TaskRow }): ReactNode {
   const draft = useFollowUpDraft(task.id);
   const brief = presentBrief(task);
@@ -44,7 +55,7 @@ function NextStep({ task }: { task: TaskRow }): ReactNode {
     <>
       {brief.next_step && (
         <p className="card-step">
-          <strong>Next:</strong> {brief.next_step}
+          <strong>Next:</strong> <Sentence text={brief.next_step} />
         </p>
       )}
       <Fold label="Reply" startsOpen={draft !== ''}>

@@ -72,7 +72,8 @@ function TaskForm({ agents }: { agents: AgentInfo[] }): ReactNode {
 
 function likeliestType(agents: AgentInfo[]): string {
   const offered = agents.filter(({ runners }) => runners > 0).map(({ type }) => type);
-  return offered.includes('claude') ? 'claude' : (offered[0] ?? 'claude');
+  if (offered.length === 0 || offered.includes('claude')) return 'claude';
+  return offered.find((type) => type !== 'demo') ?? 'demo';
 }
 
 /** `crypto.randomUUID` is missing on plain HTTP. */

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Fact } from '../ui/Fact.tsx';
 import { formatCost, humanize, STATUS_LABELS } from '../ui/format.ts';
 import { Panel } from '../ui/Panel.tsx';
+import { Sentence } from '../ui/Sentence.tsx';
 import { Time } from '../ui/Time.tsx';
 import { Actions } from './Actions.tsx';
 import { Evidence } from './Evidence.tsx';
@@ -19,8 +20,10 @@ const SOURCES: Record<Brief['source'], string> = {
 export function Overview({ task }: { task: Task }): ReactNode {
   const brief = presentBrief(task);
   const headline = explain(task);
-  const unlessSaid = (text: string | undefined): string | undefined =>
-    text && !headline.includes(text) ? text : undefined;
+  const unlessSaid = (text: string | undefined): ReactNode =>
+    text && !headline.includes(text) && <Sentence text={text} />;
+  // Without a model or a fact to go on, a brief's account of the work is the summary's opening.
+  const repeatsSummary = task.summary && (brief?.source === 'agent' || brief?.source === 'rules');
 
   return (
     <Panel title="Overview">
@@ -29,16 +32,20 @@ export function Overview({ task }: { task: Task }): ReactNode {
           {STATUS_LABELS[task.status]}
         </span>
         <VerdictMark task={task} />
-        <p>{headline}</p>
+        <p>
+          <Sentence text={headline} />
+        </p>
       </div>
       <dl className="facts">
         <Fact label="Error">{unlessSaid(task.error)}</Fact>
         <Fact label="Held until">{task.held_until && <Time at={task.held_until} />}</Fact>
         {brief && (
           <>
-            <Fact label="Progress">{unlessSaid(brief.current_state)}</Fact>
+            <Fact label="Progress">
+              {!task.question && !repeatsSummary && unlessSaid(brief.current_state)}
+            </Fact>
             <Fact label="Blocked on">{unlessSaid(brief.blocked_on)}</Fact>
-            <Fact label="Next step">{!task.question && brief.next_step}</Fact>
+            <Fact label="Next step">{!task.question && unlessSaid(brief.next_step)}</Fact>
             <Fact label="Reason">{unlessSaid(brief.reason)}</Fact>
             <Evidence evidence={brief.evidence} />
             <Fact label="Source">{SOURCES[brief.source]}</Fact>

@@ -15,7 +15,7 @@ export function explain(task: TaskRow): string {
   }
   switch (task.state) {
     case 'pending':
-      return error ?? 'Waits for the tasks that it depends on.';
+      return error ?? 'Waits for other tasks to finish.';
     case 'queued':
       return error ?? 'Queued for a runner.';
     case 'running':
@@ -23,7 +23,7 @@ export function explain(task: TaskRow): string {
     case 'summarizing':
       return 'The run has ended, and is being read.';
     case 'awaiting_answer':
-      return 'The agent asked a question.';
+      return task.brief?.reason ?? 'The agent asked a question.';
     case 'failed':
       return error ?? 'The run failed.';
     case 'cancelled':
@@ -36,5 +36,5 @@ export function explain(task: TaskRow): string {
 function explainVerdict(brief: Brief | undefined): string {
   if (!brief) return 'The run has ended.';
   if (brief.blocked_on) return `Blocked on: ${brief.blocked_on}`;
-  return (brief.finished && brief.current_state) || brief.reason;
+  return brief.reason;
 }
