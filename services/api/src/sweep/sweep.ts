@@ -27,7 +27,7 @@ export function startSweep(backend: Backend, leaseMs: number): Service {
   let stopped = false;
 
   async function pass(): Promise<void> {
-    if (!(await holdLock(store, lock))) return;
+    if (!(await holdLock(store, lock))) return log.debug('another process is sweeping');
     const startedAt = performance.now();
     try {
       for await (const _ of sweep(backend)) {
