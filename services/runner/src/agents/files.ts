@@ -1,10 +1,9 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { open, readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import type { Env } from '@debrief/shared/boot';
 import { hasCode } from '@debrief/shared/errors';
+import { LineFramer, linesOf } from '@debrief/shared/transcript/lines';
 import type { z } from 'zod';
-
-const LF = 0x0a;
 
 /** The home folder as the agent will see it. */
 export function homeOf(env: Env): string {
@@ -36,15 +35,15 @@ export function parseAs<T>(schema: z.ZodType<T>, json: string): T | undefined {
 
 /** The records of a JSON Lines file that fit `schema`, from byte `from` on. */
 export async function readRecords<T>(path: string, schema: z.ZodType<T>, from = 0): Promise<T[]> {
-  // A long conversation may not fit in one string.
-  const bytes = (await ifPresent(readFile(path))) ?? Buffer.alloc(0);
   const records: T[] = [];
-  for (let start = from; start < bytes.length; ) {
-    const found = bytes.indexOf(LF, start);
-    const end = found < 0 ? bytes.length : found;
-    const record = parseAs(schema, bytes.toString('utf8', start, end));
-    if (record !== undefined) records.push(record);
-    start = end + 1;
-  }
+  const framer = new LineFramer((block) => {
+    for (const line of linesOf(block)) {
+      const record = parseAs(schema, line);
+      if (record !== undefined) records.push(record);
+    }
+  });
+  const file = await ifPresent(open(path));
+  for await (const bytes of file?.createReadStream({ start: from }) ?? []) framer.push(bytes);
+  framer.end();
   return records;
 }
