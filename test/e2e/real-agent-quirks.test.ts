@@ -17,7 +17,10 @@ describe('claude', () => {
       claudeQuestion('Which database?', ['PostgreSQL', 'MongoDB']),
       claudeQuestion('Which extras?', ['Cache', 'Search', 'Audit'], true),
     ];
-    models.claude.add(call('AskUserQuestion', { questions }, { id: 'toolu_two' }), finish('Built.'));
+    models.claude.add(
+      call('AskUserQuestion', { questions }, { id: 'toolu_two' }),
+      finish('Built.'),
+    );
     await startRunner();
     const { id, question } = await cluster.runTask({ instructions: 'Build it' });
     expect(question).toMatchObject({
@@ -34,7 +37,11 @@ describe('claude', () => {
 
   test('a second question under the same id is not given the first answer', async () => {
     const askAgain = (question: string) =>
-      call('AskUserQuestion', { questions: [claudeQuestion(question, ['Yes', 'No'])] }, { id: 'x' });
+      call(
+        'AskUserQuestion',
+        { questions: [claudeQuestion(question, ['Yes', 'No'])] },
+        { id: 'x' },
+      );
     models.claude.add(askAgain('Drop the table?'), askAgain('And the backup?'), finish('Careful.'));
     await startRunner();
     const { id } = await cluster.runTask({ instructions: 'Clean up' });
@@ -113,7 +120,9 @@ describe('claude', () => {
 
     const task = await cluster.waitForTask(id);
     expect(task).toMatchObject({ state: 'failed', state_reason: 'budget' });
-    expect((await runsOf(id)).map((run) => Math.round(run.cost_usd! / perReply))).toEqual([2, 1, 2]);
+    expect((await runsOf(id)).map((run) => Math.round(run.cost_usd! / perReply))).toEqual([
+      2, 1, 2,
+    ]);
     expect(task.cost_usd).toBeCloseTo(5 * perReply, 6);
   });
 
@@ -148,7 +157,11 @@ test.each([
 ] as const)('%s honours model, allowed_tools and max_turns', async (type, model, echoOnly) => {
   const { shell, ask } = SCRIPTS[type];
   const forbidden = join(cluster.dir, `${type}.forbidden`);
-  models[type].add(shell(`touch ${forbidden}`), shell('echo may" "echo'), ...ask('More?', ['Y', 'N']));
+  models[type].add(
+    shell(`touch ${forbidden}`),
+    shell('echo may" "echo'),
+    ...ask('More?', ['Y', 'N']),
+  );
   await startRunner();
   const agent = { type, model, allowed_tools: [echoOnly] };
   const { id, question } = await cluster.runTask({ instructions: 'Stay in bounds', agent });
@@ -162,7 +175,10 @@ test.each([
   models[type].add({ ...shell('echo again'), repeat: true });
   await cluster.client.cancel(id);
   await cluster.client.sendMessage(id, { content: 'Loop', agent: { max_turns: 2 } });
-  expect(await cluster.waitForTask(id)).toMatchObject({ state: 'failed', state_reason: 'max_turns' });
+  expect(await cluster.waitForTask(id)).toMatchObject({
+    state: 'failed',
+    state_reason: 'max_turns',
+  });
 });
 
 test("Codex's built-in question reaches the user with its options, and only once", async () => {
@@ -173,10 +189,16 @@ test("Codex's built-in question reaches the user with its options, and only once
     finish('Changed to the one you chose.'),
   );
   await startRunner();
-  const { id, ...asking } = await cluster.runTask({ instructions: 'Store', agent: { type: 'codex' } });
+  const { id, ...asking } = await cluster.runTask({
+    instructions: 'Store',
+    agent: { type: 'codex' },
+  });
   expect(asking).toMatchObject({
     state: 'awaiting_answer',
-    question: { source: 'tool', items: [{ options: [{ label: 'PostgreSQL' }, { label: 'MongoDB' }] }] },
+    question: {
+      source: 'tool',
+      items: [{ options: [{ label: 'PostgreSQL' }, { label: 'MongoDB' }] }],
+    },
   });
 
   await cluster.client.answer(id, { answer: 'MongoDB, version 8' });

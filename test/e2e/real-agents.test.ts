@@ -87,11 +87,16 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
     expect(timesTold(type, 'Neither: use SQLite')).toBe(1);
     expect(timesTold(type, 'Add a store')).toBe(1);
     expect(timesTold(type, 'seen before')).toBe(1);
-    expect(timesTold(type, 'First step committed Hello edited 00 ff 01 M README.md ?? image.bin')).toBe(1);
+    expect(
+      timesTold(type, 'First step committed Hello edited 00 ff 01 M README.md ?? image.bin'),
+    ).toBe(1);
 
     const runs = await runsOf(done.id);
     expect(runs).toMatchObject([
-      { outcome: 'question', tokens: { input: 1000 * requestsBefore, output: 100 * requestsBefore } },
+      {
+        outcome: 'question',
+        tokens: { input: 1000 * requestsBefore, output: 100 * requestsBefore },
+      },
       { outcome: 'completed', tokens: { input: 2000, output: 200 } },
     ]);
     expect(runs[0]!.runner).not.toBe(runs[1]!.runner);
@@ -112,13 +117,19 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
     expect(await cluster.waitForTask(id)).toMatchObject({ status: 'done' });
     await cluster.client.sendMessage(id, { content: 'Log each request' });
 
-    expect(await cluster.waitForTask(id)).toMatchObject({ status: 'done', summary: 'It logs too.' });
+    expect(await cluster.waitForTask(id)).toMatchObject({
+      status: 'done',
+      summary: 'It logs too.',
+    });
     for (const text of ['Add a server', 'Port 8123', 'It listens.', 'Log each request']) {
       expect([text, timesTold(type, text)]).toEqual([text, 1]);
     }
     const leftBehind = () =>
       readdirSync(join(runner.home, `.${type}`), { recursive: true, encoding: 'utf8' });
-    await until('no conversation left', () => !leftBehind().some((path) => path.endsWith('.jsonl')));
+    await until(
+      'no conversation left',
+      () => !leftBehind().some((path) => path.endsWith('.jsonl')),
+    );
   });
 
   test('an answer reaches the model once, though the run that first took it was refused', async () => {
@@ -128,7 +139,10 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
 
     models[type].add({ ...refusals.auth, repeat: true });
     await cluster.client.answer(id, { answer: 'The far east' });
-    expect(await cluster.waitForTask(id)).toMatchObject({ status: 'blocked', state_reason: 'auth' });
+    expect(await cluster.waitForTask(id)).toMatchObject({
+      status: 'blocked',
+      state_reason: 'auth',
+    });
 
     models[type].reset();
     models[type].add(finish('Deployed.'));
@@ -153,7 +167,10 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
 
     models[type].add(finish('Stopped early.'));
     await cluster.client.sendMessage(id, { content: 'Wrap it up now', interrupt: true });
-    expect(await cluster.waitForTask(id)).toMatchObject({ status: 'done', summary: 'Stopped early.' });
+    expect(await cluster.waitForTask(id)).toMatchObject({
+      status: 'done',
+      summary: 'Stopped early.',
+    });
     expect(timesTold(type, 'Take your time')).toBe(1);
     expect(timesTold(type, 'Wrap it up now')).toBe(1);
   });
@@ -177,7 +194,12 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
 
     expect(task.status).toBe('done');
     const rules = ['Rule of the user', `Rule of the repository for ${type}`, 'Rule of the task'];
-    for (const text of [...rules, 'Mandatory final summary', `debrief/${task.id}\``, instructions]) {
+    for (const text of [
+      ...rules,
+      'Mandatory final summary',
+      `debrief/${task.id}\``,
+      instructions,
+    ]) {
       expect([text, timesTold(type, text)]).toEqual([text, 1]);
     }
     expect(existsSync(trace)).toBe(false);
@@ -207,7 +229,11 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
     async (reason) => {
       models[type].add({ ...refusals[reason], repeat: true });
       await startRunner();
-      const { id } = await cluster.client.createTask({ instructions: 'Try', agent, max_attempts: 1 });
+      const { id } = await cluster.client.createTask({
+        instructions: 'Try',
+        agent,
+        max_attempts: 1,
+      });
 
       const task = await cluster.waitForTask(id, ({ state_reason }) => state_reason === reason);
       expect(task.state).toBe(reason === 'rate_limit' ? 'queued' : 'failed');

@@ -4,9 +4,9 @@ import type { Block, Refusal, Step } from './scripted-model.ts';
 export type Cli = 'claude' | 'codex' | 'gemini';
 
 export interface Script {
-  shell(command: string): Step;
+  shell: (command: string) => Step;
   /** The steps that ask, and end the turn. */
-  ask(question: string, options: string[]): Step[];
+  ask: (question: string, options: string[]) => Step[];
   refusals: Record<'rate_limit' | 'auth' | 'api_error', Refusal>;
 }
 

@@ -2,7 +2,7 @@ import { open, readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import type { Env } from '@debrief/shared/boot';
 import { hasCode } from '@debrief/shared/errors';
-import { LineFramer, linesOf } from '@debrief/shared/transcript/lines';
+import { forEachLine, LineFramer } from '@debrief/shared/transcript/lines';
 import type { z } from 'zod';
 
 /** The home folder as the agent will see it. */
@@ -36,12 +36,12 @@ export function parseAs<T>(schema: z.ZodType<T>, json: string): T | undefined {
 /** The records of a JSON Lines file that fit `schema`, from byte `from` on. */
 export async function readRecords<T>(path: string, schema: z.ZodType<T>, from = 0): Promise<T[]> {
   const records: T[] = [];
-  const framer = new LineFramer((block) => {
-    for (const line of linesOf(block)) {
+  const framer = new LineFramer((block) =>
+    forEachLine(block, (line) => {
       const record = parseAs(schema, line);
       if (record !== undefined) records.push(record);
-    }
-  });
+    }),
+  );
   const file = await ifPresent(open(path));
   for await (const bytes of file?.createReadStream({ start: from }) ?? []) framer.push(bytes);
   framer.end();

@@ -22,7 +22,8 @@ test('a runner offers the demo, and the CLIs that it can run', async () => {
   expect(agents.map(({ type }) => type)).toEqual(['codex', 'demo']);
 });
 
-const FILE = '{\n"mine": {"command": ["run", "é"], "format": "claude"},\n"plain": {"command": ["x"]}\n}';
+const FILE =
+  '{\n"mine": {"command": ["run", "é"], "format": "claude"},\n"plain": {"command": ["x"]}\n}';
 
 test.each([
   ['UTF-8', FILE],
@@ -31,7 +32,12 @@ test.each([
   ['big-endian UTF-16', Buffer.from(FILE, 'utf16le').swap16()],
 ])('an agents file saved with %s is read', async (_, content) => {
   expect((await loadFile(content)).slice(1)).toMatchObject([
-    { type: 'mine', format: 'claude', options: ['system_prompt'], envPrefixes: ['ANTHROPIC_', 'CLAUDE_'] },
+    {
+      type: 'mine',
+      format: 'claude',
+      options: ['system_prompt'],
+      envPrefixes: ['ANTHROPIC_', 'CLAUDE_'],
+    },
     { type: 'plain', format: 'text', envPrefixes: [] },
   ]);
 });
