@@ -140,6 +140,18 @@ describe('claude', () => {
     expect(timesTold('claude', 'nothing was built')).toBe(1);
   });
 
+  test('its own edit tools need no permission', async () => {
+    models.claude.add(
+      call('Write', { file_path: 'new.txt', content: 'Fresh\n' }),
+      finish('Wrote.'),
+    );
+    await startRunner();
+    const task = await cluster.runTask({ instructions: 'Write a file' });
+
+    expect(task.brief?.evidence.denied_tools).toBeUndefined();
+    expect(await (await cluster.client.getDiff(task.id)).text()).toContain('+Fresh');
+  });
+
   test('no setting of the user or the repository turns its questions off', async () => {
     const noHooks = { '.claude/settings.json': '{"disableAllHooks": true}' };
     models.claude.add(...ask('Still there?', ['Yes', 'No']));
@@ -179,6 +191,21 @@ test.each([
     state: 'failed',
     state_reason: 'max_turns',
   });
+});
+
+test.each([
+  ['claude', 'ANTHROPIC_API_KEY'],
+  ['gemini', 'GEMINI_API_KEY'],
+] as const)('%s with no login blocks its task, and is not started afresh', async (type, key) => {
+  models[type].add(say('Here is my first reply.'));
+  const loggedIn = await startRunner();
+  const { id } = await cluster.runTask({ instructions: 'Start', agent: { type } });
+  await loggedIn.end();
+
+  await startRunner({ env: { [key]: undefined } });
+  await cluster.client.sendMessage(id, { content: 'Go on' });
+  expect(await cluster.waitForTask(id)).toMatchObject({ status: 'blocked', state_reason: 'auth' });
+  expect(await runsOf(id)).toMatchObject([{ outcome: 'completed' }, { reason: 'auth' }]);
 });
 
 test("Codex's built-in question reaches the user with its options, and only once", async () => {

@@ -235,8 +235,14 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
         max_attempts: 1,
       });
 
-      const task = await cluster.waitForTask(id, ({ state_reason }) => state_reason === reason);
-      expect(task.state).toBe(reason === 'rate_limit' ? 'queued' : 'failed');
+      const task = await cluster.waitForTask(
+        id,
+        ({ error, state_reason }) => error && state_reason !== 'no_runner',
+      );
+      expect(task).toMatchObject({
+        state: reason === 'rate_limit' ? 'queued' : 'failed',
+        state_reason: reason,
+      });
       expect(models[type].requests.length).toBeLessThanOrEqual(3);
     },
   );

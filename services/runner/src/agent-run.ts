@@ -46,7 +46,17 @@ export class AgentRun {
     const asked = await this.#launch.findQuestion?.(reading.session_id);
     const question = asked && maskValue(asked, secrets);
     const resumed = this.#turn.resume !== undefined;
-    const ending = decideEnding({ reading, code, stderr, question, halted, lingered, resumed });
+    const status = this.#launch.statusOf?.(code);
+    const ending = decideEnding({
+      reading,
+      code,
+      status,
+      stderr,
+      question,
+      halted,
+      lingered,
+      resumed,
+    });
     const usage = ownShare(reading, this.#totalsBefore(reading.session_id));
     this.#result = { ending, exitCode: code, reading, usage };
     return this.#result;

@@ -1,14 +1,18 @@
 // Pure readings of how an agent's process ended.
 import type { Asked, Ending, Failure } from '@debrief/shared/task/ending';
 import { addCost } from '@debrief/shared/task/lifecycle/running';
+import { firstLine } from '@debrief/shared/task/limits';
 import type { Tokens } from '@debrief/shared/task/schema';
 import type { Reading, Usage } from '@debrief/shared/transcript/events';
+import { toFailure } from '@debrief/shared/transcript/failure';
 
 const QUOTED_CHARACTERS = 2000;
 
 export interface AgentExit {
   reading: Reading;
   code: number;
+  /** The provider's HTTP status, where the exit code tells it. */
+  status?: number;
   stderr: string;
   /** A question that the adapter found outside stdout. */
   question?: Asked;
@@ -28,6 +32,11 @@ export function decideEnding(exit: AgentExit): Ending {
   if (halted) return halted;
   if (ending.outcome === 'completed')
     return code === 0 || lingered ? ending : crashed('failed', exit);
+
+  if (exit.status && (ending.reason === 'agent_error' || ending.reason === 'interrupted')) {
+    const said = ending.outcome === 'failed' ? firstLine(ending.error) : quote(exit.stderr);
+    return toFailure({ status: exit.status, message: said });
+  }
 
   const neverBegan = ending.outcome === 'incomplete' && code !== 0 && !reading.session_id;
   if (resumed && (neverBegan || ending.reason === 'session_missing')) {

@@ -47,6 +47,8 @@ export interface Launch {
   findConversation?(sessionId: string | undefined): Promise<ConversationFile | undefined>;
   /** Called after the exit, for a question that stdout does not show in full. */
   findQuestion?(sessionId: string | undefined): Promise<Asked | undefined>;
+  /** The provider's HTTP status, for a CLI that tells it by its exit code and not on stdout. */
+  statusOf?(exitCode: number): number | undefined;
   /** Removes what the turn left outside `scratch`, so that no stale conversation stays behind. */
   cleanUp?(sessionId: string | undefined): Promise<void>;
 }

@@ -39,10 +39,11 @@ export function resumingPrompt(lacking: Passage[], { failedVerify }: Briefing): 
   return paragraphs([...news, news.length === 0 && INTERRUPTED, GO_ON]);
 }
 
-function describeBrief({ current_state, next_step, blocked_on }: Brief): string {
+function describeBrief({ source, current_state, next_step, blocked_on }: Brief): string {
   const lines = [
     current_state,
-    next_step && `Next step: ${next_step}`,
+    // A step that comes from the facts is the user's to take.
+    source !== 'facts' && next_step && `Next step: ${next_step}`,
     blocked_on && `Blocked on: ${blocked_on}`,
   ];
   return tagged('where_the_work_last_stood', lines.filter(Boolean).join('\n'));

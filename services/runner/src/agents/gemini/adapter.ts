@@ -10,6 +10,9 @@ import { findSession, readMarks, restoreSession } from './session.ts';
 
 const HEADLESS = ['--output-format', 'stream-json', '--approval-mode', 'yolo', '--skip-trust'];
 
+const EXIT_NO_LOGIN = 41;
+const REFUSALS = [401, 402, 403, 408, 413, 429, 500, 502, 503, 504];
+
 export function geminiAdapter(program: string): AgentAdapter {
   return {
     type: 'gemini',
@@ -42,7 +45,13 @@ async function prepare(program: string, turn: Turn): Promise<Launch> {
     env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: 'false' },
     findConversation: async (id) => (id ? findSession(home, workspace, id) : undefined),
     findQuestion: async () => toAsked(await server.questions()),
+    statusOf,
   };
+}
+
+/** Gemini exits with the status of the request that failed, of which only the low byte survives. */
+function statusOf(exitCode: number): number | undefined {
+  return exitCode === EXIT_NO_LOGIN ? 401 : REFUSALS.find((status) => status % 256 === exitCode);
 }
 
 /** When one "@name" names a file, Gemini pastes the file in and rewrites every other "@" too. */
