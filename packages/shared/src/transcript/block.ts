@@ -40,12 +40,16 @@ export class Block {
   #unended = '';
 
   write(text: string): void {
-    const end = text.lastIndexOf('\n') + 1;
-    if (end > 0) {
-      this.#scan(this.#unended + text.slice(0, end));
-      this.#unended = '';
+    // Scanning copies its input, so a huge block is taken a piece at a time.
+    for (let at = 0; at < text.length; at += KEPT_CHARS) {
+      const piece = text.slice(at, at + KEPT_CHARS);
+      const end = piece.lastIndexOf('\n') + 1;
+      if (end > 0) {
+        this.#scan(this.#unended + piece.slice(0, end));
+        this.#unended = '';
+      }
+      if (this.#unended.length <= 2 * KEPT_CHARS) this.#unended += piece.slice(end);
     }
-    if (this.#unended.length <= 2 * KEPT_CHARS) this.#unended += text.slice(end);
   }
 
   end(): void {

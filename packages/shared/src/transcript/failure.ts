@@ -25,12 +25,12 @@ const CUES: [Reason, RegExp][] = [
   ],
   [
     'auth',
-    /unauthori[sz]ed|unauthenticated|authentication|api[ _-]key|not logged in|\/login|(?:log|sign) in again|token.{0,24}(?:expired|revoked)/i,
+    /unauthori[sz]ed|unauthenticated|authentication|credentials|api[ _-]key|not logged in|\/login|(?:log|sign) in again|token.{0,24}(?:expired|revoked)/i,
   ],
   ['max_turns', /max(?:imum)? (?:session |number of )?turns/i],
 ];
 const TRANSIENT =
-  /overloaded|high demand|at capacity|server[ _]error|unavailable|timed? ?out|disconnected|connection|network|fetch failed|error sending request|ECONN|ENOTFOUND|EAI_AGAIN|invalid stream/i;
+  /overloaded|high demand|at capacity|(?:server|internal)[ _]error|unavailable|timed? ?out|disconnected|connection|network|fetch failed|error sending request|ECONN|ENOTFOUND|EAI_AGAIN|invalid stream/i;
 const STATUS = /(?:status|code|error|http)[\s":(]{1,4}([45]\d\d)\b/i;
 
 const EXPLANATIONS: Partial<Record<Reason, [what: string, advice: string]>> = {

@@ -1,6 +1,8 @@
 // Logs drift from one CLI version to the next, and one odd field must not cost the whole record.
 // So fields are read one at a time, and a field of the wrong type reads as absent.
 
+const OBJECT_START = /\{\s{0,16}"/;
+
 export type Fields = Readonly<Record<string, unknown>>;
 
 export function isFields(value: unknown): value is Fields {
@@ -19,9 +21,10 @@ export function asString(value: unknown): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-/** A count, a price or a time: never negative. */
+/** A count, a price or a time: never negative. Some exporters write numbers as text. */
 export function asAmount(value: unknown): number | undefined {
-  return typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
+  const amount = typeof value === 'string' && value.trim() ? Number(value) : value;
+  return typeof amount === 'number' && Number.isFinite(amount) && amount >= 0 ? amount : undefined;
 }
 
 /** The text of a string, a `{text}` block, or a list of such blocks. */
@@ -47,8 +50,10 @@ export function parseJson(text: string): unknown {
 
 /** The JSON object on a line, whatever stands around it: a timestamp, colours, a comma. */
 export function recordIn(line: string): Fields | undefined {
-  const start = line.indexOf('{');
-  if (start < 0) return undefined;
-  const value = parseJson(line.slice(start, line.lastIndexOf('}') + 1));
+  // A parse that fails is slow, and most braces in plain output start no key.
+  const start = line.search(OBJECT_START);
+  const end = line.lastIndexOf('}') + 1;
+  if (start < 0 || end < start) return undefined;
+  const value = parseJson(line.slice(start, end));
   return isFields(value) ? value : undefined;
 }

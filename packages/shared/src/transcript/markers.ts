@@ -10,12 +10,13 @@ export const CANDIDATE = /\n[^\na-z`~]{0,16}(?:```|~~~|`?(?:summary|outcome))/gi
 export const LASTING_WORDS = ['Summary', 'utcome', 'UTCOME'];
 
 const FENCE = /^[ \t]*(?:(?:[-*+]|\d{1,3}[.)]) {1,4})?(`{3,}|~{3,})/;
-const EXACT_HEADING = /^ {0,3}##[ \t]{1,8}Summary(?: {1,8}#{1,8})?$/;
+const EXACT_HEADING = /^ {0,3}##\s{1,8}Summary(?: {1,8}#{1,8})?$/;
 const DRIFTED_HEADING =
-  /^ {0,3}(?<hashes>#{1,6}[ \t]{0,8}(?:\p{Extended_Pictographic}\uFE0F? )?)?(?<bold>\*\*|__)?summary(?: of [^:*_.]{1,60})?(?<end>:?(?:\*\*|__)?(?: ?:| [-–—](?= ))?)/iu;
+  /^ {0,3}(?<hashes>#{1,6}\s{0,8}(?:\p{Extended_Pictographic}\uFE0F? )?)?(?<bold>\*\*|__)?summary(?: of [^:*_.]{1,60})?(?<end>:?(?:\*\*|__)?(?: ?:| [-–—](?= ))?)/iu;
 const OUTCOME_LABEL =
   /^ {0,3}(?:#{1,6} |[-*] )?[*_`]{0,3}(?:[Oo]utcome|OUTCOME)[*_`]{0,3}:[*_`\s]{0,8}/;
-const OUTCOME_WORD = /^(finished|unfinished|not finished|blocked)(?![a-z])[*_`\s.,;:–—-]{0,12}/i;
+const OUTCOME_WORD =
+  /^(finished|unfinished|not finished|blocked)(?![a-z])[*_`.]{0,4}[\s.,;:–—-]{0,12}/i;
 const DETAIL_BYTES = 1000;
 
 export function fenceOpenedBy(line: string): string | undefined {

@@ -1,4 +1,5 @@
 import { type Asked, toQuestion } from '../task/ending.ts';
+import { cutText } from '../task/limits.ts';
 import type { QuestionItem } from '../task/schema.ts';
 import type { QuestionCall, ToolCall } from './dialect.ts';
 import { asFields, asList, asString, type Fields } from './json.ts';
@@ -6,7 +7,7 @@ import { asFields, asList, asString, type Fields } from './json.ts';
 /** These block until the user answers, so their result is the answer. */
 const WAITING_TOOLS = new Set(['AskUserQuestion', 'request_user_input', 'ask_user']);
 const MCP_TOOL = /_ask_(?:question|user)$/;
-const OPTION_MARK = '- ';
+const SIGN_OFF = /^(?:## Summary|Outcome:)/m;
 
 export function questionInCall({ id, name, input }: ToolCall): QuestionCall | undefined {
   const waits = WAITING_TOOLS.has(name);
@@ -41,20 +42,21 @@ function parseItem(item: Fields): QuestionItem {
   };
 }
 
-/** Reads a message that is nothing but questions, each on one line with its options under it. */
+/** Reads a message as questions: each a paragraph or more, with any options listed under it. */
 export function parseListedQuestions(text: string): Asked | undefined {
+  if (SIGN_OFF.test(text)) return undefined;
   const items: QuestionItem[] = [];
-  for (const line of text.split('\n').filter(Boolean)) {
-    const last = items.at(-1);
-    if (last && line.startsWith(OPTION_MARK)) {
-      last.options.push({ label: line.slice(OPTION_MARK.length) });
-    } else {
-      items.push({ question: line, options: [], multi_select: false });
-    }
+  let context = '';
+  for (const paragraph of cutText(text).split('\n\n')) {
+    const [title = '', ...options] = paragraph.split('\n- ');
+    context += `${title}\n\n`;
+    if (options.length === 0 && !title.endsWith('?')) continue;
+    items.push(parseItem({ question: context, options }));
+    context = '';
   }
-  const asks = ({ question, options }: QuestionItem): boolean =>
-    question.includes('?') || (options.length > 1 && !/^[#*]/.test(question));
-  return items.length > 0 && items.every(asks) ? bounded({ items }) : undefined;
+  const asks = items.some((item) => item.question.includes('?') || item.options.length > 1);
+  if (context.trim()) items.push(parseItem({ question: context }));
+  return asks ? bounded({ items }) : undefined;
 }
 
 export function bounded(asked: Asked): Asked {

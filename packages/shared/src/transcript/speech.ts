@@ -79,7 +79,7 @@ export class Speech {
   }
 
   #keep(text: string): void {
-    this.#tail += text;
+    this.#tail += text.slice(-TAIL_CHARS);
     if (this.#tail.length > 2 * TAIL_CHARS) this.#tail = this.#tail.slice(-TAIL_CHARS);
   }
 

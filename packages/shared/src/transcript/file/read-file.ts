@@ -57,7 +57,7 @@ class Candidates {
     const text = unstamp(decodeUtf8(block));
     this.#proseChars += text.length;
     this.#prose.add(plainText(text));
-    if (!this.#finder.isBetweenRecords || /[[{]/.test(text)) forEachLine(block, find);
+    if (this.#finder.wants(text)) forEachLine(block, find);
   }
 
   /** Undefined if there was nothing to read. */
@@ -74,7 +74,7 @@ class Candidates {
         'The file holds JSON, but no whole record of a Claude Code, Codex or Gemini CLI log.',
       );
     }
-    return prose.last_message ? { format: 'text', reading: prose } : undefined;
+    return signedOff || prose.last_message ? { format: 'text', reading: prose } : undefined;
   }
 
   #takeRecord(record: Fields): void {

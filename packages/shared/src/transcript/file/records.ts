@@ -3,6 +3,8 @@ import { type Fields, isFields, parseJson, recordIn } from '../json.ts';
 import { unstamp } from './stamps.ts';
 
 const STARTS_AS_JSON = /^\s*(?:\{|\[\s*(?:[{"\]]|$))/;
+/** Finds in text of any length a line where a record or an array may start. */
+const MAY_START_JSON = /\{ {0,16}"|(?:[[{]|\[\]) {0,16}$/m;
 const OPENS_RECORD = /^[[\]},\s]*\{$/;
 
 /** Finds a file's JSON objects, be they one to a line, many on a line, or spread over lines. */
@@ -23,8 +25,9 @@ export class RecordFinder {
     this.#onRecord = onRecord;
   }
 
-  get isBetweenRecords(): boolean {
-    return this.#depth === 0;
+  /** False for lines, already unstamped, that `take` would make nothing of. */
+  wants(lines: string): boolean {
+    return this.#depth > 0 || MAY_START_JSON.test(lines);
   }
 
   take(raw: string): void {
@@ -36,7 +39,8 @@ export class RecordFinder {
   }
 
   #takeUntidy(line: string): void {
-    const continues = !this.isBetweenRecords;
+    if (!this.wants(line)) return;
+    const continues = this.#depth > 0;
     const isJson = continues || STARTS_AS_JSON.test(line);
     if (isJson) this.jsonChars += line.length;
     if (isJson && !this.#found && !continues) this.inArray ||= line.trimStart().startsWith('[');

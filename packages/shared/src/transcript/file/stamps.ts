@@ -5,13 +5,15 @@ const TIME = `(?:${DATE_TIME}|${CLOCK})`;
 const JOB_AND_STEP = String.raw`(?:[^\t\n]{1,100}\t[^\t\n]{1,100}\t\uFEFF?)?`;
 
 const STAMP = new RegExp(
-  String.raw`(?<![^\n])${JOB_AND_STEP}(?:${TIME}|\[${TIME}\])(?:[ \t]|(?=\r?\n|$))`,
+  String.raw`(?<![^\n])${JOB_AND_STEP}(?:${TIME}|\[${TIME}\])(?:[ \t]|(?=\n|$))`,
   'g',
 );
 // oxlint-disable-next-line no-control-regex -- the escape character is what it looks for
 const COLOUR = /\u001b\[[\d;?]{0,32}[A-Za-z]/g;
 
-/** Takes off what CI systems and terminals add to lines: a timestamp in front, and colours. */
+/** Takes off what CI systems and terminals add to lines: timestamps, colours and carriage returns. */
 export function unstamp(lines: string): string {
-  return lines.replace(COLOUR, '').replace(STAMP, '');
+  const plain = lines.replace(/\r\n?/g, '\n').replace(COLOUR, '');
+  // Looking for a clock is many times quicker than trying each line.
+  return /:\d\d:\d\d/.test(plain) ? plain.replace(STAMP, '') : plain;
 }

@@ -16,7 +16,7 @@ const INJECTED =
   /^\s*(?:<(?:local-command|command|bash|system|task|ide|user-prompt)[-_]|Caveat: The messages below|Stop hook feedback:)/;
 
 export const SHORTCUTS: Pick<Dialect, 'bulk' | 'routine'> = {
-  bulk: /^\{"type": ?"stream_event"|"role": ?"user", ?"content": ?\[\{"(?:tool_use_id"|type": ?"tool_result")/,
+  bulk: /^(?:\{"type": ?"stream_event"|(?!\{"type": ?"assistant").*?"role": ?"user", ?"content": ?\[\{"(?:tool_use_id"|type": ?"tool_result"))/,
   routine: {
     start: /^\{"type": ?"assistant"|"role": ?"assistant"/,
     unless: [
