@@ -102,10 +102,30 @@ describe("Claude's --output-format json", () => {
     });
   });
 
+  test("keeps its failure when the job's own output has a summary", async () => {
+    const job = `${jsonLines(claude.result({ subtype: 'error_max_turns' }))}Summary: 3 jobs passed`;
+    expect((await readFile(job)).reading.ending.outcome).toBe('failed');
+  });
+
   test('is incomplete when the array is cut off', async () => {
     const { reading } = await readFile(JSON.stringify(records).slice(0, -20));
     expect(reading.ending.outcome).toBe('incomplete');
   });
+});
+
+test("the stdout of Codex's early versions is read too", async () => {
+  const notices = [
+    { type: 'task_started' },
+    { type: 'agent_message', message: 'Looking.' },
+    { type: 'exec_command_begin', call_id: 'a', command: ['ls'] },
+    { type: 'agent_message', message: '## Summary\nListed.' },
+  ].map((msg) => ({ id: '0', msg }));
+  expect(await readFile(jsonLines(...notices))).toMatchObject({
+    format: 'codex-exec',
+    reading: { ending: { outcome: 'completed' }, summary: 'Listed.' },
+  });
+  const { reading } = await readFile(jsonLines(...notices.slice(0, -1)));
+  expect(reading.ending.outcome).toBe('incomplete');
 });
 
 describe('a transcript', () => {
@@ -173,21 +193,27 @@ describe('a transcript', () => {
     expect(reading.declared).toBeUndefined();
   });
 
-  test.each([
-    ['a prompt', claude.hears('And tests?'), 'incomplete'],
-    ['a tool call', claude.calls('Bash', {}), 'incomplete'],
-    ['thinking', claude.thinks('Hm.'), 'incomplete'],
-    ['words that lead to a call', claude.says('Next:', { stop_reason: 'tool_use' }), 'incomplete'],
-    ['an interruption', claude.hears('[Request interrupted by user]'), 'failed'],
-    ['an API error', claude.says('API Error: 500', {}, { isApiErrorMessage: true }), 'failed'],
+  test.each(
     [
-      'a question',
-      claude.calls('AskUserQuestion', { questions: [{ question: 'Why?' }] }),
-      'question',
-    ],
-    ['a slash command', claude.hears('<command-name>/exit</command-name>'), 'completed'],
-    ['a sub-agent', claude.calls('Bash', {}, 'a', { isSidechain: true }), 'completed'],
-  ])('that stops at %s', async (_, last, outcome) => {
+      ['a prompt', claude.hears('And tests?'), 'incomplete'],
+      ['a tool call', claude.calls('Bash', {}), 'incomplete'],
+      ['thinking', claude.thinks('Hm.'), 'incomplete'],
+      [
+        'words that lead to a call',
+        claude.says('Next:', { stop_reason: 'tool_use' }),
+        'incomplete',
+      ],
+      ['an interruption', claude.hears('[Request interrupted by user]'), 'failed'],
+      ['an API error', claude.says('API Error: 500', {}, { isApiErrorMessage: true }), 'failed'],
+      [
+        'a question',
+        claude.calls('AskUserQuestion', { questions: [{ question: 'Why?' }] }),
+        'question',
+      ],
+      ['a slash command', claude.hears('<command-name>/exit</command-name>'), 'completed'],
+      ['a sub-agent', claude.calls('Bash', {}, 'a', { isSidechain: true }), 'completed'],
+    ].map(([step, last, outcome]) => ({ step, last, outcome })),
+  )('that stops at $step is $outcome', async ({ last, outcome }) => {
     expect((await readSession(...firstTurn, last)).ending.outcome).toBe(outcome);
   });
 });

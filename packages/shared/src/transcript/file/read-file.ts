@@ -66,7 +66,9 @@ class Candidates {
     const prose = this.#prose.read();
     const log = this.#log.read();
     const signedOff = Boolean(prose.summary ?? prose.declared);
-    const onlyQuoted = this.#records <= QUOTED_RECORDS && signedOff && !log.summary;
+    const isTelling =
+      log.summary !== undefined || ['failed', 'question'].includes(log.ending.outcome);
+    const onlyQuoted = this.#records <= QUOTED_RECORDS && signedOff && !isTelling;
     if (this.#dialect && !onlyQuoted) return { format: this.#nameOf(this.#dialect), reading: log };
 
     if (!signedOff && this.#finder.jsonChars > this.#proseChars / 3) {

@@ -80,7 +80,7 @@ function messageEvents(message: Fields): LogEvent[] {
 }
 
 /** What the CLI showed. Most of it repeats the conversation. */
-function noticeEvents(notice: Fields): LogEvent[] {
+export function noticeEvents(notice: Fields): LogEvent[] {
   switch (notice.type) {
     case 'task_started':
       return [{ type: 'working' }];
