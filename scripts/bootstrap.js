@@ -25,7 +25,14 @@ function requireNode() {
 function install(folder, ...flags) {
   if (isInstalled(folder)) return;
   const { name } = readJson(join(folder, 'package.json'));
-  npm(`Installing the packages of ${name}`, folder, 'ci', '--include=dev', ...flags);
+  npm(
+    `Installing the packages of ${name}`,
+    folder,
+    'ci',
+    '--include=dev',
+    '--loglevel=notice',
+    ...flags,
+  );
 }
 
 /** npm lists what it installed in a lockfile of its own, which it writes last. */

@@ -14,7 +14,6 @@ const BAD_USAGE = 2;
 const program = new Command('debrief')
   .description('Runs coding agents unattended, and says truthfully which tasks need you.')
   .version(VERSION)
-  .helpCommand(false)
   .showHelpAfterError('Add --help to see how it is used.')
   .exitOverride();
 

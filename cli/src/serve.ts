@@ -24,6 +24,6 @@ function stopSignal(): AbortSignal {
     note('Exiting without waiting for a clean stop.');
     process.exit(1);
   };
-  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal);
   return controller.signal;
 }

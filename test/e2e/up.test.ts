@@ -128,6 +128,14 @@ test('Ctrl-C in the middle of a run keeps its work, and the next start goes on w
   expect((await client.listRuns(id)).data[1]).toMatchObject({ reason: 'shutdown' });
 });
 
+test('closing its terminal stops the servers too', async () => {
+  const up = await startUp();
+  await up.ready();
+  process.kill(-up.pid, 'SIGHUP');
+  expect((await up.child).exitCode).toBe(0);
+  await until('every process to end', () => up.survivors().length === 0);
+});
+
 test('a server that dies is started again', async () => {
   const up = await startUp();
   const { client } = await up.ready();

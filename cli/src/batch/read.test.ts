@@ -24,6 +24,7 @@ const FORMATS = {
   'JSON with comments and a last comma': `// Tonight\n[\n${FIRST},\n# The other\n${SECOND},\n]`,
   'JSON under tasks': JSON.stringify({ tasks: TASKS }, null, 2),
   YAML: `# Tonight\n\n${YAML_LIST}`,
+  'YAML in a code fence': `\`\`\`yaml\n${YAML_LIST}\`\`\`\n`,
   'YAML under tasks': `tasks:\n${YAML_LIST}`,
   'YAML documents': `---\n${FIRST}\n---\n${SECOND}\n---\n`,
 };

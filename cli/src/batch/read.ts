@@ -32,7 +32,7 @@ export function parseBatch(bytes: Uint8Array): RawEntry[] {
   const text = decodeText(bytes)
     .replace(/^\ufeff/gm, '')
     .replace(/\cZ\s*$/, '');
-  const lines = text.split(/\r\n?|\n/);
+  const lines = withoutFence(text.split(/\r\n?|\n/));
   const code = lines.map((line) => (COMMENT_LINE.test(line) ? '' : line.trim()));
   const [first = '', second] = code.filter(Boolean);
 
@@ -41,6 +41,17 @@ export function parseBatch(bytes: Uint8Array): RawEntry[] {
   if (isJsonLines) return parseJsonLines(code);
   // JSON is YAML too, and that parser knows line numbers and forgives a trailing comma.
   return parseYaml(code.join('\n'), 'json');
+}
+
+/** Text copied from a chat or a README often brings its code fence along. */
+function withoutFence(lines: string[]): string[] {
+  const ends = [lines.findIndex(hasText), lines.findLastIndex(hasText)];
+  const fenced = ends.every((index) => lines[index]?.startsWith('```'));
+  return fenced ? lines.map((line, index) => (ends.includes(index) ? '' : line)) : lines;
+}
+
+function hasText(line: string): boolean {
+  return line.trim() !== '';
 }
 
 function parseJsonLines(lines: string[]): RawEntry[] {
