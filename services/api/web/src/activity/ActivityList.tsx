@@ -1,5 +1,13 @@
+/* oxlint-disable jsx-a11y/no-noninteractive-tabindex, jsx-a11y/no-noninteractive-element-interactions -- a region that scrolls must take the keyboard */
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type ReactNode, useCallback, useLayoutEffect, useRef, useState } from 'react';
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useCallback,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from 'react';
 import { ActivityRow } from './ActivityRow.tsx';
 import type { Row } from './log.ts';
 
@@ -22,10 +30,23 @@ export function ActivityList({ rows }: { rows: Row[] }): ReactNode {
   });
   useLayoutEffect(() => list.scrollToEnd(), [list]);
 
+  // The browser would glide there, and be stopped short as the rows on the way are measured.
+  const jumpToEitherEnd = (event: KeyboardEvent): void => {
+    if (event.target !== event.currentTarget || !['Home', 'End'].includes(event.key)) return;
+    event.preventDefault();
+    if (event.key === 'Home') list.scrollToOffset(0);
+    else list.scrollToEnd();
+  };
+
   return (
     <div className="activity">
-      {/* oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex */}
-      <section ref={scroller} className="activity-scroller" aria-label="Agent output" tabIndex={0}>
+      <section
+        ref={scroller}
+        className="activity-scroller"
+        aria-label="Agent output"
+        tabIndex={0}
+        onKeyDown={jumpToEitherEnd}
+      >
         <div className="activity-rows" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ key, index, start }) => {
             const row = rows[index];

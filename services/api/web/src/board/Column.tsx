@@ -6,6 +6,7 @@ import { refresh } from '../data/refresh.ts';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCount, STATUS_LABELS } from '../ui/format.ts';
 import { Loaded } from '../ui/Loaded.tsx';
+import { Problem } from '../ui/Problem.tsx';
 import { Card } from './Card.tsx';
 import type { Filter } from './Filters.tsx';
 
@@ -55,6 +56,9 @@ export function Column({ status, filter }: { status: Status; filter: Filter }): 
               {tasks.length === 0 && (
                 <p className="empty">{filtered ? 'No task matches.' : WHEN_EMPTY[status]}</p>
               )}
+              {(list.isFetchNextPageError || list.isFetchPreviousPageError) && (
+                <Problem error={list.error} />
+              )}
               {list.hasNextPage && (
                 <button
                   type="button"
@@ -73,6 +77,6 @@ export function Column({ status, filter }: { status: Status; filter: Filter }): 
 }
 
 /** Fetching a page cancels any refresh under way, so one follows. */
-function turnPage(fetchPage: () => Promise<unknown>): void {
-  void fetchPage().then(() => refresh(BOARD_KEY));
+function turnPage(fetchPage: () => Promise<{ isSuccess: boolean }>): void {
+  void fetchPage().then(({ isSuccess }) => isSuccess && refresh(BOARD_KEY));
 }

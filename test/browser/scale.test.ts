@@ -1,0 +1,95 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import {
+  claudeRecord,
+  finish,
+  printRecords,
+  shellTask,
+  waitForFile,
+} from '../support/shell-agent.ts';
+import { useCluster } from '../support/use-cluster.ts';
+import { button, card, describeInBrowser, field, link, region, useBrowser } from './browser.ts';
+import { askingTask, finishingTask, toolCall, toolResult } from './tasks.ts';
+
+describeInBrowser('the page, at scale', () => {
+  const cluster = useCluster();
+  const browser = useBrowser(cluster);
+
+  test('10,000 tasks are counted, paged and searched, with at most 100 cards in a column', async () => {
+    const { id } = await cluster.runTask(finishingTask('The original'));
+    const tasks = cluster.db.collection<{ _id: string }>('tasks');
+    const original = await tasks.findOne({ _id: id });
+    await tasks.insertMany(
+      Array.from({ length: 9999 }, (_, i) => {
+        const _id = i.toString(16).padStart(16, '0');
+        const time = new Date(Date.UTC(2020, 0, 1) - i * 1000).toISOString();
+        return {
+          ...original,
+          _id,
+          name: `Copy n${i + 1}`,
+          position: `${time}/${_id}`,
+          updated_at: time,
+        };
+      }),
+    );
+
+    const page = await browser.open('/');
+    const done = region(page, 'Done');
+    await done.getByText('10,000').waitFor();
+    expect(await done.getByRole('article').count()).toBe(25);
+    for (let pages = 2; pages <= 6; pages += 1) {
+      await button(done, 'Show more').click();
+      await link(done, `Copy n${pages * 25 - 1}`).waitFor();
+    }
+    expect(await done.getByRole('heading', { level: 3 }).allInnerTexts()).toEqual(
+      Array.from({ length: 100 }, (_, i) => `Copy n${i + 50}`),
+    );
+    await button(done, 'Show newer').click();
+    await link(done, 'Copy n25').waitFor();
+
+    await cluster.client.createTask(askingTask('Still live'));
+    await card(region(page, 'Waiting on you'), 'Still live').waitFor();
+    await field(page, 'Search tasks').fill('n9999');
+    await link(done, 'Copy n9999').waitFor();
+  });
+
+  test('a run of 50,000 events is read from either end, with few rows drawn', async () => {
+    const [log, gate] = [join(cluster.dir, 'long.jsonl'), join(cluster.dir, 'gate')];
+    const records = Array.from({ length: 12_500 }, (_, i) => [
+      claudeRecord.text(`Step ${i + 1} begins`),
+      toolCall(`t${i}`, 'Bash', { command: `make part${i + 1}` }),
+      toolResult(`t${i}`, `built ${i + 1}`),
+      claudeRecord.text(`Step ${i + 1} ends`),
+    ]).flat();
+    await writeFile(log, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+    const ending = printRecords(claudeRecord.text('The last word'), claudeRecord.result());
+    const { id } = await cluster.client.createTask(
+      shellTask(`cat ${log}; ${waitForFile(gate)}; ${ending}`, 'shell-claude'),
+    );
+
+    const page = await browser.open(`/tasks/${id}`);
+    const output = region(page, 'Agent output');
+    await output.getByText('Step 12500 ends').waitFor();
+    expect(await page.locator('*').count()).toBeLessThan(1000);
+
+    await output.press('Home');
+    await output.getByText('make part1', { exact: true }).click();
+    await writeFile(gate, '');
+    await cluster.waitForTask(id);
+    await region(page, 'Runs').getByText('Ended normally').waitFor();
+    // New events leave a reader who has scrolled away where they are.
+    expect(await output.getByText('built 1', { exact: true }).isVisible()).toBe(true);
+    await button(page, 'Jump to latest').click();
+    await output.getByText('The last word').waitFor();
+  });
+
+  test('a huge diff is shown in part, and says so', async () => {
+    const { id } = await cluster.runTask(
+      shellTask(`echo small > a.txt; seq 500000 > b.txt; ${finish()}`),
+    );
+    const page = await browser.open(`/tasks/${id}`);
+    await page.getByText('This is only the start.').waitFor();
+    expect(await page.locator('.diff-line').count()).toBe(1);
+  });
+});

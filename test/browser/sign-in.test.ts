@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, test } from '@jest/globals';
+import { TOKEN } from '../support/cluster.ts';
+import { useCluster } from '../support/use-cluster.ts';
+import { button, describeInBrowser, field, link, region, useBrowser } from './browser.ts';
+import { askingTask } from './tasks.ts';
+
+describeInBrowser('signing in', () => {
+  const cluster = useCluster();
+  const browser = useBrowser(cluster);
+
+  test('the link signs in, and leaves the token nowhere that a script or the history holds', async () => {
+    const page = await browser.open('/');
+    await page.getByText('No tasks yet.').waitFor();
+    expect(page.url()).toBe(`${cluster.url}/`);
+    expect(
+      await page.evaluate('JSON.stringify([document.cookie, localStorage, sessionStorage])'),
+    ).toBe('["",{},{}]');
+    await page.reload();
+    await region(page, 'Waiting on you').waitFor();
+  });
+
+  test('a wrong token is refused in words, and the right one leads to the page asked for', async () => {
+    const page = await browser.newPage();
+    await page.goto(`${cluster.url}/runners#token=wrong`);
+    await page.getByRole('alert').getByText('That token was not accepted').waitFor();
+    await field(page, 'Token').fill(` ${TOKEN} `);
+    await button(page, 'Sign in').click();
+    await page.getByRole('heading', { name: 'Runners' }).waitFor();
+  });
+
+  test('a link pasted into an open tab signs it in', async () => {
+    const page = await browser.newPage();
+    await page.goto(cluster.url);
+    await field(page, 'Token').waitFor();
+    await page.goto(`${cluster.url}/#token=${TOKEN}`);
+    await region(page, 'Waiting on you').waitFor();
+  });
+
+  test('signing out takes the cookie away', async () => {
+    const page = await browser.open('/');
+    await button(page, 'Sign out').click();
+    await field(page, 'Token').waitFor();
+    expect(await page.context().cookies()).toEqual([]);
+  });
+
+  test('an answer typed before the sign-in lapsed is there after the next one', async () => {
+    const { id } = await cluster.runTask(askingTask('Lapse'));
+    const page = await browser.open(`/tasks/${id}`);
+    await field(page, 'Your answer').fill('MariaDB');
+    await page.context().clearCookies();
+    await page.evaluate('document.querySelector(".answer-form")?.requestSubmit()');
+    await field(page, 'Token').fill(TOKEN);
+    await button(page, 'Sign in').click();
+    expect(await field(page, 'Your answer').inputValue()).toBe('MariaDB');
+  });
+
+  test('the queue dashboard opens with the same sign-in', async () => {
+    const page = await browser.open('/runners');
+    await link(page, 'Queue dashboard').click();
+    await page.getByText('summaries').first().waitFor();
+    expect(page.url()).toContain('/admin/queues');
+  });
+
+  test('a page on another port gets nothing out of the cookie', async () => {
+    const { id } = await cluster.runTask(askingTask('Not for strangers'));
+    const other = createServer((_, response) =>
+      response.setHeader('content-type', 'text/html').end('<p>Elsewhere'),
+    );
+    await once(other.listen(0, '127.0.0.1'), 'listening');
+    const page = await browser.open('/');
+    try {
+      // Cookies ignore ports, so the browser does send it: the API has to refuse.
+      for (const [method, path] of [
+        ['POST', `/api/tasks/${id}/cancel`],
+        ['POST', '/admin/queues/api/queues/summaries/add'],
+      ]) {
+        await page.goto(`http://127.0.0.1:${(other.address() as AddressInfo).port}`);
+        const replied = page.waitForResponse(cluster.url + path);
+        await page.setContent(
+          `<form method="${method}" action="${cluster.url}${path}"><button>Go</button></form>`,
+        );
+        await button(page, 'Go').click();
+        const response = await replied;
+        expect(await response.request().headerValue('cookie')).toBeTruthy();
+        expect([path, response.status()]).toEqual([path, 403]);
+      }
+    } finally {
+      other.close().closeAllConnections();
+    }
+    expect((await cluster.client.getTask(id)).state).toBe('awaiting_answer');
+  });
+});
