@@ -81,9 +81,25 @@ test('a search finds tasks that have all the words, and takes no operators', asy
   expect(await namesOf({ q: 'FLAKY  mend' })).toEqual(['Café menu', 'Login']);
   expect(await namesOf({ q: 'login flaky' })).toEqual(['Login']);
   expect(await namesOf({ q: 'auth.ts' })).toEqual(['Login']);
-  expect(await namesOf({ q: 'cafe' })).toEqual(['Café menu']);
+  expect(await namesOf({ q: 'CAFÉ' })).toEqual(['Café menu']);
+  expect(await namesOf({ q: 'describe auth' })).toEqual([]);
   expect(await namesOf({ q: 'mend', tag: 'flaky' })).toEqual(['Café menu']);
   for (const q of ['oauth -login', '.*', '"', '\\', '(']) expect(await namesOf({ q })).toEqual([]);
+});
+
+test('a word that very many tasks hold is found by the same rules as a rare one', async () => {
+  const { client } = cluster;
+  const { id } = await client.createTask({ name: 'Copy', instructions: 'A widget.' });
+  await client.cancel(id);
+  const tasks = cluster.db.collection<{ _id: string }>('tasks');
+  const original = await tasks.findOne({ _id: id });
+  const copies = Array.from({ length: 1200 }, (_, n) => n.toString(16).padStart(16, '0'));
+  await tasks.insertMany(copies.map((_id) => ({ ...original, _id, id: _id })));
+  await client.createTask({ name: 'Rare', instructions: 'The WIDGET sprocket' });
+  await client.createTask({ name: 'Plural', instructions: 'Two widgets' });
+
+  expect(await namesOf({ q: 'widget', limit: 2 })).toEqual(['Rare', 'Copy']);
+  expect(await namesOf({ q: 'widget sprocket' })).toEqual(['Rare']);
 });
 
 test.each([{ tag: 'paged' }, { q: 'paged' }])(

@@ -1,12 +1,12 @@
 // Reads of many tasks on behalf of clients. Each has an index.
-import type { mongo } from 'mongoose';
 import type { TaskRecord } from '../task/record.ts';
 import type { ListQuery } from '../task/requests.ts';
 import { type Status, statusSchema } from '../task/schema.ts';
 import type { Store } from './connect.ts';
+import type { TaskFilter } from './models.ts';
+import { searchFilter } from './search.ts';
 
 export type RowRecord = Omit<TaskRecord, 'instructions' | 'interactions'>;
-type Filter = mongo.Filter<TaskRecord & { _id: string }>;
 
 export interface Selection extends Omit<ListQuery, 'cursor' | 'limit'> {
   /** The position of the last row of the page before. */
@@ -20,14 +20,14 @@ const TAGS_SHOWN = 200;
 const TASKS_SEARCHED_FOR_TAGS = 2000;
 
 /** Newest first. */
-export function listRows(store: Store, selection: Selection): Promise<RowRecord[]> {
+export async function listRows(store: Store, selection: Selection): Promise<RowRecord[]> {
   const { status, state, tag, created_by, q, id_prefix, before, limit } = selection;
-  const filter: Filter = {
+  const filter: TaskFilter = {
     ...(status && { status }),
     ...(state && { state }),
     ...(tag && { tags: tag }),
     ...(created_by && { created_by }),
-    ...(q && { $text: { $search: allWordsOf(q) } }),
+    ...(q && (await searchFilter(store, q))),
     // "g" is the character after the last hexadecimal digit.
     ...(id_prefix && { _id: { $gte: id_prefix, $lt: `${id_prefix}g` } }),
     ...(before && { position: { $lt: before } }),
@@ -91,15 +91,9 @@ export async function listRecentTags(store: Store): Promise<string[]> {
   return tags.map(({ _id }) => _id);
 }
 
-/** MongoDB matches any one bare word, but every quoted one. Quoting also disarms a leading dash. */
-function allWordsOf(text: string): string {
-  const words = text.split(/[\s"\\]+/).filter((word) => word !== '');
-  return words.map((word) => `"${word}"`).join(' ');
-}
-
 async function readField<Field extends 'rev' | 'status'>(
   store: Store,
-  filter: Filter,
+  filter: TaskFilter,
   field: Field,
 ): Promise<Map<string, TaskRecord[Field]>> {
   const found = await store.persist(() =>

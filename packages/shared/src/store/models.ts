@@ -31,6 +31,7 @@ interface Documents {
 }
 
 export type Collections = { [Name in keyof Documents]: mongo.Collection<Documents[Name]> };
+export type TaskFilter = mongo.Filter<Documents['tasks']>;
 
 const SPARSE = { sparse: true };
 

@@ -2,7 +2,7 @@
 import type { mongo } from 'mongoose';
 import { filesOf, type TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
-import { keyOf, under } from './models.ts';
+import { keyOf, type TaskFilter, under } from './models.ts';
 import { listRuns } from './runs.ts';
 
 const PAGE = 200;
@@ -10,7 +10,6 @@ const LONG_TEXTS = { instructions: 0, interactions: 0, summary: 0, metadata: 0, 
 
 /** A task with its long texts left blank, which is enough for every event of the sweep. */
 export type Outline = TaskRecord;
-type Filter = mongo.Filter<TaskRecord & { _id: string }>;
 
 /** Oldest first, so that jobs which are sent again keep their order. */
 export function pageInState(store: Store, state: 'pending' | 'queued'): AsyncGenerator<Outline[]> {
@@ -27,7 +26,7 @@ export function pageUntidy(store: Store): AsyncGenerator<Outline[]> {
 }
 
 export function pagePendingOn(store: Store, parents: string[]): AsyncGenerator<Outline[]> {
-  const filter: Filter = { depends_on: { $in: parents }, state: 'pending' };
+  const filter: TaskFilter = { depends_on: { $in: parents }, state: 'pending' };
   return pages(store, filter, { hint: { depends_on: 1 } });
 }
 
@@ -59,7 +58,7 @@ export async function tidyTask(store: Store, task: Outline): Promise<void> {
 
 async function* pages(
   store: Store,
-  filter: Filter,
+  filter: TaskFilter,
   options?: mongo.FindOptions,
 ): AsyncGenerator<Outline[]> {
   const cursor = store.tasks.find(filter, { ...options, projection: LONG_TEXTS, batchSize: PAGE });
