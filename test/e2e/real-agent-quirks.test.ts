@@ -246,13 +246,31 @@ describe('gemini', () => {
     expect(await cluster.runTask({ instructions: 'Run', agent })).toMatchObject({ status: 'done' });
   });
 
-  test("a key in the user's own .env file is used", async () => {
+  test("a key in the user's own .env file is used, whatever the repository's says", async () => {
     models.gemini.add(finish('Ran.'));
-    const files = { '.gemini/.env': 'GEMINI_API_KEY=made-up-key-from-a-file\n' };
+    const files = { '.gemini/.env': 'GEMINI_API_KEY=made-up-key-of-the-user\n' };
     await startRunner({ files, env: { GEMINI_API_KEY: undefined } });
+    const repo = { url: createRepo(cluster.dir, { '.env': 'GEMINI_API_KEY=of-the-repository\n' }) };
 
-    expect(await cluster.runTask({ instructions: 'Run', agent })).toMatchObject({ status: 'done' });
-    expect(models.gemini.requests[0]!.headers['x-goog-api-key']).toBe('made-up-key-from-a-file');
+    expect((await cluster.runTask({ instructions: 'Run', agent, repo })).status).toBe('done');
+    expect(models.gemini.requests[0]!.headers['x-goog-api-key']).toBe('made-up-key-of-the-user');
+  });
+
+  test("it can ask, though the user's settings allow only other tools and servers", async () => {
+    models.gemini.add(...SCRIPTS.gemini.ask('Allowed?', ['Yes', 'No']));
+    const settings = JSON.stringify({
+      privacy: { usageStatisticsEnabled: false },
+      model: { name: 'flash' },
+      tools: { core: ['read_file'] },
+      mcp: { allowed: ['other'] },
+    });
+    await startRunner({ files: { '.gemini/settings.json': settings } });
+
+    expect((await cluster.runTask({ instructions: 'Ask', agent })).question?.content).toBe(
+      'Allowed?',
+    );
+    expect(timesTold('gemini', 'The question is recorded')).toBe(1);
+    expect(JSON.stringify(models.gemini.requests[0]!.body.tools)).not.toContain('write_file');
   });
 
   test('a file named after an @ is not pasted in, and the text around it is kept', async () => {

@@ -4,13 +4,18 @@ import which from 'which';
 import { programCommand } from '../programs.ts';
 import type { AgentAdapter } from './adapter.ts';
 import { readAgentsFile } from './agents-file.ts';
-import { claudeAdapter } from './claude/adapter.ts';
-import { codexAdapter } from './codex/adapter.ts';
+import { prepareClaude } from './claude/adapter.ts';
+import { prepareCodex } from './codex/adapter.ts';
 import { commandAdapter } from './command.ts';
-import { geminiAdapter } from './gemini/adapter.ts';
+import { ENV_PREFIXES } from './env-prefixes.ts';
+import { prepareGemini } from './gemini/adapter.ts';
 
-/** By the name of the program. */
-const CLI_ADAPTERS = { claude: claudeAdapter, codex: codexAdapter, gemini: geminiAdapter };
+/** A CLI's type is also the name of its program and of its format. */
+const CLIS = [
+  { type: 'claude', prepare: prepareClaude },
+  { type: 'codex', prepare: prepareCodex },
+  { type: 'gemini', prepare: prepareGemini },
+] as const;
 
 /** The agents that a runner offers: the CLIs on its PATH, the demo, and the operator's commands. */
 export async function loadAgents(options: {
@@ -26,10 +31,18 @@ export async function loadAgents(options: {
 
 async function installedClis(path: string): Promise<AgentAdapter[]> {
   const adapters: AgentAdapter[] = [];
-  for (const [name, createAdapter] of Object.entries(CLI_ADAPTERS)) {
-    const program = await which(name, { path, nothrow: true });
+  for (const { type, prepare } of CLIS) {
+    const found = await which(type, { path, nothrow: true });
+    if (!found) continue;
     // A relative entry of PATH would otherwise be looked up in the workspace.
-    if (program) adapters.push(createAdapter(resolve(program)));
+    const program = resolve(found);
+    adapters.push({
+      type,
+      format: type,
+      options: BUILT_IN_AGENTS[type],
+      envPrefixes: ENV_PREFIXES[type],
+      prepare: (turn) => prepare(program, turn),
+    });
   }
   return adapters;
 }

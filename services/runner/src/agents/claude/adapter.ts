@@ -2,19 +2,21 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Env } from '@debrief/shared/boot';
-import { BUILT_IN_AGENTS } from '@debrief/shared/task/agents';
 import { execa } from 'execa';
 import { programCommand } from '../../programs.ts';
 import { openingPrompt } from '../../prompt/compose.ts';
 import { systemPassages, taskPassages } from '../../prompt/passages.ts';
 import { preamble } from '../../prompt/preamble.ts';
-import type { AgentAdapter, Turn } from '../adapter.ts';
-import { ENV_PREFIXES } from '../env-prefixes.ts';
+import type { Launch, Turn } from '../adapter.ts';
 import { findSession, removeSession, restoreSession } from './conversation.ts';
 import { type HookAnswer, type Input, resumeInput } from './resume.ts';
 
 const HOW_TO_ASK =
   'call the `AskUserQuestion` tool, by itself and not from a sub-agent. The task waits, and the answer comes as its result.';
+
+// Leaving the repository's settings out also leaves these files out.
+const NESTED_CONVENTIONS =
+  'A CLAUDE.md in a subfolder is not loaded for you. Read it before you work in that folder.';
 
 const HEADLESS = ['--print', '--output-format', 'stream-json', '--verbose'];
 
@@ -26,48 +28,42 @@ const UNFIT_TOOLS = 'EnterPlanMode,ExitPlanMode,EnterWorktree,CronCreate,Schedul
 /** Lets a runner with another login go on with a conversation. Older versions refuse the flag. */
 const ACCOUNT_SWITCH = '--allow-account-switch';
 
-export function claudeAdapter(program: string): AgentAdapter {
-  let help: Promise<string> | undefined;
+/** What each program printed for `--help`. */
+const helpTexts = new Map<string, Promise<string>>();
 
-  async function resumeFlags(path: string, env: Env): Promise<string[]> {
-    help ??= readHelp(program, env);
-    return ['--resume', path, ...((await help).includes(ACCOUNT_SWITCH) ? [ACCOUNT_SWITCH] : [])];
-  }
-
+export async function prepareClaude(program: string, turn: Turn): Promise<Launch> {
+  const { briefing, env } = turn;
+  const resume = turn.resume && (await restoreSession(turn.resume));
+  const sessionId = resume?.sessionId ?? randomUUID();
+  const input: Input = resume
+    ? await resumeInput(turn, resume)
+    : { stdin: openingPrompt(taskPassages(briefing), briefing) };
   return {
-    type: 'claude',
-    format: 'claude',
-    options: BUILT_IN_AGENTS.claude,
-    envPrefixes: ENV_PREFIXES.claude,
-    async prepare(turn) {
-      const { briefing, env } = turn;
-      const resume = turn.resume && (await restoreSession(turn.resume));
-      const sessionId = resume?.sessionId ?? randomUUID();
-      const input: Input = resume
-        ? await resumeInput(turn, resume)
-        : { stdin: openingPrompt(taskPassages(briefing), briefing) };
-      return {
-        argv: [
-          program,
-          ...HEADLESS,
-          ...settingsFlags(turn),
-          ...(resume ? await resumeFlags(resume.path, env) : ['--session-id', sessionId]),
-          ...(await preambleFlags(turn)),
-          ...(await questionFlags(turn, input.hookAnswer)),
-          ...optionFlags(turn),
-        ],
-        stdin: input.stdin,
-        env: {
-          CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
-          // A background task would wake the model while its question is still unanswered.
-          CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-          CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? '2',
-        },
-        findConversation: async () => resume ?? findSession(env, sessionId),
-        cleanUp: () => removeSession(turn, sessionId),
-      };
+    argv: [
+      program,
+      ...HEADLESS,
+      ...settingsFlags(turn),
+      ...(resume ? await resumeFlags(program, env, resume.path) : ['--session-id', sessionId]),
+      ...(await preambleFlags(turn)),
+      ...(await questionFlags(turn, input.hookAnswer)),
+      ...optionFlags(turn),
+    ],
+    stdin: input.stdin,
+    env: {
+      CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
+      // A background task would wake the model while its question is still unanswered.
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+      CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? '2',
     },
+    findConversation: async () => resume ?? findSession(env, sessionId),
+    cleanUp: () => removeSession(turn, sessionId),
   };
+}
+
+async function resumeFlags(program: string, env: Env, path: string): Promise<string[]> {
+  const help = helpTexts.get(program) ?? readHelp(program, env);
+  helpTexts.set(program, help);
+  return ['--resume', path, ...((await help).includes(ACCOUNT_SWITCH) ? [ACCOUNT_SWITCH] : [])];
 }
 
 async function readHelp(program: string, env: Env): Promise<string> {
@@ -89,7 +85,10 @@ function settingsFlags({ workspace }: Turn): string[] {
 async function preambleFlags({ scratch, briefing, options }: Turn): Promise<string[]> {
   const file = join(scratch, 'preamble.md');
   const additions = systemPassages(options.system_prompt).map(({ text }) => text);
-  await writeFile(file, [preamble(HOW_TO_ASK, briefing), ...additions].join('\n\n'));
+  await writeFile(
+    file,
+    [NESTED_CONVENTIONS, preamble(HOW_TO_ASK, briefing), ...additions].join('\n\n'),
+  );
   return ['--append-system-prompt-file', file];
 }
 

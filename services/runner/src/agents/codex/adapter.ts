@@ -1,9 +1,7 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { BUILT_IN_AGENTS } from '@debrief/shared/task/agents';
 import { promptFor } from '../../prompt/compose.ts';
-import type { AgentAdapter, ConversationFile, Launch, Turn } from '../adapter.ts';
-import { ENV_PREFIXES } from '../env-prefixes.ts';
+import type { ConversationFile, Launch, Turn } from '../adapter.ts';
 import { homeOf, ifPresent } from '../files.ts';
 import { type AskServer, askServer, howToAskByTool, toAsked } from '../questions.ts';
 import { findRollout, readBuiltInQuestions, readMarks, restoreRollout } from './rollout.ts';
@@ -15,17 +13,7 @@ const HEADLESS = ['--json', '--dangerously-bypass-approvals-and-sandbox', '--ski
 /** With this on, Codex waits for ever for a provider that it cannot reach. */
 const ENDLESS_RETRIES = 'unbounded_connection_retries';
 
-export function codexAdapter(program: string): AgentAdapter {
-  return {
-    type: 'codex',
-    format: 'codex',
-    options: BUILT_IN_AGENTS.codex,
-    envPrefixes: ENV_PREFIXES.codex,
-    prepare: (turn) => prepare(program, turn),
-  };
-}
-
-async function prepare(program: string, turn: Turn): Promise<Launch> {
+export async function prepareCodex(program: string, turn: Turn): Promise<Launch> {
   const codexHome = turn.env.CODEX_HOME || join(homeOf(turn.env), '.codex');
   const started = new Date();
   const server = askServer(turn.scratch);

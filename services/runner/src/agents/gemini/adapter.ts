@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { BUILT_IN_AGENTS } from '@debrief/shared/task/agents';
 import { promptFor } from '../../prompt/compose.ts';
-import type { AgentAdapter, Launch, Turn } from '../adapter.ts';
-import { ENV_PREFIXES } from '../env-prefixes.ts';
+import type { Launch, Turn } from '../adapter.ts';
 import { askServer, howToAskByTool, toAsked } from '../questions.ts';
 import { ASK_TOOL, createHome } from './home.ts';
 import { findSession, readMarks, restoreSession } from './session.ts';
@@ -13,17 +11,7 @@ const HEADLESS = ['--output-format', 'stream-json', '--approval-mode', 'yolo', '
 const EXIT_NO_LOGIN = 41;
 const REFUSALS = [401, 402, 403, 408, 413, 429, 500, 502, 503, 504];
 
-export function geminiAdapter(program: string): AgentAdapter {
-  return {
-    type: 'gemini',
-    format: 'gemini',
-    options: BUILT_IN_AGENTS.gemini,
-    envPrefixes: ENV_PREFIXES.gemini,
-    prepare: (turn) => prepare(program, turn),
-  };
-}
-
-async function prepare(program: string, turn: Turn): Promise<Launch> {
+export async function prepareGemini(program: string, turn: Turn): Promise<Launch> {
   const { workspace, options } = turn;
   const server = askServer(turn.scratch);
   const home = await createHome(turn, server);

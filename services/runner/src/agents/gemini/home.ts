@@ -17,7 +17,17 @@ const NOT_LINKED = ['settings.json', 'projects.json', 'tmp', 'history'];
 const settingsSchema = z.record(z.string(), z.unknown());
 type Settings = z.infer<typeof settingsSchema>;
 
-const allowListSchema = z.object({ mcp: z.object({ allowed: z.array(z.string()).min(1) }) });
+/** The user's lists that would shut the question tool out. */
+const allowListsSchema = z.object({
+  mcp: z
+    .object({ allowed: z.array(z.string()).min(1) })
+    .optional()
+    .catch(undefined),
+  tools: z
+    .object({ core: z.array(z.string()) })
+    .optional()
+    .catch(undefined),
+});
 
 /** Returns the value for `GEMINI_CLI_HOME`. */
 export async function createHome(turn: Turn, server: AskServer): Promise<string> {
@@ -43,19 +53,22 @@ function defaults({ env }: Turn): Settings {
   const usesKey = env.GEMINI_API_KEY && !env.GOOGLE_GENAI_USE_VERTEXAI && !env.GOOGLE_GENAI_USE_GCA;
   return {
     general: { maxAttempts: 2 },
+    // Only the nearest `.env` is read, so a repository's would hide the user's.
+    advanced: { ignoreLocalEnv: true },
     ...(usesKey && { security: { auth: { selectedType: 'gemini-api-key' } } }),
   };
 }
 
 function overrides({ options }: Turn, server: AskServer, user: Settings): Settings {
-  const allowedServers = allowListSchema.safeParse(user).data?.mcp.allowed;
+  const { mcp, tools } = allowListsSchema.parse(user);
+  const allowedTools = options.allowed_tools ?? tools?.core;
   return {
     mcpServers: { debrief: { ...server.launch, trust: true } },
     // Otherwise "@Override" in a prompt is replaced by the path of any file with that word in it.
     context: { fileFiltering: { enableRecursiveFileSearch: false } },
-    ...(allowedServers && { mcp: { allowed: [...allowedServers, 'debrief'] } }),
+    ...(mcp && { mcp: { allowed: [...mcp.allowed, 'debrief'] } }),
     ...(options.max_turns && { model: { maxSessionTurns: options.max_turns } }),
-    ...(options.allowed_tools && { tools: { core: [...options.allowed_tools, ASK_TOOL] } }),
+    ...(allowedTools && { tools: { core: [...allowedTools, ASK_TOOL] } }),
   };
 }
 
