@@ -1,4 +1,5 @@
 // People who post tasks and answer questions all through the faults, and remember what was accepted.
+import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import {
   ApiError,
@@ -41,6 +42,7 @@ export function createUsers(urls: string[], dir: string, repo: string, random: R
   const clients = urls.map((url) => createClient({ url, token: TOKEN }));
   const posted: Posted[] = [];
   const leaving = new AbortController();
+  setMaxListeners(0, leaving.signal);
   let turn = 0;
 
   /** Tries the APIs in turn until one replies for certain. A refusal comes back as a value. */

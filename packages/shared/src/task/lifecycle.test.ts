@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { newTask } from './create.ts';
@@ -7,7 +8,7 @@ import { applyChange, transition } from './lifecycle.ts';
 import { handlingOf, holdDurationMs, reasonSchema, retryDelayMs } from './reasons.ts';
 import { holdsLease, publicTask, type RunResult, type TaskRecord } from './record.ts';
 import { type CreateTask, createTaskSchema } from './requests.ts';
-import { type Brief, type State, taskSchema } from './schema.ts';
+import { type Brief, taskSchema } from './schema.ts';
 
 const NOW = new Date('2030-01-01T00:00:00Z');
 const ASKED = { id: 'call', items: [{ question: 'Which?', options: [], multi_select: false }] };
@@ -166,19 +167,7 @@ describe('over random events', () => {
     },
   );
 
-  const NEXT: Record<State, State[]> = {
-    pending: ['queued', 'cancelled'],
-    queued: ['running', 'cancelled'],
-    running: ['summarizing', 'awaiting_answer', 'queued', 'failed', 'cancelled'],
-    summarizing: ['completed', 'queued', 'cancelled'],
-    awaiting_answer: ['queued', 'cancelled'],
-    completed: ['queued'],
-    failed: ['queued'],
-    cancelled: ['queued', 'pending'],
-  };
-
   function checkStep(before: TaskRecord, after: TaskRecord) {
-    expect([before.state, ...NEXT[before.state]]).toContain(after.state);
     expect(after.rev).toBe(before.rev + 1);
     expect(after.cost_usd ?? 0).toBeGreaterThanOrEqual(before.cost_usd ?? 0);
     const earlier = before.interactions ?? [];
@@ -209,7 +198,7 @@ describe('over random events', () => {
     expect(ids('question')).toEqual(expect.arrayContaining(ids('answer')));
   }
 
-  test('every invariant holds, and every transition of the table is reached', () => {
+  test('every invariant holds, and the transitions taken are just those in the manual', () => {
     const reached = new Set<string>();
     const property = fc.property(
       fc.boolean(),
@@ -239,9 +228,14 @@ describe('over random events', () => {
     );
     fc.assert(property, { seed: 20_300_101, numRuns: 300 });
 
-    const table = Object.entries(NEXT).flatMap(([from, targets]) =>
-      targets.map((to) => `${from} ${to}`),
-    );
-    expect([...reached].sort()).toEqual(table.sort());
+    expect([...reached].sort()).toEqual(documentedTransitions().sort());
   });
 });
+
+function documentedTransitions(): string[] {
+  const manual = readFileSync(new URL('../../../../docs/runs.md', import.meta.url), 'utf8');
+  const [, section = ''] = /## States([^#]*)/.exec(manual) ?? [];
+  return [...section.matchAll(/^\| (`.*?) \| `(\w+)` \|/gm)].flatMap(([, from, to]) =>
+    from!.match(/\w+/g)!.map((state) => `${state} ${to}`),
+  );
+}
