@@ -62,7 +62,7 @@ export function storage(): Promise<Row[]> {
     );
     stalled.destroy();
 
-    const raw = cluster.db.collection('raw', { writeConcern: { w: 'majority', journal: true } });
+    const raw = cluster.db.collection('raw', { writeConcern: { w: 1, journal: true } });
     const rawMs = await timeMs(async () => {
       for (let sent = 0; sent < megabytes * MB; sent += CHUNK) {
         const from = sent % (block.length - CHUNK);

@@ -148,6 +148,17 @@ describe('an agent', () => {
     expect(dollars!.cost_usd).toBe(0.3);
   });
 
+  test('that reports zero for a failed start is not charged its earlier runs again', async () => {
+    const cost = (total_cost_usd: number) =>
+      printRecords(result({ session_id: 'same', total_cost_usd }));
+    let task = await run(byRun(cost(0.1), cost(0), cost(0.3)));
+    for (const content of ['Second', 'Third']) {
+      await cluster.client.sendMessage(task.id, { content });
+      task = await cluster.waitForTask(task.id);
+    }
+    expect(task.cost_usd).toBe(0.3);
+  });
+
   test('has an over-long question or summary cut, and whole in the log', async () => {
     const long = `head -c 100000 /dev/zero | tr '\\0' x`;
     const [asked, summed] = await Promise.all([

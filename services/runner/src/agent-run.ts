@@ -9,7 +9,7 @@ import type { Launch, Turn } from './agents/adapter.ts';
 import type { RunContext } from './context.ts';
 import { Halt } from './halt.ts';
 import { maskValue } from './mask.ts';
-import { decideEnding, ownShare } from './outcome.ts';
+import { decideEnding, latestTotals, ownShare } from './outcome.ts';
 import { markOf } from './processes/mark.ts';
 import { type Exit, supervise } from './processes/supervise.ts';
 
@@ -142,11 +142,7 @@ export class AgentRun {
       const last = checkpointer.committed.conversation;
       return last?.agent === run.agent ? last : undefined;
     }
-    const before = this.#totalsBefore(sessionId);
-    const totals = {
-      cost_usd: reading?.usage.cost_usd ?? before?.cost_usd,
-      tokens: reading?.usage.tokens ?? before?.tokens,
-    };
+    const totals = latestTotals(reading?.usage, this.#totalsBefore(sessionId));
     return { agent: run.agent, session_id: sessionId, file, totals };
   }
 

@@ -76,6 +76,14 @@ export function ownShare({ usage, running_totals }: Reading, before: Usage = {})
   };
 }
 
+/** A CLI that fails as it starts reports nothing, or zero, although its session's totals stand. */
+export function latestTotals(reported: Usage = {}, before: Usage = {}): Usage {
+  return {
+    cost_usd: reported.cost_usd || before.cost_usd,
+    tokens: reported.tokens?.input ? reported.tokens : before.tokens,
+  };
+}
+
 function subtract(total: Tokens, before: Tokens): Tokens {
   return {
     input: total.input - before.input,

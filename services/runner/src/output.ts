@@ -64,15 +64,8 @@ export class OutputWriter {
     this.#flushing ??= this.#storeBacklog()
       .catch((error: unknown) => {
         this.#backlog.clear();
-        this.#refuseMore(
-          error instanceof Halt
-            ? error
-            : new Halt(
-                'failed',
-                'workspace',
-                `The output could not be stored: ${messageOf(error)}`,
-              ),
-        );
+        const cause = `The output could not be stored: ${messageOf(error)}`;
+        this.#refuseMore(error instanceof Halt ? error : new Halt('failed', 'workspace', cause));
       })
       .finally(() => {
         this.#flushing = undefined;

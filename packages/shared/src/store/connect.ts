@@ -17,7 +17,7 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
   const connection = await connect(url);
   const closing = new AbortController();
   try {
-    const collections = await openCollections(connection);
+    const collections = await openCollections(connection, await durableWrites(connection));
     await checkSchemaVersion(collections);
     return {
       ...collections,
@@ -68,8 +68,6 @@ async function connect(url: string): Promise<Connection> {
   try {
     return await createConnection(url, {
       ...(!namesDatabase && { dbName: 'debrief' }),
-      // By default a standalone mongod loses acknowledged writes when it is killed.
-      writeConcern: { w: 'majority', journal: true },
       ignoreUndefined: true,
       autoIndex: false,
       autoCreate: false,
@@ -85,6 +83,16 @@ async function connect(url: string): Promise<Connection> {
       `MONGODB_URL: cannot connect to MongoDB (${cause}). Start it, or correct the URL.`,
     );
   }
+}
+
+/**
+ * A standalone mongod that is killed loses acknowledged writes by default, and also with
+ * `w: majority`, for which 8.0 replies before the journal is flushed, whatever `j` says.
+ */
+async function durableWrites(connection: Connection): Promise<mongo.WriteConcernSettings> {
+  const { setName, msg } = await connection.getClient().db().command({ hello: 1 });
+  const isStandalone = setName === undefined && msg !== 'isdbgrid';
+  return { w: isStandalone ? 1 : 'majority', journal: true };
 }
 
 async function checkSchemaVersion({ meta }: Collections): Promise<void> {

@@ -71,12 +71,16 @@ const INDEXES: Record<keyof Documents, [IndexDefinition, IndexOptions?][]> = {
  * Mongoose keeps the collections and their indexes. Queries go past its casting and defaults,
  * which would add `tags: []` and an `_id` to each interaction: zod is the authority on shape.
  */
-export async function openCollections(connection: Connection): Promise<Collections> {
+export async function openCollections(
+  connection: Connection,
+  writeConcern: mongo.WriteConcernSettings,
+): Promise<Collections> {
+  const db = connection.getClient().db(connection.name, { writeConcern });
   const opened = Object.entries(INDEXES).map(async ([name, indexes]) => {
     const schema = new Schema({ _id: String }, { collection: name, strict: false });
     for (const [fields, options] of indexes) schema.index(fields, options);
     await connection.model(name, schema).createIndexes();
-    return [name, connection.getClient().db(connection.name).collection(name)];
+    return [name, db.collection(name)];
   });
   return Object.fromEntries(await Promise.all(opened)) as Collections;
 }
