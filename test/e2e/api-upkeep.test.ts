@@ -63,6 +63,24 @@ test('files that a checkpoint no longer names are removed, and the rest are kept
   expect(await (await cluster.client.getDiff(id)).text()).toContain('+one\n+two');
 });
 
+test("a lost run's output is sealed, and what it left past the seal or half uploaded goes", async () => {
+  const gate = join(cluster.dir, 'lost-gate');
+  const script = byRun('echo lost; sleep 600', `${waitForFile(gate)}; ${finish()}`);
+  const { id } = await cluster.client.createTask(shellTask(script));
+  await until('output', async () => (await idsIn('chunks', id)).length > 0);
+  await cluster.runners[0]!.end('SIGKILL');
+  await cluster.startRunner();
+  await until('the next run', async () => (await tasks().findOne({ id }))?.run?.number === 2);
+  await collection('chunks').insertOne({ _id: keyOf(id, 1, 5), stream: 'stdout' });
+  await collection('file_parts').insertOne({ _id: keyOf(id, 1, 'unfinished', 0) });
+  await writeFile(gate, '');
+  await until('the mark to go', async () => !(await tasks().findOne({ id }))?.untidy);
+
+  expect(await idsIn('chunks', keyOf(id, 1))).toEqual([keyOf(id, 1, 0), keyOf(id, 1, 1)]);
+  expect(await idsIn('file_parts', id)).toEqual([]);
+  expect(await (await cluster.client.getLog(id, { run: 1 })).text()).toBe('lost\n');
+});
+
 test('a deletion that a crash cut short is finished, and so are chunks that come late', async () => {
   const work = shellTask(`echo work > file; ${finish()}`);
   const [cutShort, refused] = await Promise.all([cluster.runTask(work), cluster.runTask(work)]);
@@ -131,6 +149,7 @@ test('metrics count what other processes did, and read the same from any API', a
   await cluster.client.createTask({ instructions: 'x', agent: { type: 'codex' } });
   await cluster.waitForTask(id, (task) => task.state === 'running');
 
+  await until('one runner', async () => (await cluster.client.listRunners()).data.length === 1);
   const during = await scrape();
   expect(during).toMatchObject({
     'slots{agent="shell-claude"}': 4,
