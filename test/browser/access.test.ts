@@ -52,7 +52,10 @@ describeInBrowser('the page, for everyone', () => {
     });
     await cluster.client.answer(worked.id, { answer: WIDE });
     await cluster.waitForTask(worked.id);
-    const asking = await cluster.runTask({ ...shellTask(ask(WIDE, [WIDE, 'No'])), ...wide });
+    const asking = await cluster.runTask({
+      ...shellTask(ask(WIDE.repeat(10), [WIDE, 'No'])),
+      ...wide,
+    });
     await cluster.runTask(shellTask(print(`Outcome: blocked - ${WIDE}`)));
     await cluster.runTask(shellTask(print('All done.')));
 

@@ -9,6 +9,7 @@ import {
   describeInBrowser,
   field,
   region,
+  seriousFindings,
   statusBecomes,
   useBrowser,
 } from './browser.ts';
@@ -92,6 +93,7 @@ describeInBrowser('the page, when things go wrong', () => {
     await region(page, 'Open question').getByText('Second?').waitFor();
     expect(await field(page, 'Your answer').inputValue()).toBe('');
     expect(await answersTo(id)).toEqual(['Theirs']);
+    expect(await seriousFindings(page)).toEqual([]);
     await button(notice, 'Dismiss').click();
     await notice.waitFor({ state: 'detached' });
   });

@@ -1,14 +1,14 @@
 import type { Status } from '@debrief/shared/client';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId } from 'react';
-import { BOARD_KEY, statsQuery, useTaskPages } from '../data/queries.ts';
-import { refresh } from '../data/refresh.ts';
+import { statsQuery, useTaskPages } from '../data/queries.ts';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCount, STATUS_LABELS } from '../ui/format.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Problem } from '../ui/Problem.tsx';
 import { Card } from './Card.tsx';
 import type { Filter } from './Filters.tsx';
+import { PageButton } from './PageButton.tsx';
 
 const WHEN_EMPTY: Record<Status, string> = {
   waiting_on_you: 'Nothing needs you.',
@@ -42,13 +42,7 @@ export function Column({ status, filter }: { status: Status; filter: Filter }): 
           {() => (
             <div className="cards">
               {list.hasPreviousPage && (
-                <button
-                  type="button"
-                  className="button"
-                  onClick={() => turnPage(list.fetchPreviousPage)}
-                >
-                  Show newer
-                </button>
+                <PageButton label="Show newer" fetchPage={list.fetchPreviousPage} />
               )}
               {tasks.map((task) => (
                 <Card key={task.id} task={task} />
@@ -59,24 +53,11 @@ export function Column({ status, filter }: { status: Status; filter: Filter }): 
               {(list.isFetchNextPageError || list.isFetchPreviousPageError) && (
                 <Problem error={list.error} />
               )}
-              {list.hasNextPage && (
-                <button
-                  type="button"
-                  className="button"
-                  onClick={() => turnPage(list.fetchNextPage)}
-                >
-                  Show more
-                </button>
-              )}
+              {list.hasNextPage && <PageButton label="Show more" fetchPage={list.fetchNextPage} />}
             </div>
           )}
         </Loaded>
       </Fold>
     </section>
   );
-}
-
-/** Fetching a page cancels any refresh under way, so one follows. */
-function turnPage(fetchPage: () => Promise<{ isSuccess: boolean }>): void {
-  void fetchPage().then(({ isSuccess }) => isSuccess && refresh(BOARD_KEY));
 }

@@ -61,7 +61,7 @@ export function useRuns(id: string): UseQueryResult<Run[]> {
   });
 }
 
-export type TaskPages = InfiniteData<Page<TaskRow>>;
+type TaskPages = InfiniteData<Page<TaskRow>>;
 
 /** Cursors only lead onward, so a page is named by the trail of cursors that reached it. */
 export function useTaskPages(filter: ListQuery): UseInfiniteQueryResult<TaskPages> {

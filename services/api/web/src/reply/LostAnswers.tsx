@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { isRefusal } from '../data/api.ts';
 import { useTask } from '../data/queries.ts';
+import { Output } from '../ui/Output.tsx';
 import { choicesOf } from './answer.ts';
 import { answerKey } from './AnswerForm.tsx';
 import { type AnswerDraft, dropAnswerDraft, useAnswerDrafts } from './drafts.ts';
@@ -28,7 +29,7 @@ function LostAnswer({ draft }: { draft: AnswerDraft }): ReactNode {
         <Link href={`/tasks/${draft.taskId}`}>{task?.name ?? 'a deleted task'}</Link> was already
         answered or closed. You wrote:
       </p>
-      <blockquote>{draft.parts.flatMap(choicesOf).join('\n')}</blockquote>
+      <Output text={draft.parts.flatMap(choicesOf).join('\n')} />
       <button type="button" className="button" onClick={() => dropAnswerDraft(draft)}>
         Dismiss
       </button>

@@ -4,6 +4,9 @@ import { TextArea } from '../ui/Form.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import type { Part } from './drafts.ts';
 
+/** On a card, a longer question scrolls, so the keyboard must reach it. */
+const LONG_QUESTION = 600;
+
 interface Props {
   item: QuestionItem;
   part: Part;
@@ -19,7 +22,12 @@ export function QuestionPart({ item, part, toggles, busy, onPick, onType }: Prop
   const hasOptions = item.options.length > 0;
   return (
     <fieldset className="question-part" aria-labelledby={id}>
-      <div id={id} className="question-text">
+      <div
+        id={id}
+        className="question-text"
+        // oxlint-disable-next-line jsx-a11y/no-noninteractive-tabindex
+        tabIndex={item.question.length > LONG_QUESTION ? 0 : undefined}
+      >
         <Markdown text={item.question} />
       </div>
       {item.multi_select && <p className="small muted">Choose all that apply.</p>}
