@@ -112,7 +112,10 @@ describeInBrowser('the page, for everyone', () => {
     await press(link(page, 'New task'));
     await tabTo(page, field(page, 'Instructions'));
     await page.keyboard.insertText(askingTask('').instructions);
-    await type(field(page, 'Agent'), 'shell');
+    await tabTo(page, field(page, 'Agent'));
+    await page.keyboard.press('Home');
+    await page.keyboard.type('shell');
+    expect(await field(page, 'Agent').inputValue()).toBe('shell');
     await type(field(page, 'Name'), 'By keyboard\n');
     await statusBecomes(page, 'Waiting on you');
     await press(button(page, 'Postgres'));
