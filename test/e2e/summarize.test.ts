@@ -132,3 +132,13 @@ test('a log many times the size of the heap is read', async () => {
   });
   expect(reports()).toMatchObject([{ summary: 'Built.' }]);
 });
+
+test('messages near the line limit are read without being held whole', async () => {
+  const file = join(home, 'large.jsonl');
+  const message = jsonLines(claude.says(`${'“Words.”\n'.repeat(2_000_000)}## Summary\nSaid.`));
+  await writeFile(file, [message, message, jsonLines(claude.result())]);
+  const { reports } = await summarize(['--json', file], '', {
+    NODE_OPTIONS: '--max-old-space-size=32',
+  });
+  expect(reports()).toMatchObject([{ outcome: 'completed', summary: 'Said.' }]);
+});

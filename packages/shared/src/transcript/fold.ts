@@ -4,6 +4,7 @@ import type { Entry, LogEvent, Text, ToolCall, ToolResult, Trouble } from './dia
 import { Dialogue } from './dialogue.ts';
 import type { Reading } from './events.ts';
 import { NO_RESULT, toFailure } from './failure.ts';
+import { LongStrings } from './long-strings.ts';
 import { questionInCall } from './questions.ts';
 import { Speech } from './speech.ts';
 import { TodoList } from './todos.ts';
@@ -17,7 +18,8 @@ type Result = { failed: false } | { failed: true; trouble: Trouble; earlier?: Tr
 /** Folds a log's entries into its reading. The ending and the evidence are the last turn's. */
 export class Fold {
   sessionId: string | undefined;
-  readonly #speech = new Speech();
+  readonly longStrings = new LongStrings();
+  readonly #speech = new Speech(this.longStrings);
   readonly #dialogue = new Dialogue();
   readonly #todos = new TodoList();
   readonly #meter = new Meter();

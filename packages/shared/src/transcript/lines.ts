@@ -73,6 +73,22 @@ export function decodeUtf8(bytes: Uint8Array): string {
   return decoder.decode(bytes);
 }
 
+/** For a block that may be too large to hold as one string. */
+export function* decodeInPieces(block: Uint8Array): Generator<string> {
+  let start = 0;
+  while (start < block.length) {
+    const end = characterStart(block, start + SLICE_BYTES);
+    yield decodeUtf8(block.subarray(start, end));
+    start = end;
+  }
+}
+
+/** Where the UTF-8 character that holds this byte begins. */
+export function characterStart(bytes: Uint8Array, at: number): number {
+  const continues = (index: number): boolean => (bytes[index] ?? 0) >> 6 === 0b10;
+  return [at, at - 1, at - 2, at - 3].find((index) => !continues(index)) ?? at;
+}
+
 /** Visits a block's lines, less their line ends. A long line that `skips` is not even decoded. */
 export function forEachLine(
   block: Uint8Array,

@@ -5,7 +5,7 @@ import { Fold } from './fold.ts';
 import { STDOUT_DIALECTS } from './formats.ts';
 import { END_OF_TEXT, plainText } from './formats/text.ts';
 import { recordIn } from './json.ts';
-import { decodeUtf8, LineFramer } from './lines.ts';
+import { decodeInPieces, LineFramer } from './lines.ts';
 import { skim } from './skim.ts';
 
 /** Reads an agent's stdout in bounded memory. Where the bytes are split makes no difference. */
@@ -20,8 +20,8 @@ export interface Reader {
 export function createReader(format: Format): Reader {
   const fold = new Fold();
   const framer = new LineFramer((block) => {
-    if (format === 'text') fold.add(plainText(decodeUtf8(block)));
-    else foldRecords(fold, block, STDOUT_DIALECTS[format]);
+    if (format === 'text') foldText(fold, block);
+    else foldRecords(fold, fold.longStrings.shorten(block), STDOUT_DIALECTS[format]);
   });
   return {
     push: (bytes) => framer.push(bytes),
@@ -37,6 +37,10 @@ export function createReader(format: Format): Reader {
       return format !== 'text' && fold.settled;
     },
   };
+}
+
+function foldText(fold: Fold, block: Uint8Array): void {
+  for (const text of decodeInPieces(block)) fold.add(plainText(text));
 }
 
 function foldRecords(fold: Fold, block: Uint8Array, dialect: Dialect): void {

@@ -1,5 +1,6 @@
 import { Block } from './block.ts';
 import type { DeclaredOutcome, Reading } from './events.ts';
+import type { LongStrings } from './long-strings.ts';
 
 const TAIL_CHARS = 16 * 1024;
 
@@ -15,6 +16,11 @@ export class Speech {
   #messageId: string | undefined;
   /** The next words begin a new message. */
   #paused = true;
+  readonly #longStrings: LongStrings;
+
+  constructor(longStrings: LongStrings) {
+    this.#longStrings = longStrings;
+  }
 
   /** Whether words are the last thing that came from the agent. */
   get hasLastWord(): boolean {
@@ -35,14 +41,7 @@ export class Speech {
   }
 
   sayDelta(text: string): void {
-    if (this.#paused && text.trim()) {
-      this.#paused = false;
-      this.#tail = '';
-      this.#drifted = undefined;
-    }
-    if (!this.#paused) this.#keep(text);
-    this.#block ??= new Block();
-    this.#block.write(text);
+    for (const piece of this.#longStrings.restore(text)) this.#sayPiece(piece);
   }
 
   /** Adds to the last message what the agent meant the user to read, but which is not its prose. */
@@ -76,6 +75,17 @@ export class Speech {
       ...(this.#declared && { declared: this.#declared }),
       last_message: tail.replaceAll('\r\n', '\n').trim(),
     };
+  }
+
+  #sayPiece(text: string): void {
+    if (this.#paused && text.trim()) {
+      this.#paused = false;
+      this.#tail = '';
+      this.#drifted = undefined;
+    }
+    if (!this.#paused) this.#keep(text);
+    this.#block ??= new Block();
+    this.#block.write(text);
   }
 
   #keep(text: string): void {

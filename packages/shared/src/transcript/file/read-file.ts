@@ -47,7 +47,9 @@ class Candidates {
   #records = 0;
   #proseChars = 0;
 
-  take(block: Uint8Array): void {
+  take(whole: Uint8Array): void {
+    // A record that spans lines is decoded later, when its strings could no longer be restored.
+    const block = this.#finder.isMidRecord ? whole : this.#log.longStrings.shorten(whole);
     const find = (line: string): void => this.#finder.take(line);
     if (this.#dialect && this.#records > QUOTED_RECORDS) {
       if (this.#finder.isOnePerLine) skim(block, this.#log, this.#dialect, find);

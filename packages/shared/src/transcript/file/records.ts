@@ -25,9 +25,13 @@ export class RecordFinder {
     this.#onRecord = onRecord;
   }
 
+  get isMidRecord(): boolean {
+    return this.#depth > 0;
+  }
+
   /** False for lines, already unstamped, that `take` would make nothing of. */
   wants(lines: string): boolean {
-    return this.#depth > 0 || MAY_START_JSON.test(lines);
+    return this.isMidRecord || MAY_START_JSON.test(lines);
   }
 
   take(raw: string): void {
@@ -40,7 +44,7 @@ export class RecordFinder {
 
   #takeUntidy(line: string): void {
     if (!this.wants(line)) return;
-    const continues = this.#depth > 0;
+    const continues = this.isMidRecord;
     const isJson = continues || STARTS_AS_JSON.test(line);
     if (isJson) this.jsonChars += line.length;
     if (isJson && !this.#found && !continues) this.inArray ||= line.trimStart().startsWith('[');
