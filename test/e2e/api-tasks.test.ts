@@ -112,6 +112,27 @@ test('runs come newest first, and their logs byte for byte, as inert text', asyn
   await expectProblem(cluster.request(`/api/tasks/${id}/bundle`), 404, 'not_found');
 });
 
+test("a log's cursor gives only what came after it", async () => {
+  const gate = join(cluster.dir, 'more-output');
+  const { id } = await cluster.client.createTask(
+    shellTask(`echo one; ${waitForFile(gate)}; echo two`),
+  );
+  const after = async (cursor?: string) => {
+    const reply = await cluster.client.getLog(id, { cursor });
+    return { text: await reply.text(), cursor: reply.headers.get('next-cursor')! };
+  };
+  await until('the first line', async () => (await after()).text === 'one\n');
+  const { cursor } = await after();
+  expect(await after(cursor)).toEqual({ text: '', cursor });
+
+  await writeFile(gate, '');
+  await cluster.client.waitForTask(id);
+  const rest = await after(cursor);
+  expect(rest.text).toBe('two\n');
+  expect((await after(rest.cursor)).text).toBe('');
+  await expectProblem(cluster.request(`/api/tasks/${id}/log?cursor=x`), 400, 'invalid_request');
+});
+
 test('runners are listed with the slots that are in use', async () => {
   const id = await startEndless();
   const busy = async () => (await cluster.client.listRunners()).data.map((r) => r.busy.shell);

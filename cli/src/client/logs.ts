@@ -6,8 +6,6 @@ import { isCutOff, throughOutage } from './outage.ts';
 import { decode, printBytes, printBytesAsJson } from './output.ts';
 
 const POLL_MS = 500;
-/** Each poll reads the log from its start, so a long log is polled less often. */
-const REST_PER_READ = 4;
 
 export interface LogsOptions {
   follow?: boolean;
@@ -16,7 +14,7 @@ export interface LogsOptions {
   json?: boolean;
 }
 
-type Log = Required<LogQuery> & { id: string };
+type Log = Required<Omit<LogQuery, 'cursor'>> & { id: string };
 
 export async function logs(prefix: string, options: LogsOptions): Promise<void> {
   const { client, task } = await openTask(prefix);
@@ -59,12 +57,13 @@ async function hasStarted(client: Client, log: Log): Promise<boolean> {
 
 async function* tail(client: Client, log: Log): AsyncGenerator<Uint8Array> {
   const { id, ...query } = log;
+  let cursor: string | undefined;
+  // Of what follows the cursor. A reply that is cut off is asked for again.
   let printed = 0;
   for (;;) {
     // Asked first, so that the read which follows an ending is known to be whole.
     const ended = (await progressOf(client, log)) !== 'running';
-    const { body } = await throughOutage(() => client.getLog(id, query));
-    const began = performance.now();
+    const { body, headers } = await throughOutage(() => client.getLog(id, { ...query, cursor }));
     let read = 0;
     try {
       for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
@@ -74,10 +73,12 @@ async function* tail(client: Client, log: Log): AsyncGenerator<Uint8Array> {
         printed = read;
       }
       if (ended) return;
+      cursor = headers.get('next-cursor') ?? undefined;
+      if (cursor) printed = 0;
     } catch (error) {
       if (!isCutOff(error)) throw error;
     }
-    await sleep(Math.max(POLL_MS, (performance.now() - began) * REST_PER_READ));
+    await sleep(POLL_MS);
   }
 }
 

@@ -38,16 +38,26 @@ export function appendChunk(
 /** Takes the next number, so that a lost runner can add nothing more. Returns the count. */
 export async function sealOutput(store: Store, task: string, run: number): Promise<number> {
   for (;;) {
-    const last = await store.persist(() =>
-      store.chunks.findOne(
-        { _id: under(task, run) },
-        { sort: { _id: -1 }, projection: { stream: 1 } },
-      ),
-    );
-    if (last && !last.stream) return numberOf(last._id);
-    const count = last ? numberOf(last._id) + 1 : 0;
-    if (await insertOnce(store, { _id: keyOf(task, run, count) })) return count;
+    const { count, sealed } = await measureOutput(store, task, run);
+    if (sealed || (await insertOnce(store, { _id: keyOf(task, run, count) }))) return count;
   }
+}
+
+/** How many chunks are stored so far. */
+export async function measureOutput(
+  store: Store,
+  task: string,
+  run: number,
+): Promise<{ count: number; sealed: boolean }> {
+  const last = await store.persist(() =>
+    store.chunks.findOne(
+      { _id: under(task, run) },
+      { sort: { _id: -1 }, projection: { stream: 1 } },
+    ),
+  );
+  if (!last) return { count: 0, sealed: false };
+  const sealed = !last.stream;
+  return { count: numberOf(last._id) + (sealed ? 0 : 1), sealed };
 }
 
 /** The next few chunks from number `from`; none when there are no more yet. */
@@ -74,8 +84,9 @@ export async function* readOutput(
   task: string,
   run: RunRef,
   stream: OutputStream,
+  firstChunk = 0,
 ): AsyncGenerator<Uint8Array> {
-  for (let from = 0; ; from += PAGE) {
+  for (let from = firstChunk; ; from += PAGE) {
     const chunks = await readChunks(store, task, run, from);
     for (const chunk of chunks) if (chunk.stream === stream) yield chunk.data;
     if (chunks.length < PAGE) return;

@@ -156,5 +156,10 @@ export const getQuerySchema = z.strictObject({
 export const logQuerySchema = z.strictObject({
   run: z.coerce.number().int().positive().optional().describe('Defaults to the latest.'),
   stream: z.enum(['stdout', 'stderr']).default('stdout'),
+  cursor: z
+    .string()
+    .regex(/^\d{1,9}$/, 'is not the Next-Cursor header of an earlier reply')
+    .optional()
+    .describe('The `Next-Cursor` header of an earlier reply for this run: only what came after.'),
 });
 export type LogQuery = Partial<z.output<typeof logQuerySchema>>;

@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import { downloadFile } from '@debrief/shared/store/files';
-import { readOutput } from '@debrief/shared/store/output';
+import { measureOutput, readOutput } from '@debrief/shared/store/output';
 import { getRun, listRuns } from '@debrief/shared/store/runs';
 import { publicRun, type StoredFile } from '@debrief/shared/task/record';
 import { logQuerySchema } from '@debrief/shared/task/requests';
@@ -47,7 +47,11 @@ const log = endpoint(
       throw invalid([{ field: 'run', message }], 'not_found');
     }
     res.set(INERT).type(TEXT);
-    if (run) await pipeline(readOutput(store, id, run, query.stream), res);
+    if (!run) return;
+    const chunks = run.chunks ?? (await measureOutput(store, id, run.number)).count;
+    res.set('next-cursor', String(chunks));
+    const from = Number(query.cursor ?? 0);
+    await pipeline(readOutput(store, id, { ...run, chunks }, query.stream, from), res);
   },
 );
 
