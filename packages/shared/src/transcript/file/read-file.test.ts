@@ -17,6 +17,7 @@ const stamped = eachLine((line) => `2026-03-28T12:00:00.1234567Z ${line}`);
 
 const ANY_FILE: Record<string, (log: string) => string | Uint8Array> = {
   CRLF: (log) => log.replaceAll('\n', '\r\n'),
+  'CRLF converted twice': (log) => log.replaceAll('\n', '\r\r\n'),
   'CR alone': (log) => log.replaceAll('\n', '\r'),
   'a BOM': (log) => `\uFEFF${log}`,
   'UTF-16 from PowerShell': (log) =>
@@ -26,6 +27,7 @@ const ANY_FILE: Record<string, (log: string) => string | Uint8Array> = {
   'CI timestamps': stamped,
   'the job and step before each timestamp': (log) =>
     eachLine((line) => `build\tRun agent\t${line}`)(stamped(log)),
+  "GitLab's timestamps": eachLine((line) => `2026-03-28T12:00:00.123456Z 01O ${line}`),
   'a clock in brackets': eachLine((line) => `[12:00:00] ${line}`),
   colours: eachLine((line) => `\u001b[32m${line.trimEnd()}\u001b[0m\n`),
 };
@@ -38,6 +40,9 @@ const RECORD_FILES: typeof ANY_FILE = {
   'a cut-off last line': (log) => `${log}{"type":"assistant","message":{"content":[{"ty`,
   'unknown event types': eachLine((line) => `{"type":"novelty"}\n42\n[1]\n${line}`),
   'pretty-printing': (log) => recordsOf(log).map(pretty).join(''),
+  'zeros left by a crash': (log) => log + '\0'.repeat(4096),
+  'pretty-printing and a container name': (log) =>
+    eachLine((line) => `agent-1  | ${line}`)(recordsOf(log).map(pretty).join('')),
   'pretty-printing and timestamps': (log) => stamped(recordsOf(log).map(pretty).join('')),
 };
 

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../task/limits.ts';
 import { type Fields, isFields, parseJson, recordIn } from '../json.ts';
-import { unstamp } from './stamps.ts';
+import { unstampRecord } from './stamps.ts';
 
 const STARTS_AS_JSON = /^\s*(?:\{|\[\s*(?:[{"\]]|$))/;
 /** Finds in text of any length a line where a record or an array may start. */
@@ -37,7 +37,7 @@ export class RecordFinder {
   take(raw: string): void {
     // A whole record at the margin also ends one that was cut short.
     const whole = raw.startsWith('{"') ? recordIn(raw) : undefined;
-    if (!whole) return this.#takeUntidy(unstamp(raw));
+    if (!whole) return this.#takeUntidy(unstampRecord(raw));
     this.jsonChars += raw.length;
     this.#emit(whole);
   }
@@ -52,7 +52,7 @@ export class RecordFinder {
     const whole = continues && !line.startsWith('{"') ? undefined : recordIn(line);
     if (whole) return this.#emit(whole);
     if (isJson || line.includes('{"')) this.#scan(line);
-    const spreads = continues || OPENS_RECORD.test(line.trimEnd());
+    const spreads = continues || OPENS_RECORD.test(line);
     if (!spreads || this.#pending.length > LIMITS.line) this.#reset();
   }
 

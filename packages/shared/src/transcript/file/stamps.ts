@@ -3,9 +3,13 @@ const CLOCK = String.raw`(?:[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d(?:\.\d{1,9})?
 const TIME = `(?:${DATE_TIME}|${CLOCK})`;
 /** `gh run view --log` names the job and the step first. */
 const JOB_AND_STEP = String.raw`(?:[^\t\n]{1,100}\t[^\t\n]{1,100}\t\uFEFF?)?`;
+/** GitLab follows the time with the number and the kind of a stream. */
+const STREAM = String.raw`(?<=Z) [\da-f]{2}[OE][ +]`;
+/** `docker compose logs` names the container first. */
+const CONTAINER = /^[\w.-]{1,100}[-_]\d{1,4} {1,100}\| /;
 
 const STAMP = new RegExp(
-  String.raw`(?<![^\n])${JOB_AND_STEP}(?:${TIME}|\[${TIME}\])(?:[ \t]|(?=\n|$))`,
+  String.raw`(?<![^\n])${JOB_AND_STEP}(?:${TIME}|\[${TIME}\])(?:${STREAM}|[ \t]|(?=\n|$))`,
   'g',
 );
 // oxlint-disable-next-line no-control-regex -- the escape character is what it looks for
@@ -13,7 +17,12 @@ const COLOUR = /\u001b\[[\d;?]{0,32}[A-Za-z]/g;
 
 /** Takes off what CI systems and terminals add to lines: timestamps, colours and carriage returns. */
 export function unstamp(lines: string): string {
-  const plain = lines.replace(/\r\n?/g, '\n').replace(COLOUR, '');
+  const plain = lines.replace(/\r(?:\r?\n)?/g, '\n').replace(COLOUR, '');
   // Looking for a clock is many times quicker than trying each line.
   return /:\d\d:\d\d/.test(plain) ? plain.replace(STAMP, '') : plain;
+}
+
+/** For a line of JSON only: in prose, a table's first cell could pass for a container's name. */
+export function unstampRecord(line: string): string {
+  return unstamp(line.replace(CONTAINER, '')).trimEnd();
 }

@@ -53,7 +53,8 @@ function converterFor(sample: Uint8Array): (bytes: Uint8Array) => Uint8Array {
   if (archive) throw new UserError(`The file is binary: it is ${archive[1]}.`);
 
   const encoding = encodingOf(sample);
-  const text = new TextDecoder(encoding).decode(sample, { stream: true });
+  // A crash can leave zeros after a file's last whole line.
+  const text = new TextDecoder(encoding).decode(sample, { stream: true }).replace(/\n\0+$/, '');
   if ((text.match(NOT_TEXT)?.length ?? 0) > text.length * MAX_NOT_TEXT) {
     throw new UserError("The file is binary. Give an agent's log or transcript, saved as text.");
   }
