@@ -263,6 +263,14 @@ test("an agent's control characters reach a pipe whole, and never a terminal", a
   expect((await debrief(['logs', id, '--stderr'])).stdout).toBe('warned\n');
 });
 
+test('following a run that will never come is an error', async () => {
+  const { id } = await cluster.runTask(shellTask(finish()));
+  expect(await debrief(['logs', '-f', id, '--run', '2'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('without a run 2'),
+  });
+});
+
 test('a reader that leaves early is no error', async () => {
   const { id } = await cluster.runTask(shellTask(`seq 500000; ${finish()}`));
   const command = debrief(['logs', id]);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, LogQuery } from '@debrief/shared/client';
+import { UserError } from '@debrief/shared/errors';
 import { note, printJson } from '../terminal.ts';
 import { openTask } from './ids.ts';
 import { isCutOff, throughOutage } from './outage.ts';
@@ -45,6 +46,8 @@ async function follow(client: Client, first: Log, options: LogsOptions): Promise
     }
     if (options.run) return;
   }
+  if (options.run)
+    throw new UserError(`The task has stopped working without a run ${options.run}.`);
 }
 
 async function hasStarted(client: Client, log: Log): Promise<boolean> {
