@@ -142,3 +142,12 @@ test('messages near the line limit are read without being held whole', async () 
   });
   expect(reports()).toMatchObject([{ outcome: 'completed', summary: 'Said.' }]);
 });
+
+test('a guess says why the model did not judge', async () => {
+  const { stdout } = await summarize(['-'], 'Done.', {
+    DEBRIEF_MODEL_PROVIDER: 'claude-cli',
+    // It holds no `claude`.
+    PATH: home,
+  });
+  expect(stdout).toMatch(/^Model error .*claude/m);
+});

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { CreateTask } from '@debrief/shared/client';
 import { byteLength, formatBytes, LIMITS } from '@debrief/shared/task/limits';
 import { createTaskSchema } from '@debrief/shared/task/requests';
+import { isFields } from '@debrief/shared/transcript/json';
 import { z } from 'zod';
 import { fieldsOf, given, type TaskFlags } from '../client/flags.ts';
 
@@ -65,7 +66,7 @@ export function plan(sources: Source[], flags: TaskFlags, checkout: Checkout | u
 
 /** Flags are defaults. An entry's tags, metadata and agent add to theirs. */
 function withFlags(value: unknown, flags: TaskFlags, folder: string): unknown {
-  if (!isRecord(value)) return value;
+  if (!isFields(value)) return value;
   const defaults = fieldsOf(flags);
   const { tags = [] } = value;
   return {
@@ -84,7 +85,7 @@ function repoOf(
   folder: string,
 ): unknown {
   if ((repo ?? url) === false) return undefined;
-  if (isRecord(repo) && typeof repo.url === 'string') {
+  if (isFields(repo) && typeof repo.url === 'string') {
     return { push, ...repo, url: located(repo.url, folder) };
   }
   // A later step of a chain takes its repository from the first.
@@ -93,7 +94,7 @@ function repoOf(
 }
 
 function merge(defaults: object | undefined, own: unknown): unknown {
-  return isRecord(own) ? { ...defaults, ...own } : (own ?? defaults);
+  return isFields(own) ? { ...defaults, ...own } : (own ?? defaults);
 }
 
 /** A task that starts from another inherits its repository; any other defaults to the checkout. */
@@ -134,8 +135,4 @@ function describeIssues({ issues }: z.ZodError): string[] {
 
 function sayMissing({ input }: { input?: unknown }): string | undefined {
   return input === undefined ? 'is required' : undefined;
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

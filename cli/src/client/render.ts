@@ -83,18 +83,20 @@ function standing(task: TaskRow): string {
     Branch:
       task.git &&
       `${task.git.branch}, files changed: ${task.git.files_changed}${task.git.pushed ? ', pushed' : ''}`,
-    Cost: task.cost_usd ? `$${task.cost_usd.toFixed(4)}` : undefined,
+    Cost: cost(task),
     Page: task.url,
   });
 }
 
-export function verdict({ reason, source, next_step, blocked_on, evidence }: Brief): Fields {
+export function verdict(brief: Brief): Fields {
+  const { reason, source, model_error, next_step, blocked_on, evidence } = brief;
   const { verify } = evidence;
   const verifyOutput = verify?.exit_code
     ? verify.output.trimEnd().split('\n').slice(-VERIFY_LINES)
     : [];
   return {
     Reason: `${reason} (${source === 'rules' ? 'a guess by the rules' : `from the ${source}`})`,
+    'Model error': model_error,
     'Blocked on': blocked_on,
     'Next step': next_step,
     'To do': evidence.open_todos?.join('\n'),
@@ -103,6 +105,10 @@ export function verdict({ reason, source, next_step, blocked_on, evidence }: Bri
       verify && [`${verify.command} exited with ${verify.exit_code}`, ...verifyOutput].join('\n'),
     Notes: evidence.notes?.join('\n'),
   };
+}
+
+export function cost({ cost_usd }: Pick<TaskRow, 'cost_usd'>): string | undefined {
+  return cost_usd ? `$${cost_usd.toFixed(4)}` : undefined;
 }
 
 function particulars(task: Task): string {

@@ -68,7 +68,7 @@ export function addInspectCommands(program: Command): void {
     .option('--instructions <text>', 'what the agent was asked to do')
     .option(...JSON_FLAG)
     .action(async (files: string[], options: { json?: boolean; instructions?: string }) => {
-      const { summarizeFiles } = await import('../summarize.ts');
+      const { summarizeFiles } = await import('../summarize/summarize.ts');
       process.exitCode = await summarizeFiles(files, options);
     });
 }
