@@ -109,6 +109,31 @@ test('a held task moves to its fallback, with its files', async () => {
   expect(await logOf(cluster, task.id)).toMatch(/^half/);
 });
 
+test('a bad login does not block a task that has a fallback to go to', async () => {
+  const agent = { type: 'shell-claude', fallback: [{ type: 'shell' }] };
+  const { id } = await cluster.client.createTask({
+    ...shellTask(firstThen(UNAUTHORIZED, finish())),
+    agent,
+  });
+  expect((await cluster.client.waitForTask(id)).status).toBe('done');
+});
+
+test('a reset time that makes no sense gives the usual hold', async () => {
+  const limit = {
+    type: 'rate_limit_event',
+    rate_limit_info: { status: 'rejected', resetsAt: Date.now() * 2 },
+  };
+  const script = printRecords(
+    limit,
+    claudeRecord.result({ is_error: true, api_error_status: 429 }),
+  );
+  const { id } = await cluster.client.createTask(shellTask(script, 'shell-claude'));
+  const { held_until } = await cluster.waitForTask(id, (task) => task.held_until);
+  const [run] = await runsOf(cluster, id);
+  expect(Date.parse(held_until!) - Date.parse(run!.ended_at!)).toBeLessThanOrEqual(30_000);
+  await cluster.client.cancel(id);
+});
+
 test('a hold stops one account only', async () => {
   const { id } = await cluster.client.createTask(
     shellTask(firstThen(limitedFor(600)), 'shell-claude'),

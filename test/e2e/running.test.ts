@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { logOf, pidsIn, runsOf, waitForLog } from '../support/artifacts.ts';
 import { TOKEN } from '../support/cluster.ts';
-import { isAlive } from '../support/processes.ts';
+import { cleanEnv, isAlive, launch } from '../support/processes.ts';
 import { ask, byRun, finish, shellTask, waitForFile } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
@@ -97,6 +97,17 @@ describe('a run', () => {
     expect(pids.filter(isAlive)).toEqual([]);
   });
 
+  test('spares a process that a person started in its workspace', async () => {
+    const gate = join(cluster.dir, 'visited');
+    const { id } = await cluster.client.createTask(shellTask(`pwd; ${waitForFile(gate)}`));
+    const [, workspace] = await waitForLog(cluster, id, /(.+)\n/);
+    const visitor = launch(['sleep', '300'], cleanEnv(cluster.dir), workspace);
+    writeFileSync(gate, '');
+    await cluster.waitForTask(id);
+    expect(isAlive(visitor.pid)).toBe(true);
+    await visitor.end();
+  });
+
   test('leaves no workspace behind', async () => {
     const task = await cluster.runTask(shellTask('pwd; touch file'));
     const workspace = (await logOf(cluster, task.id)).trim();
@@ -107,7 +118,7 @@ describe('a run', () => {
 
 describe('setup', () => {
   test('runs in each fresh workspace, and what it starts lasts as long as the run', async () => {
-    const setup = 'sleep 300 & echo $! > server.pid; echo prepared';
+    const setup = '(cd /; exec env -i sleep 300) & echo $! > server.pid; echo prepared';
     const script = `kill -0 $(cat server.pid) && echo pid=$(cat server.pid); ${byRun(ask('Go on?'), finish())}`;
     const { id } = await cluster.runTask({ ...shellTask(script), setup });
     await cluster.client.answer(id, { answer: 'Yes' });

@@ -5,6 +5,7 @@ import { describe, expect, test } from '@jest/globals';
 import { logOf, peakResidentMb, pidsIn, runsOf } from '../support/artifacts.ts';
 import { isAlive } from '../support/processes.ts';
 import {
+  ask,
   byRun,
   claudeRecord,
   finalMessage,
@@ -56,10 +57,46 @@ describe('an agent', () => {
   test.each([
     ['a grandchild that holds its stdout', '(sleep 300 & echo pid=$! >&2)'],
     ['a child in a session of its own', 'setsid sleep 300 > /dev/null 2>&1 & echo pid=$! >&2'],
+    ['a daemon with no environment', 'env -i setsid sleep 300 > /dev/null 2>&1 & echo pid=$! >&2'],
     ['a child with an empty environment', 'env -i sleep 300 & echo pid=$! >&2'],
   ])('that leaves %s ends normally, and takes it along', async (_, child) => {
     const tasks = await Promise.all(Array.from({ length: 8 }, () => run(`${success()}; ${child}`)));
     for (const task of tasks) expect([task.status, await survivors(task.id)]).toEqual(['done', []]);
+  });
+
+  test('that is only lingering at its timeout has ended normally', async () => {
+    const task = await cluster.runTask({
+      ...shellTask(`${success()}; sleep 300`, 'shell-claude'),
+      timeout_seconds: 5,
+    });
+    expect(task.status).toBe('done');
+  });
+
+  test('that left a to-do item open before its question is not believed to have finished', async () => {
+    const todos = (status: string) =>
+      printRecords({
+        type: 'assistant',
+        message: {
+          content: [
+            {
+              type: 'tool_use',
+              id: 'list',
+              name: 'TodoWrite',
+              input: { todos: [{ content: 'Write tests', status }] },
+            },
+          ],
+        },
+      });
+    const answered = async (second: string) => {
+      const { id } = await run(byRun(`${todos('pending')}; ${ask('Which?')}`, second));
+      await cluster.client.answer(id, { answer: 'This' });
+      return cluster.waitForTask(id);
+    };
+    expect(await answered(success())).toMatchObject({
+      status: 'waiting_on_you',
+      brief: { evidence: { open_todos: ['Write tests'] } },
+    });
+    expect((await answered(`${todos('completed')}; ${success()}`)).status).toBe('done');
   });
 
   test('gets a 200 KB prompt whole, on a stdin that ends', async () => {
@@ -168,6 +205,7 @@ describe('an agent', () => {
     for (const cut of [asked.question!.content, summed.summary!]) {
       expect([Buffer.byteLength(cut), cut.includes('[cut')]).toEqual([64 * 1024, true]);
     }
+    expect(await logOf(cluster, asked.id, { stream: 'stderr' })).toContain('x'.repeat(100_000));
     expect(await logOf(cluster, summed.id)).toContain('x'.repeat(100_000));
   });
 });

@@ -87,6 +87,20 @@ describe('a repository', () => {
     expect(bases).toEqual([second, first, first, loose, loose]);
   });
 
+  test('is fetched again after a killed git left a lock in its mirror', async () => {
+    const task = { ...shellTask(finish()), repo: { url: createRepo(cluster.dir) } };
+    await cluster.runTask({
+      ...task,
+      setup: `for m in ../mirrors/*; do grep -qs ${task.repo.url} $m/FETCH_HEAD && touch $m/HEAD.lock; done; true`,
+    });
+    const { id, status } = await cluster.runTask(task);
+    expect(status).toBe('done');
+    expect(await runsOf(cluster, id)).toMatchObject([
+      { reason: 'workspace' },
+      { outcome: 'completed' },
+    ]);
+  });
+
   test('may be a shallow clone, as in CI', async () => {
     const origin = createRepo(cluster.dir);
     const head = commitFiles(origin, { two: '' });
@@ -175,9 +189,83 @@ describe('a repository', () => {
       repo: { url: createRepo(cluster.dir) },
     });
     expect(task.brief?.evidence.notes).toEqual([
+      'The repository in nested/ was saved as plain files, without its history.',
       'Stashed changes were not saved.',
-      'The nested repository nested was not saved.',
     ]);
+  });
+});
+
+describe('an agent that leaves its branch', () => {
+  const commit = (name: string) => `echo ${name} > ${name}; git add .; git commit -qm ${name}`;
+
+  test.each([
+    ['for an older commit', `${commit('one')}; git checkout -q HEAD^`, ['one']],
+    ['and edits there', `${commit('one')}; git checkout -q HEAD^; touch two`, ['one', 'two']],
+    ['for a new one', `${commit('one')}; git checkout -qb own; ${commit('two')}`, ['one', 'two']],
+    [
+      'for a rival',
+      `${commit('one')}; git checkout -qb own HEAD^; ${commit('two')}`,
+      ['one', 'two'],
+    ],
+    ['for an orphan', `${commit('one')}; git checkout -q --orphan own; touch two`, ['one', 'two']],
+    ['and deletes it', `git checkout -qb own; git branch -qD @{-1}; ${commit('one')}`, ['one']],
+  ])('%s loses no work', async (_, script, files) => {
+    const url = createRepo(cluster.dir);
+    const task = await cluster.runTask({
+      ...shellTask(`${script}; ${finish()}`),
+      repo: { url, push: true },
+      verify: 'test -f one',
+    });
+    expect(task.status).toBe('done');
+    expect(git(url, 'diff', '--name-only', 'main', task.git!.branch).split('\n')).toEqual(files);
+  });
+});
+
+describe('a checkpoint', () => {
+  test('holds the files of nested repositories, at any depth', async () => {
+    const nest =
+      'git init -q app; cd app; touch one; git add .; git -c user.name=a -c user.email=a@b.c commit -qm One; git init -q lib; touch lib/two';
+    const { id } = await cluster.runTask(
+      shellTask(byRun(nest, 'touch app/three; find . -type f | sort')),
+    );
+    await followUp(id);
+    expect(await logOf(cluster, id)).toBe('./app/lib/two\n./app/one\n./app/three\n');
+    expect(await (await cluster.client.getDiff(id)).text()).toContain('b/app/three');
+  });
+
+  test('that fails does not take the question with it', async () => {
+    const task = await cluster.runTask({
+      ...shellTask(`rm -rf .git; ${ask('Start over?')}`),
+      repo: { url: createRepo(cluster.dir) },
+    });
+    expect(task.question?.content).toBe('Start over?');
+    expect(task.brief?.evidence.notes).toEqual([expect.stringContaining('was not saved')]);
+  });
+
+  test('is stored before the check begins', async () => {
+    const { id } = await cluster.client.createTask({
+      ...shellTask('touch work'),
+      repo: { url: createRepo(cluster.dir) },
+      verify: 'sleep 300',
+    });
+    expect((await cluster.waitForTask(id, (task) => task.git)).state).toBe('running');
+    await cluster.client.cancel(id);
+  });
+
+  test('of a deleted task is not silently done without', async () => {
+    const parent = await cluster.runTask(shellTask(ask('Well?')));
+    const child = await cluster.client.createTask({
+      ...shellTask(finish()),
+      start_from: parent.id,
+      setup: 'exit 1',
+      max_attempts: 1,
+    });
+    await cluster.client.pin(parent.id, { status: 'done' });
+    await cluster.waitForTask(child.id, ({ state }) => state === 'failed');
+    await cluster.client.pin(child.id, { status: 'done' });
+    await cluster.client.deleteTask(parent.id);
+    await cluster.client.retry(child.id);
+    expect((await cluster.waitForTask(child.id)).error).toContain('which was deleted');
   });
 });
 

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '@debrief/shared/errors';
 import type { OutputStream } from '@debrief/shared/store/output';
-import type { Ending } from '@debrief/shared/task/ending';
+import type { Asked, Ending } from '@debrief/shared/task/ending';
+import { byteLength, LIMITS } from '@debrief/shared/task/limits';
 import type { Checkpoint, SavedConversation } from '@debrief/shared/task/record';
 import type { Reading, Usage } from '@debrief/shared/transcript/events';
 import { createReader, type Reader } from '@debrief/shared/transcript/read';
+import { startAgentClock } from './agent-clock.ts';
 import type { Launch, Turn } from './agents/adapter.ts';
 import type { RunContext } from './context.ts';
 import { Halt } from './halt.ts';
@@ -12,9 +14,6 @@ import { maskValue } from './mask.ts';
 import { decideEnding, latestTotals, ownShare } from './outcome.ts';
 import { markOf } from './processes/mark.ts';
 import { type Exit, supervise } from './processes/supervise.ts';
-
-/** How long an agent may stay alive after its final result. */
-const LINGER_MS = 10_000;
 
 export interface AgentResult {
   ending: Ending;
@@ -39,34 +38,32 @@ export class AgentRun {
   }
 
   async execute(): Promise<AgentResult> {
-    const { lease, secrets } = this.#context;
+    const { lease } = this.#context;
     const { code, stderr, lingered } = await this.#supervise();
-    const halted = lease.halted?.ending;
-    const reading = this.#reader.finish();
-    const asked = await this.#launch.findQuestion?.(reading.session_id);
-    const question = asked && maskValue(asked, secrets);
-    const resumed = this.#turn.resume !== undefined;
-    const status = this.#launch.statusOf?.(code);
-    const ending = decideEnding({
-      reading,
+    const exit = {
       code,
-      status,
       stderr,
-      question,
-      halted,
       lingered,
-      resumed,
+      halted: lease.halted?.ending,
+      settled: this.#reader.settled,
+    };
+    const reading = this.#reader.finish();
+    const ending = decideEnding({
+      ...exit,
+      reading,
+      question: await this.#findQuestion(reading),
+      status: this.#launch.statusOf?.(code),
+      resumed: this.#turn.resume !== undefined,
     });
     const usage = ownShare(reading, this.#totalsBefore(reading.session_id));
     this.#result = { ending, exitCode: code, reading, usage };
     return this.#result;
   }
 
-  async checkpoint(): Promise<Checkpoint> {
+  async checkpoint(signal: AbortSignal): Promise<Checkpoint> {
     const conversation = await this.#saveConversation();
-    const workspace = await this.#context.checkpointer.saveWorkspace(
-      conversation?.file?.bytes ?? 0,
-    );
+    const bytesUsed = conversation?.file?.bytes ?? 0;
+    const workspace = await this.#context.checkpointer.saveWorkspace(bytesUsed, signal);
     return { workspace, conversation };
   }
 
@@ -74,32 +71,25 @@ export class AgentRun {
     await this.#launch.cleanUp?.(this.#reader.sessionId);
   }
 
-  async #supervise(): Promise<Exit & { lingered: boolean }> {
-    const { runner, run, workspace, lease, output, secrets } = this.#context;
-    const { argv, stdin, env } = this.#launch;
-    const stallSeconds = runner.settings.DEBRIEF_STALL_SECONDS;
-    const lingering = new AbortController();
-    let linger: NodeJS.Timeout | undefined;
-    const stall = setTimeout(() => {
-      lease.halt(
-        new Halt(
-          'failed',
-          'stalled',
-          `The agent printed nothing for ${stallSeconds} seconds. If its work is that quiet, raise DEBRIEF_STALL_SECONDS.`,
-        ),
-      );
-    }, stallSeconds * 1000);
+  async #findQuestion({ session_id }: Reading): Promise<Asked | undefined> {
+    const { secrets, output } = this.#context;
+    const found = await this.#launch.findQuestion?.(session_id);
+    const asked = found && maskValue(found, secrets);
+    const text = asked?.items.map(({ question }) => `${question}\n`).join('') ?? '';
+    // It will be cut, and stdout may not have shown it.
+    if (byteLength(text) > LIMITS.message) await output.write('stderr', Buffer.from(text));
+    return asked;
+  }
 
+  async #supervise(): Promise<Exit & { lingered: boolean }> {
+    const { runner, task, run, workspace, lease, output, secrets } = this.#context;
+    const { argv, stdin, env } = this.#launch;
+    const clock = startAgentClock(runner.settings.DEBRIEF_STALL_SECONDS, (halt) =>
+      lease.halt(halt),
+    );
     const onOutput = (stream: OutputStream, bytes: Buffer): Promise<void> | undefined => {
       if (stream === 'stdout') this.#reader.push(bytes);
-      if (this.#reader.settled) {
-        // Silence after the final result is no stall.
-        linger ??= setTimeout(() => lingering.abort(), Math.min(LINGER_MS, stallSeconds * 900));
-      } else {
-        clearTimeout(linger);
-        linger = undefined;
-      }
-      stall.refresh();
+      clock.heard(this.#reader.settled);
       return output.write(stream, bytes);
     };
 
@@ -111,10 +101,11 @@ export class AgentRun {
         env: { ...this.#turn.env, ...env },
         mark: markOf(run.id, 'agent'),
         secrets,
-        signal: AbortSignal.any([lease.signal, lingering.signal]),
+        signal: AbortSignal.any([lease.signal, clock.lingered]),
         onOutput,
+        sharesFolder: task.setup !== undefined,
       });
-      return { ...exit, lingered: lingering.signal.aborted };
+      return { ...exit, lingered: clock.lingered.aborted };
     } catch (error) {
       if (error instanceof Halt || !existsSync(workspace.path)) throw error;
       throw new Halt(
@@ -123,8 +114,7 @@ export class AgentRun {
         `Cannot start ${argv[0]} (${messageOf(error)}). Install it on the runner, or correct its command.`,
       );
     } finally {
-      clearTimeout(stall);
-      clearTimeout(linger);
+      clock.stop();
     }
   }
 

@@ -54,8 +54,8 @@ export class Checkpointer {
   }
 
   /** `bytesUsed` is what the conversation takes of the checkpoint's limit. */
-  async saveWorkspace(bytesUsed: number): Promise<SavedWorkspace | undefined> {
-    const [workspace, signal] = [this.#workspace, this.#lease.lost];
+  async saveWorkspace(bytesUsed: number, signal: AbortSignal): Promise<SavedWorkspace | undefined> {
+    const workspace = this.#workspace;
     const found = await takeSnapshot(workspace, signal);
     if (!found) return undefined;
     const { head, tree, uncommitted } = found;
@@ -89,8 +89,10 @@ export class Checkpointer {
       checkpoint,
       pushing,
     });
-    if (!advanced || advanced.refusal) this.#lease.lose();
-    this.#lease.lost.throwIfAborted();
+    if (!advanced || advanced.refusal) {
+      this.#lease.lose();
+      throw this.#lease.saving.reason;
+    }
     this.#committed = checkpoint;
     await this.deleteUploadsOutside(checkpoint);
   }
@@ -107,7 +109,7 @@ export class Checkpointer {
 
   async #upload(path: string): Promise<StoredFile> {
     const { runner, task, run } = this.#claimed;
-    this.#lease.lost.throwIfAborted();
+    this.#lease.saving.throwIfAborted();
     const source = createReadStream(path, { highWaterMark: PART_BYTES });
     const file = await uploadFile(runner.backend.store, task.id, run.number, source);
     this.#uploads.push(file);

@@ -6,6 +6,9 @@ import { quote } from './outcome.ts';
 import { markOf } from './processes/mark.ts';
 import { type Exit, supervise } from './processes/supervise.ts';
 
+/** Leaves a marked process in the command's group, by which servers that lose the mark are found. */
+const WITH_ANCHOR = '(sleep 2000000 > /dev/null 2>&1 &); exec /bin/sh -c "$0"';
+
 /** What it starts in the background, such as a database, lasts until the run ends. */
 export async function runSetup(context: RunContext, command: string): Promise<void> {
   const { code, output } = await runShell(context, 'setup', command);
@@ -27,9 +30,9 @@ async function runShell(
   phase: 'setup' | 'verify',
   command: string,
 ): Promise<Exit> {
-  const { run, workspace, lease, secrets, output } = context;
+  const { task, run, workspace, lease, secrets, output } = context;
   const exit = await supervise({
-    argv: ['/bin/sh', '-c', command],
+    argv: ['/bin/sh', '-c', ...(phase === 'setup' ? [WITH_ANCHOR] : []), command],
     cwd: workspace.path,
     env: environmentOf(context),
     mark: markOf(run.id, phase),
@@ -38,6 +41,7 @@ async function runShell(
     // Stdout is the agent's alone, since the summary is read from it.
     onOutput: (_, bytes) => output.write('stderr', bytes),
     keepChildren: phase === 'setup',
+    sharesFolder: task.setup !== undefined,
   });
   if (lease.halted) throw lease.halted;
   return exit;

@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import type { Env, Logger } from '@debrief/shared/boot';
+import { agentEnvironment } from '@debrief/shared/environment';
 import { appendChunk, type Chunk } from '@debrief/shared/store/output';
 import { branchOf } from '@debrief/shared/task/record';
 import { credentialsIn } from '@debrief/shared/task/repo';
 import { Checkpointer } from './checkpoint.ts';
-import { agentEnvironment } from './environment.ts';
 import type { Lease } from './lease.ts';
 import { secretsIn } from './mask.ts';
 import { OutputWriter } from './output.ts';
@@ -28,15 +27,10 @@ export function createContext(claimed: ClaimedRun, lease: Lease): RunContext {
   const { runner, task, run } = claimed;
   const { backend } = runner;
   const git = createGit(runner.env, markOf(run.id, 'git'), task.fetch_url);
-  const workspace = new Workspace(
-    join(runner.folder, `${task.id}-${run.number}`),
-    branchOf(task),
-    git,
-  );
+  const workspace = new Workspace(claimed.folder, branchOf(task), git);
 
   async function storeChunk(chunk: Chunk): Promise<boolean> {
-    const stored =
-      !lease.lost.aborted && (await appendChunk(backend.store, task.id, run.number, chunk));
+    const stored = !lease.lost && (await appendChunk(backend.store, task.id, run.number, chunk));
     if (stored) backend.wake('output', { task: task.id });
     return stored;
   }

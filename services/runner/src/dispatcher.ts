@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
+import { join } from 'node:path';
 import { advance } from '@debrief/shared/advance';
 import { type RunJob, runJobSchema } from '@debrief/shared/queue/jobs';
 import { findHold, isInForce } from '@debrief/shared/store/holds';
@@ -98,7 +99,9 @@ export class Dispatcher {
     const claimedAt = monotonicMs();
     const claimed = await advance(runner.backend, task, { type: 'claimed', delivery, claim });
     if (!claimed?.task.run || claimed.refusal) return undefined;
-    return { runner, adapter, task: claimed.task, run: claimed.task.run, claimedAt, pastHold };
+    const { run } = claimed.task;
+    const folder = join(runner.folder, `${task}-${run.number}`);
+    return { runner, adapter, task: claimed.task, run, folder, claimedAt, pastHold };
   }
 
   async #run(claimed: ClaimedRun): Promise<void> {

@@ -8,22 +8,28 @@ import type { ClaimedRun, Runner } from './runner.ts';
 const RENEWALS_PER_LEASE = 6;
 /** The run's processes are dead by this share of the lease, before anyone may take the task. */
 const SAFE_SHARE = 0.9;
+/** How long a halted run may take to save its work. */
+export const SAVE_MS = 50_000;
 
 /** Keeps a run's lease, and carries whatever halts the run in one signal. */
 export class Lease {
   readonly task: string;
   readonly #run: RunRecord;
   readonly #runner: Runner;
+  readonly #folder: string;
   readonly #halted = new AbortController();
-  readonly #lost = new AbortController();
+  readonly #saving = new AbortController();
   readonly #renewals: NodeJS.Timeout;
   #deadline = Number.POSITIVE_INFINITY;
   #released = false;
+  #lost = false;
+  #saveTimer: NodeJS.Timeout | undefined;
 
-  constructor({ runner, task, run, claimedAt }: ClaimedRun) {
+  constructor({ runner, task, run, folder, claimedAt }: ClaimedRun) {
     this.task = task.id;
     this.#run = run;
     this.#runner = runner;
+    this.#folder = folder;
     this.#extend(claimedAt);
     this.#renewals = setInterval(() => void this.renew(), run.lease_ms / RENEWALS_PER_LEASE);
   }
@@ -33,9 +39,14 @@ export class Lease {
     return this.#halted.signal;
   }
 
-  /** Aborts when the task is no longer this run's, so that there is nothing left to save. */
-  get lost(): AbortSignal {
-    return this.#lost.signal;
+  /** Aborts when saving must stop too: a while after a halt, or as soon as the lease is lost. */
+  get saving(): AbortSignal {
+    return this.#saving.signal;
+  }
+
+  /** The task is no longer this run's. */
+  get lost(): boolean {
+    return this.#lost;
   }
 
   /** What halted the run. The watchdog may have struck before any timer here has fired. */
@@ -47,6 +58,9 @@ export class Lease {
   /** The first reason given is the one that counts. */
   halt(halt: Halt): void {
     this.#halted.abort(halt);
+    // While MongoDB is away nothing can be saved, however long that lasts.
+    if (halt.ending.reason === 'store_outage') return;
+    this.#saveTimer ??= setTimeout(() => this.#saving.abort(halt), SAVE_MS);
   }
 
   /** Also learns whether a person has cancelled or interrupted the run. */
@@ -74,12 +88,14 @@ export class Lease {
   lose(): void {
     const halt = new Halt('incomplete', 'runner_lost', 'The run lost its lease.');
     this.halt(halt);
-    this.#lost.abort(halt);
+    this.#lost = true;
+    this.#saving.abort(halt);
   }
 
   release(): void {
     this.#released = true;
     clearInterval(this.#renewals);
+    clearTimeout(this.#saveTimer);
     this.#runner.watchdog.forget(this.#run.id);
   }
 
@@ -89,7 +105,7 @@ export class Lease {
     // Renewals may come back out of order.
     if (Number.isFinite(this.#deadline) && deadline <= this.#deadline) return;
     this.#deadline = deadline;
-    this.#runner.watchdog.watch(this.#run.id, deadline);
+    this.#runner.watchdog.watch({ run: this.#run.id, deadline, workspace: this.#folder });
   }
 
   #checkDeadline(): void {

@@ -1,6 +1,6 @@
 // Pure readings of how an agent's process ended.
 import type { Asked, Ending, Failure } from '@debrief/shared/task/ending';
-import { addCost } from '@debrief/shared/task/lifecycle/running';
+import { roundCost } from '@debrief/shared/task/cost';
 import { firstLine } from '@debrief/shared/task/limits';
 import type { Tokens } from '@debrief/shared/task/schema';
 import type { Reading, Usage } from '@debrief/shared/transcript/events';
@@ -18,6 +18,8 @@ export interface AgentExit {
   question?: Asked;
   /** Why Debrief stopped it. */
   halted?: Failure;
+  /** It had given its final result. */
+  settled: boolean;
   /** It stayed alive after its final result, and was ended. */
   lingered: boolean;
   resumed: boolean;
@@ -29,9 +31,11 @@ export function decideEnding(exit: AgentExit): Ending {
   // Whatever happened afterwards, a question that was asked is never lost.
   if (question) return { outcome: 'question', question };
   if (ending.outcome === 'question') return ending;
-  if (halted) return halted;
+  const onlyLingering =
+    exit.settled && (halted?.reason === 'timeout' || halted?.reason === 'shutdown');
+  if (halted && !onlyLingering) return halted;
   if (ending.outcome === 'completed')
-    return code === 0 || lingered ? ending : crashed('failed', exit);
+    return code === 0 || lingered || onlyLingering ? ending : crashed('failed', exit);
 
   if (exit.status && (ending.reason === 'agent_error' || ending.reason === 'interrupted')) {
     const said = ending.outcome === 'failed' ? firstLine(ending.error) : quote(exit.stderr);
@@ -68,7 +72,7 @@ export function ownShare({ usage, running_totals }: Reading, before: Usage = {})
   const tokensBefore = running_totals.includes('tokens') ? before.tokens : undefined;
   // A total that has gone down was started again.
   return {
-    cost_usd: cost !== undefined && cost >= costBefore ? addCost(cost, -costBefore) : cost,
+    cost_usd: cost !== undefined && cost >= costBefore ? roundCost(cost - costBefore) : cost,
     tokens:
       tokens && tokensBefore && tokens.input >= tokensBefore.input
         ? subtract(tokens, tokensBefore)

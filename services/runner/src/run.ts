@@ -1,4 +1,5 @@
 // The phases of a run, in order.
+import { messageOf } from '@debrief/shared/errors';
 import { every } from '@debrief/shared/every';
 import { raiseHold } from '@debrief/shared/store/holds';
 import { getTask } from '@debrief/shared/store/tasks';
@@ -24,33 +25,23 @@ type Progress = Omit<RunResult, 'chunks' | 'evidence'> & { evidence: Evidence };
 
 /** Never rejects: whatever goes wrong is the run's ending. */
 export async function executeRun(context: RunContext): Promise<RunResult> {
-  const { task, lease, workspace, output, log } = context;
+  const { task, run, lease, workspace, output, log } = context;
   const progress: Progress = { ending: { outcome: 'completed' }, evidence: {} };
   const fail = (error: unknown): void => {
     if (!(error instanceof Halt)) log.warn({ err: error }, 'the run met a fault');
     progress.ending = endingOf(error);
   };
-  const timeout = setTimeout(() => {
-    lease.halt(
-      new Halt(
-        'failed',
-        'timeout',
-        `The run took longer than its ${task.timeout_seconds} seconds. Retry with a higher timeout_seconds.`,
-      ),
-    );
-  }, task.timeout_seconds * 1000);
+  const timeout = startTimeout(context);
 
   const agent = await prepare(context).catch(fail);
   if (agent) await work(context, agent, progress).catch(fail);
   // The agent and the check reap their own children; these are what git or the setup left.
-  if (task.setup || lease.halted) await reap(context.run.id);
+  if (task.setup || lease.halted) await reap({ mark: run.id, workspace: workspace.path });
   const { chunks, fault } = await output.close();
   if (fault && progress.ending.outcome === 'completed') fail(fault);
   if (agent) {
     await save(context, agent, progress).catch(fail);
-    await agent
-      .cleanUp()
-      .catch((err: unknown) => log.warn({ err }, 'cannot remove the conversation'));
+    await agent.cleanUp().catch((err: unknown) => log.warn({ err }, 'cannot clean up'));
   }
   clearTimeout(timeout);
 
@@ -58,45 +49,55 @@ export async function executeRun(context: RunContext): Promise<RunResult> {
   return { ...progress, chunks };
 }
 
+function startTimeout({ task, lease }: RunContext): NodeJS.Timeout {
+  const error = `The run took longer than its ${task.timeout_seconds} seconds. Retry with a higher timeout_seconds.`;
+  return setTimeout(
+    () => lease.halt(new Halt('failed', 'timeout', error)),
+    task.timeout_seconds * 1000,
+  );
+}
+
 async function prepare(context: RunContext): Promise<AgentRun> {
-  const { runner, task, adapter, workspace, git, lease } = context;
+  const { runner, task, adapter } = context;
   if ((budgetLeft(task) ?? 1) <= 0) {
-    throw new Halt(
-      'failed',
-      'budget',
-      `The task has spent its budget of $${task.agent.max_budget_usd}. Retry with a higher agent.max_budget_usd.`,
-    );
+    const error = `The task has spent its budget of $${task.agent.max_budget_usd}. Retry with a higher agent.max_budget_usd.`;
+    throw new Halt('failed', 'budget', error);
   }
   const parent = task.start_from ? await getTask(runner.backend.store, task.start_from) : undefined;
-  const saved = (task.checkpoint ?? parent?.checkpoint)?.workspace;
-  await prepareWorkspace(context, workspace, git, saved, lease.signal);
+  if (task.start_from && !parent && !task.checkpoint) {
+    const error = `It starts from task ${task.start_from}, which was deleted. Create it again without start_from.`;
+    throw new Halt('failed', 'workspace', error);
+  }
+  await prepareWorkspace(context, (task.checkpoint ?? parent?.checkpoint)?.workspace);
   if (task.setup) await runSetup(context, task.setup);
   const turn = await prepareTurn(context, parent);
   return new AgentRun(context, turn, await adapter.prepare(turn));
 }
 
 async function work(context: RunContext, agent: AgentRun, progress: Progress): Promise<void> {
-  const { task, workspace, lease } = context;
+  const { task, workspace, lease, checkpointer } = context;
   const stopCheckpoints = startCheckpoints(context, agent);
   const { ending, exitCode, usage, reading } = await agent.execute().finally(stopCheckpoints);
-  Object.assign(progress, usage, {
-    exit_code: exitCode,
-    ending: await holdIfLimited(context, ending),
-  });
-  if (reading.open_todos.length > 0) progress.evidence.open_todos = reading.open_todos;
+  Object.assign(progress, usage, { exit_code: exitCode });
+  progress.ending = await holdIfLimited(context, ending);
+  const todos = reading.kept_todos ? reading.open_todos : task.open_todos;
+  if (todos?.length) progress.evidence.open_todos = todos;
   if (reading.denied_tools.length > 0) progress.evidence.denied_tools = reading.denied_tools;
   if (ending.outcome !== 'completed') return;
 
-  await commitLeftovers(workspace, firstLine(task.name).replaceAll('\0', ' '), lease.lost);
-  if (task.verify) progress.evidence.verify = await runVerify(context, task.verify);
+  await commitLeftovers(workspace, firstLine(task.name).replaceAll('\0', ' '), lease.saving);
+  if (!task.verify) return;
+  // The check may take long, and the runner may not outlast it.
+  await checkpointer.commit(await agent.checkpoint(lease.saving));
+  progress.evidence.verify = await runVerify(context, task.verify);
 }
 
 /** Returns the function that stops them, and waits for one in progress. */
 function startCheckpoints(context: RunContext, agent: AgentRun): () => Promise<void> {
   const { runner, checkpointer, lease, log } = context;
-  const take = async (): Promise<void> => checkpointer.commit(await agent.checkpoint());
+  const take = async (): Promise<void> => checkpointer.commit(await agent.checkpoint(lease.signal));
   const report = (err: unknown): void => {
-    if (!lease.lost.aborted) log.warn({ err }, 'a periodic checkpoint failed');
+    if (!lease.halted) log.warn({ err }, 'a periodic checkpoint failed');
   };
   const intervalMs = runner.settings.DEBRIEF_CHECKPOINT_SECONDS * 1000;
   const loop = every(intervalMs, take, report, { atOnce: false });
@@ -105,17 +106,27 @@ function startCheckpoints(context: RunContext, agent: AgentRun): () => Promise<v
 
 async function save(context: RunContext, agent: AgentRun, progress: Progress): Promise<void> {
   const { task, lease, workspace, checkpointer } = context;
-  lease.lost.throwIfAborted();
-  progress.checkpoint = await agent.checkpoint();
+  const { ending } = progress;
+  try {
+    lease.saving.throwIfAborted();
+    progress.checkpoint = await agent.checkpoint(lease.saving);
+  } catch (error) {
+    // A question, a hold or a limit still stands. A crash may be due to the same cause as this.
+    if (ending.outcome === 'completed' || ('reason' in ending && ending.reason === 'agent_error'))
+      throw error;
+    return workspace.note(
+      `This run's last work was not saved: ${firstLine(messageOf(error), ERROR_BYTES)}`,
+    );
+  }
 
   const head = progress.checkpoint.workspace?.head_sha;
-  if (progress.ending.outcome !== 'completed' || !task.repo?.push || !head) return;
-  // Only a run that still holds the lease gets this far, and the next run knows the commit as its own.
+  if (ending.outcome !== 'completed' || !task.repo?.push || !head) return;
+  // Only a run that holds the lease gets past this, and the next run knows the commit as its own.
   await checkpointer.commit(progress.checkpoint, head);
   const error = await pushBranch(workspace, head, task.push_tips ?? [], lease.signal);
   progress.pushed = error === undefined;
-  if (error !== undefined)
-    progress.evidence.push_error = cutText(error || 'git gave no reason.', ERROR_BYTES, '…');
+  if (error === undefined) return;
+  progress.evidence.push_error = cutText(error || 'git gave no reason.', ERROR_BYTES, '…');
 }
 
 /** Raised at once, so that the tasks behind this one do not run into the same limit. */

@@ -26,6 +26,8 @@ export interface ClaimedRun {
   adapter: AgentAdapter;
   task: TaskRecord;
   run: RunRecord;
+  /** Where its workspace is to be. */
+  folder: string;
   /** When the claim was sent, by `monotonicMs`. The lease began no earlier. */
   claimedAt: number;
   /** A hold that had run out, which this run puts to the test. */

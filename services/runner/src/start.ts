@@ -10,14 +10,15 @@ import { loadAgents } from './agents/registry.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { createRunnerFolder } from './folder.ts';
 import { Halt } from './halt.ts';
+import { SAVE_MS } from './lease.ts';
 import { joinFleet } from './presence.ts';
 import { Watchdog } from './processes/watchdog.ts';
 import type { Runner } from './runner.ts';
 import { runnerSettings } from './settings.ts';
 import { Mirrors } from './workspace/mirrors.ts';
 
-/** How long halted runs get to save their work. Past it, they are left to the sweep. */
-const SAVE_MS = 60_000;
+/** For a saved run to be committed. One that takes longer is left to the sweep. */
+const COMMIT_MS = 10_000;
 const REDIS_GOODBYE_MS = 1000;
 
 export async function start(env: Env): Promise<Service> {
@@ -77,7 +78,7 @@ export async function start(env: Env): Promise<Service> {
           'The runner was shut down. Any runner can resume the task.',
         ),
       );
-      await atMost(SAVE_MS, runsEnded);
+      await atMost(SAVE_MS + COMMIT_MS, runsEnded);
       await Promise.all([leaveFleet(), atMost(REDIS_GOODBYE_MS, workersClosed), watchdog.stop()]);
       stopListening();
       connection.disconnect();

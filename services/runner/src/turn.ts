@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { downloadFile } from '@debrief/shared/store/files';
-import { addCost } from '@debrief/shared/task/lifecycle/running';
+import { roundCost } from '@debrief/shared/task/cost';
 import type { TaskRecord } from '@debrief/shared/task/record';
 import type { ConversationFile, Turn } from './agents/adapter.ts';
 import { environmentOf, type RunContext } from './context.ts';
@@ -40,7 +40,9 @@ export async function prepareTurn(
 }
 
 export function budgetLeft({ agent, cost_usd = 0 }: TaskRecord): number | undefined {
-  return agent.max_budget_usd === undefined ? undefined : addCost(agent.max_budget_usd, -cost_usd);
+  return agent.max_budget_usd === undefined
+    ? undefined
+    : roundCost(agent.max_budget_usd - cost_usd);
 }
 
 async function restoreConversation(

@@ -3,6 +3,9 @@ import type { Hold } from '../task/replies.ts';
 import type { Store } from './connect.ts';
 import { keyOf } from './models.ts';
 
+/** No quota resets less often than monthly, so a later time has been misread. */
+const LONGEST_HOLD_MS = 32 * 24 * 3600 * 1000;
+
 type Scope = Pick<Hold, 'account' | 'agent'>;
 
 export function isInForce(hold: Hold | undefined, now = new Date()): boolean {
@@ -29,10 +32,9 @@ export function raiseHold(
     // Runs that meet the same limit together count as one strike.
     const strikes =
       earlier?.reason === hold.reason ? earlier.strikes + (isInForce(earlier, now) ? 0 : 1) : 1;
-    const until =
-      resetsAt && new Date(resetsAt) > now
-        ? new Date(resetsAt).toISOString()
-        : new Date(now.getTime() + holdDurationMs(hold.reason, strikes)).toISOString();
+    const named = Date.parse(resetsAt ?? '') - now.getTime();
+    const ms = named > 0 && named <= LONGEST_HOLD_MS ? named : holdDurationMs(hold.reason, strikes);
+    const until = new Date(now.getTime() + ms).toISOString();
     const raised = await store.holds.findOneAndUpdate(
       { _id },
       { $set: { ...hold, strikes }, $max: { until } },

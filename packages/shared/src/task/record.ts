@@ -107,6 +107,8 @@ export interface TaskRecord extends Omit<Task, 'url'> {
   faults: number;
   verify_retries_used: number;
   failed_verify?: Verify;
+  /** The agent's open to-do items, while its work spans several runs. */
+  open_todos?: string[];
   checkpoint?: Checkpoint;
   /** The latest commits that it set out to push, and so may overwrite. */
   push_tips?: string[];

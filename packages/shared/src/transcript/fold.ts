@@ -22,6 +22,7 @@ export class Fold {
   readonly #speech = new Speech(this.longStrings);
   readonly #dialogue = new Dialogue();
   readonly #todos = new TodoList();
+  #keptTodos = false;
   readonly #meter = new Meter();
   readonly #denied = new Set<string>();
   #background = new Set<string>();
@@ -64,6 +65,7 @@ export class Fold {
       interactions,
       ...this.#meter.read(),
       open_todos: this.#todos.open,
+      ...(this.#keptTodos && { kept_todos: true }),
       denied_tools: [...this.#denied],
     };
   }
@@ -101,6 +103,7 @@ export class Fold {
       case 'answered':
         return this.#dialogue.answer(event.id, event.answers, event.question);
       case 'todos':
+        this.#keptTodos = true;
         return this.#todos.replace(event.todos);
       case 'denied':
         if (event.tool && this.#denied.size < MAX_DENIED) this.#denied.add(firstLine(event.tool));
@@ -159,7 +162,8 @@ export class Fold {
     this.#speech.pause();
     const asked = questionInCall(call);
     if (asked) this.#dialogue.ask(asked);
-    if (!this.#todos.call(call)) this.#speech.resumeWork();
+    if (this.#todos.call(call)) this.#keptTodos = true;
+    else this.#speech.resumeWork();
     this.#underWay = true;
   }
 

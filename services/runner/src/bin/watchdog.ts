@@ -6,17 +6,17 @@ import { monotonicMs, parseOrder } from '../processes/orders.ts';
 import { reap } from '../processes/reap.ts';
 
 const [folder] = process.argv.slice(2);
-const timers = new Map<string, NodeJS.Timeout>();
+const watched = new Map<string, { timer: NodeJS.Timeout; kill: () => Promise<void> }>();
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { run, deadline } = parseOrder(line);
-  clearTimeout(timers.get(run));
-  timers.delete(run);
-  if (run && deadline !== undefined) {
-    const wait = Math.max(0, deadline - monotonicMs());
-    timers.set(run, setTimeout(() => void reap(run), wait).unref());
-  }
+  const { run, deadline, workspace } = parseOrder(line);
+  clearTimeout(watched.get(run)?.timer);
+  watched.delete(run);
+  if (deadline === undefined) continue;
+  const kill = (): Promise<void> => reap({ mark: run, workspace });
+  const timer = setTimeout(() => void kill(), Math.max(0, deadline - monotonicMs())).unref();
+  watched.set(run, { timer, kill });
 }
 
-await Promise.all([...timers.keys()].map((run) => reap(run)));
+await Promise.all([...watched.values()].map(({ kill }) => kill()));
 if (folder) await rm(folder, { recursive: true, force: true, maxRetries: 3 });

@@ -4,6 +4,7 @@
 export interface Order {
   run: string;
   deadline?: number;
+  workspace?: string;
 }
 
 /** Milliseconds on a clock that all processes share, and that nobody can set. */
@@ -11,11 +12,11 @@ export function monotonicMs(): number {
   return Number(process.hrtime.bigint() / 1_000_000n);
 }
 
-export function formatOrder({ run, deadline }: Order): string {
-  return `${run} ${deadline ?? ''}\n`;
+export function formatOrder(order: Order): string {
+  return `${JSON.stringify(order)}\n`;
 }
 
+/** Unchecked, since only the runner holds the pipe, and a watchdog must start quickly. */
 export function parseOrder(line: string): Order {
-  const [run = '', deadline] = line.split(' ');
-  return { run, deadline: deadline ? Number(deadline) : undefined };
+  return JSON.parse(line) as Order;
 }

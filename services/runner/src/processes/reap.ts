@@ -1,16 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MARK_VARIABLE } from './mark.ts';
-import { listProcesses, searchEnvironments } from './table.ts';
+import { type Found, findProcesses, listProcesses } from './table.ts';
 
 const ROUNDS = 200;
 const ROUND_MS = 5;
 
-/** Kills every process that carries `mark`, and looks again, since one may just have forked. */
-export async function reap(mark: string, fromPid?: number): Promise<void> {
+export interface Quarry {
+  mark: string;
+  /** A daemon that writes its title over its environment is known by working in this folder. */
+  workspace?: string;
+  /** Processes that were started before this one need not be searched. */
+  fromPid?: number;
+}
+
+/** Kills every process that carries the mark, and looks again, since one may just have forked. */
+export async function reap({ mark, ...rest }: Quarry): Promise<void> {
   for (let round = 0; round < ROUNDS; round += 1) {
-    const { found, unsure } = searchEnvironments(`${MARK_VARIABLE}=${mark}`, fromPid);
+    const { found, unsure } = findProcesses({ variable: `${MARK_VARIABLE}=${mark}`, ...rest });
     if (found.length === 0 && !unsure) return;
-    for (const pid of withOffspring(found)) sendSignal(pid, 'SIGKILL');
+    for (const pid of withKin(found)) sendSignal(pid, 'SIGKILL');
     await sleep(ROUND_MS);
   }
 }
@@ -24,14 +32,18 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-/** Children that cleared their environment are still known by their parent or their group. */
-function withOffspring(marked: number[]): Set<number> {
-  const family = new Set(marked);
-  const table = marked.length > 0 ? listProcesses() : [];
+/**
+ * Children that lost the mark are still known by their parent or their group. A run's processes
+ * start in a session of their own, so nothing else can share a group with one that is marked.
+ */
+function withKin(found: Found[]): Set<number> {
+  const family = new Set(found.map(({ pid }) => pid));
+  const table = found.length > 0 ? listProcesses() : [];
+  const marked = new Set(found.filter((one) => one.marked).map(({ pid }) => pid));
+  const groups = new Set(table.filter(({ pid }) => marked.has(pid)).map(({ group }) => group));
+  for (const { pid, group } of table) if (group > 1 && groups.has(group)) family.add(pid);
   for (const member of family) {
-    for (const { pid, parent, group } of table) {
-      if (parent === member || group === member) family.add(pid);
-    }
+    for (const { pid, parent } of table) if (parent === member) family.add(pid);
   }
   return family;
 }

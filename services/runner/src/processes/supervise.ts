@@ -29,6 +29,8 @@ export interface Supervised {
   onOutput(stream: OutputStream, bytes: Buffer): Promise<void> | undefined;
   /** Leaves its children running, for the caller to reap by their mark. */
   keepChildren?: boolean;
+  /** Children that were kept may be at work in `cwd`, and must be spared. */
+  sharesFolder?: boolean;
 }
 
 export interface Exit {
@@ -66,7 +68,8 @@ export async function supervise(job: Supervised): Promise<Exit> {
 
   const code = await waitForExit(child, pid, job.signal);
   if (!job.keepChildren) {
-    await reap(job.mark, performance.now() - startedAt < YOUNG_MS ? pid : undefined);
+    const fromPid = performance.now() - startedAt < YOUNG_MS ? pid : undefined;
+    await reap({ mark: job.mark, workspace: job.sharesFolder ? undefined : job.cwd, fromPid });
     sendSignal(-pid, 'SIGKILL');
   }
   await Promise.race([

@@ -1,6 +1,6 @@
 // Reads the system's process table: from /proc, or through `ps` where there is none.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 export interface ProcessEntry {
   pid: number;
@@ -8,8 +8,21 @@ export interface ProcessEntry {
   group: number;
 }
 
+export interface Wanted {
+  /** The start of `NAME=value`. */
+  variable: string;
+  workspace?: string;
+  fromPid?: number;
+}
+
+export interface Found {
+  pid: number;
+  /** By the variable, and not by its folder. */
+  marked: boolean;
+}
+
 export interface Search {
-  found: number[];
+  found: Found[];
   /** A process was in the middle of `exec`, when its environment reads as empty. */
   unsure: boolean;
 }
@@ -17,19 +30,25 @@ export interface Search {
 const HAS_PROC = process.platform === 'linux';
 const KERNEL_THREAD = 0x200000;
 /** Positions among the fields of /proc/<pid>/stat that follow the command's name. */
-const STAT = { state: 0, parent: 1, group: 2, flags: 6, environmentEnd: 48 };
+const STAT = { state: 0, parent: 1, group: 2, terminal: 4, flags: 6, environmentEnd: 48 };
 
-/** The processes whose environment holds `text`. `fromPid` skips those that were started earlier. */
-export function searchEnvironments(text: string, fromPid = 0): Search {
+/** Those that have the variable, and those in the workspace that have no environment to tell by. */
+export function findProcesses({ variable, workspace, fromPid = 0 }: Wanted): Search {
   if (!HAS_PROC) {
-    const lines = ps('-E', '-ww', '-o', 'pid=,command=').filter((line) => line.includes(text));
-    return { found: lines.map((line) => Number.parseInt(line, 10)), unsure: false };
+    const lines = ps('-E', '-ww', '-o', 'pid=,command=').filter((line) => line.includes(variable));
+    return {
+      found: lines.map((line) => ({ pid: Number.parseInt(line, 10), marked: true })),
+      unsure: false,
+    };
   }
   const search: Search = { found: [], unsure: false };
   for (const pid of pidsFrom(fromPid)) {
     const environment = readProc(`${pid}/environ`);
-    if (environment?.includes(text)) search.found.push(pid);
+    if (environment === undefined) continue;
+    if (environment.includes(variable)) search.found.push({ pid, marked: true });
     else if (environment === '' && isInExec(pid)) search.unsure = true;
+    else if (workspace && !environment.includes('PATH=') && isDaemonIn(pid, workspace))
+      search.found.push({ pid, marked: false });
   }
   return search;
 }
@@ -57,6 +76,16 @@ function isInExec(pid: number): boolean {
   const isProgram = stat[STAT.state] !== 'Z' && (Number(stat[STAT.flags]) & KERNEL_THREAD) === 0;
   // It may also have finished its `exec` since its environment was read.
   return isProgram && (stat[STAT.environmentEnd] === '0' || Boolean(readProc(`${pid}/environ`)));
+}
+
+/** What a person started there has a terminal, or at least an environment. */
+function isDaemonIn(pid: number, folder: string): boolean {
+  try {
+    const cwd = readlinkSync(`/proc/${pid}/cwd`);
+    return `${cwd}/`.startsWith(`${folder}/`) && statOf(pid)[STAT.terminal] === '0';
+  } catch {
+    return false;
+  }
 }
 
 function statOf(pid: number): string[] {

@@ -9,7 +9,7 @@ const RESTART_MS = 200;
 
 /** A process beside the runner, which kills its runs' processes when the runner cannot. */
 export class Watchdog {
-  readonly #deadlines = new Map<string, number>();
+  readonly #orders = new Map<string, Order>();
   readonly #folder: string;
   readonly #log: Logger;
   #child: ChildProcessByStdio<Writable, null, null>;
@@ -22,13 +22,13 @@ export class Watchdog {
     this.#child = this.#spawn();
   }
 
-  watch(run: string, deadline: number): void {
-    this.#deadlines.set(run, deadline);
-    this.#send({ run, deadline });
+  watch(order: Required<Order>): void {
+    this.#orders.set(order.run, order);
+    this.#send(order);
   }
 
   forget(run: string): void {
-    this.#deadlines.delete(run);
+    this.#orders.delete(run);
     this.#send({ run });
   }
 
@@ -61,6 +61,6 @@ export class Watchdog {
     if (this.#stopping) return;
     this.#log.warn('the watchdog died; starting another');
     this.#child = this.#spawn();
-    for (const [run, deadline] of this.#deadlines) this.#send({ run, deadline });
+    for (const order of this.#orders.values()) this.#send(order);
   }
 }

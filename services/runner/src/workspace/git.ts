@@ -1,7 +1,7 @@
 import type { Env } from '@debrief/shared/boot';
+import { agentEnvironment } from '@debrief/shared/environment';
 import { credentialsIn, withoutCredentials } from '@debrief/shared/task/repo';
 import { execa } from 'execa';
-import { agentEnvironment } from '../environment.ts';
 import { MARK_VARIABLE } from '../processes/mark.ts';
 
 /** The name of the task's repository in Debrief's own commands. No file ever holds its URL. */
@@ -17,7 +17,7 @@ const PASSED = [
 ];
 
 const CONFIG = {
-  // Nothing that the repository or the agent set up may run, and nothing may stay running.
+  // No hook may run, and nothing may stay running in the background.
   'core.hooksPath': '/dev/null',
   'core.fsmonitor': 'false',
   'gc.auto': '0',
@@ -53,7 +53,11 @@ export function createGit(runnerEnv: Env, mark: string, url = ''): Git {
     signal.throwIfAborted();
     const result = await execa('git', args, {
       cwd,
-      env: { ...gitEnvironment(runnerEnv, url), [MARK_VARIABLE]: mark, ...env },
+      env: {
+        ...gitEnvironment(runnerEnv, args.includes(REMOTE) ? url : ''),
+        [MARK_VARIABLE]: mark,
+        ...env,
+      },
       extendEnv: false,
       input: input ?? '',
       stdout: appendTo ? { file: appendTo, append: true } : 'pipe',

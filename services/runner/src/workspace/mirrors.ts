@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { type Git, REMOTE } from './git.ts';
@@ -25,32 +25,47 @@ export class Mirrors {
   }
 
   /** Fetches afresh and clones, with no checkout. Returns the commit that the ref names. */
-  clone(git: Git, { url, ref, into }: CloneRequest, signal: AbortSignal): Promise<string> {
-    const mirror = join(
-      this.#folder,
-      `${createHash('sha256').update(url).digest('hex').slice(0, 24)}.git`,
-    );
+  clone(git: Git, request: CloneRequest, signal: AbortSignal): Promise<string> {
+    const name = createHash('sha256').update(request.url).digest('hex').slice(0, 24);
+    const mirror = join(this.#folder, `${name}.git`);
     const lock = this.#locks.get(mirror) ?? new Mutex();
     this.#locks.set(mirror, lock);
 
-    const cloned = lock.runExclusive(async () => {
-      signal.throwIfAborted();
-      await mkdir(mirror, { recursive: true });
-      await git.run(mirror, ['init', '--quiet', '--bare', '--template='], { signal });
-      const commit = await fetchCommit(git, mirror, ref, signal);
-      // A clone is sure to get only what a ref reaches, and no branch need reach this commit.
-      await git.run(mirror, ['update-ref', '--no-deref', 'HEAD', commit], { signal });
-      await git.run(mirror, ['clone', '--quiet', '--no-checkout', '--origin=origin', '.', into], {
-        signal,
-      });
-      return commit;
-    });
+    const cloned = lock.runExclusive(() =>
+      cloneThrough(git, mirror, request, signal).catch(async (error: unknown) => {
+        await removeStaleLocks(mirror);
+        throw error;
+      }),
+    );
     // A halted run does not wait for another run's fetch.
     const halted = once(signal, 'abort').then((): never => {
       throw signal.reason;
     });
     return Promise.race([cloned, halted]);
   }
+}
+
+async function cloneThrough(
+  git: Git,
+  mirror: string,
+  { ref, into }: CloneRequest,
+  signal: AbortSignal,
+): Promise<string> {
+  const run = (...args: string[]): Promise<string> => git.run(mirror, args, { signal });
+  await mkdir(mirror, { recursive: true });
+  await run('init', '--quiet', '--bare', '--template=');
+  const commit = await fetchCommit(git, mirror, ref, signal);
+  // A clone is sure to get only what a ref reaches, and no branch need reach this commit.
+  await run('update-ref', '--no-deref', 'HEAD', commit);
+  await run('clone', '--quiet', '--no-checkout', '--origin=origin', '.', into);
+  return commit;
+}
+
+/** A git command that was killed leaves these, and they would fail every later run. */
+async function removeStaleLocks(mirror: string): Promise<void> {
+  const files = await readdir(mirror, { recursive: true }).catch(() => []);
+  const locks = files.filter((file) => file.endsWith('.lock'));
+  await Promise.all(locks.map((file) => rm(join(mirror, file), { force: true })));
 }
 
 async function fetchCommit(

@@ -3,18 +3,15 @@ import { join } from 'node:path';
 import type { Store } from '@debrief/shared/store/connect';
 import { downloadFile } from '@debrief/shared/store/files';
 import type { SavedWorkspace } from '@debrief/shared/task/record';
-import type { ClaimedRun } from '../runner.ts';
-import type { Git } from './git.ts';
+import type { RunContext } from '../context.ts';
 import { DEBRIEF_IDENTITY, type Workspace } from './workspace.ts';
 
 /** Makes the workspace afresh, and puts `saved` work back into it. */
 export async function prepareWorkspace(
-  { runner, task }: ClaimedRun,
-  workspace: Workspace,
-  git: Git,
+  { runner, task, workspace, git, lease }: RunContext,
   saved: SavedWorkspace | undefined,
-  signal: AbortSignal,
 ): Promise<void> {
+  const { signal } = lease;
   await Promise.all(
     [workspace.path, workspace.scratch].map((path) => mkdir(path, { recursive: true })),
   );

@@ -1,7 +1,7 @@
-// Reads the state of a workspace without disturbing an agent that is at work in it.
-import { existsSync } from 'node:fs';
-import { cp, readdir, rm } from 'node:fs/promises';
+// What a workspace holds: the task's commits, and the work on top of them.
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeTree } from './tree.ts';
 import { DEBRIEF_IDENTITY, type Workspace } from './workspace.ts';
 
 export interface Snapshot {
@@ -10,6 +10,8 @@ export interface Snapshot {
   /** All unignored files, committed or not. */
   tree: string;
   uncommitted: boolean;
+  /** The agent left the task's branch, so the folder does not show what `tree` holds. */
+  strayed?: boolean;
 }
 
 const AS_DEBRIEF = {
@@ -19,31 +21,26 @@ const AS_DEBRIEF = {
   GIT_COMMITTER_EMAIL: DEBRIEF_IDENTITY.email,
 };
 
-const NESTED = /embedded git repository: (.+)|'(.+)\/' does not have a commit checked out/g;
-const UNREADABLE = /unable to index file '(.+)'/g;
-const LEFT_BEHIND = {
-  'refs/stash': 'Stashed changes were not saved.',
-  MERGE_HEAD: 'A merge was in progress: its files were saved, but not its state.',
-  'rebase-merge': 'A rebase was in progress: its files were saved, but not its state.',
-  'rebase-apply': 'A rebase was in progress: its files were saved, but not its state.',
-};
-const MAX_NOTES = 20;
-
 /** Nothing, and no git command, for a plain folder that is empty. */
 export async function takeSnapshot(
   workspace: Workspace,
   signal: AbortSignal,
 ): Promise<Snapshot | undefined> {
-  const isEmpty = (files: string[]): boolean => files.length === 0;
-  if (!workspace.baseSha && (await readdir(workspace.path).then(isEmpty, () => false)))
-    return undefined;
+  const { baseSha, branch } = workspace;
+  if (!baseSha && (await isEmpty(workspace.path))) return undefined;
   await workspace.ensureGit(signal);
+  if (!baseSha) return { tree: await writeTree(workspace, signal), uncommitted: true };
 
-  const revisions =
-    workspace.baseSha && (await workspace.git(['rev-parse', 'HEAD', 'HEAD^{tree}'], { signal }));
-  const [head, headTree] = revisions?.split('\n') ?? [];
+  const [head, tip] = await findCommits(workspace, ['HEAD', `refs/heads/${branch}`], signal);
   const tree = await writeTree(workspace, signal);
-  return { head, tree, uncommitted: tree !== headTree };
+  const here = { head: head?.sha, tree, uncommitted: tree !== head?.tree };
+  if (!tip) return { ...here, head: here.head ?? baseSha, strayed: true };
+  if (head?.sha === tip.sha) return here;
+  if (head && (await isAncestor(workspace, tip.sha, head.sha, signal)))
+    return { ...here, strayed: true };
+
+  const merged = await mergeOnto(workspace, tip, here, signal);
+  return { head: tip.sha, tree: merged, uncommitted: merged !== tip.tree, strayed: true };
 }
 
 /** A commit on no branch, which carries the uncommitted work in a bundle. */
@@ -62,48 +59,67 @@ export async function commitLeftovers(
   signal: AbortSignal,
 ): Promise<void> {
   const snapshot = workspace.baseSha ? await takeSnapshot(workspace, signal) : undefined;
-  if (!snapshot?.uncommitted) return;
-  const commit = await workspace.git(commitTree(snapshot, message), { signal });
+  if (!snapshot?.head || !(snapshot.uncommitted || snapshot.strayed)) return;
+  const commit = snapshot.uncommitted
+    ? await workspace.git(commitTree(snapshot, message), { signal })
+    : snapshot.head;
   // A git command of the agent's may have been killed while it held the lock.
   await rm(join(workspace.gitFolder, 'index.lock'), { force: true });
-  await workspace.git(['reset', '--quiet', commit], { signal });
+  const move = snapshot.strayed ? ['checkout', '--force', '-B', workspace.branch] : ['reset'];
+  await workspace.git([...move, '--quiet', commit], { signal });
+}
+
+interface Commit {
+  sha: string;
+  tree: string;
+}
+
+/** Nothing for a name that has no commit, such as a deleted branch. */
+async function findCommits(
+  workspace: Workspace,
+  names: string[],
+  signal: AbortSignal,
+): Promise<(Commit | undefined)[]> {
+  const input = names.map((name) => `${name}\n${name}^{tree}\n`).join('');
+  const found = await workspace.git(['cat-file', '--batch-check=%(objectname)'], { signal, input });
+  const lines = found.split('\n');
+  return names.map((_, i) => {
+    const [sha, tree] = lines.slice(2 * i);
+    return sha && tree && !sha.endsWith(' missing') ? { sha, tree } : undefined;
+  });
+}
+
+async function isAncestor(
+  workspace: Workspace,
+  older: string,
+  newer: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  return (await workspace.tryGit(['merge-base', '--is-ancestor', older, newer], { signal })).ok;
+}
+
+/** The branch has commits that the folder lacks. Returns a tree with the work of both. */
+async function mergeOnto(
+  workspace: Workspace,
+  tip: Commit,
+  here: Snapshot,
+  signal: AbortSignal,
+): Promise<string> {
+  const other = await commitSnapshot(workspace, here, signal);
+  const merge = ['merge-tree', '--write-tree', '--allow-unrelated-histories', tip.sha, other];
+  const { ok, stdout } = await workspace.tryGit(merge, { signal });
+  // Git before 2.38 has no such merge.
+  const [tree] = /^[0-9a-f]+$/m.exec(stdout) ?? [];
+  const result = tree ? 'was merged in, with conflicts' : 'was not saved';
+  if (!ok) workspace.note(`The agent left the task's branch, and what it did elsewhere ${result}.`);
+  return tree ?? tip.tree;
 }
 
 function commitTree({ head, tree }: Snapshot, message: string): string[] {
   return ['commit-tree', '--no-gpg-sign', '-m', message, ...(head ? ['-p', head] : []), tree];
 }
 
-async function writeTree(workspace: Workspace, signal: AbortSignal): Promise<string> {
-  const [original, copy] = [join(workspace.gitFolder, 'index'), join(workspace.scratch, 'index')];
-  await Promise.all([copy, `${copy}.lock`].map((path) => rm(path, { force: true })));
-  // An empty index would drop files that are tracked but ignored. The time tells git which
-  // entries are too fresh to trust.
-  if (existsSync(original)) await cp(original, copy, { preserveTimestamps: true });
-
-  const options = { signal, env: { GIT_INDEX_FILE: copy } };
-  const { stderr } = await workspace.tryGit(['add', '--all', '--ignore-errors'], options);
-  if (/^fatal: /m.test(stderr)) throw new Error(`git add failed: ${stderr}`);
-  for (const note of notesOn(workspace, stderr)) {
-    if (workspace.notes.size < MAX_NOTES) workspace.notes.add(note);
-  }
-  return workspace.git(['write-tree'], options);
-}
-
-function notesOn(workspace: Workspace, warnings: string): string[] {
-  const states = Object.entries(LEFT_BEHIND).filter(([path]) =>
-    existsSync(join(workspace.gitFolder, path)),
-  );
-  const ownRepository = !workspace.baseSha && existsSync(join(workspace.path, '.git'));
-  return [
-    ...states.map(([, note]) => note),
-    ...(ownRepository
-      ? ['The agent made a git repository: its files were saved, but not its history.']
-      : []),
-    ...[...warnings.matchAll(NESTED)].map(
-      ([, full, empty]) => `The nested repository ${full ?? empty} was not saved.`,
-    ),
-    ...[...warnings.matchAll(UNREADABLE)].map(
-      ([, path]) => `${path} could not be read, and was not saved.`,
-    ),
-  ];
+/** A folder that has gone is not empty: that is a fault, which `ensureGit` reports. */
+async function isEmpty(folder: string): Promise<boolean> {
+  return (await readdir(folder).catch(() => undefined))?.length === 0;
 }

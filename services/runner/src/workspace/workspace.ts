@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git, GitOptions, GitResult } from './git.ts';
 
+const MAX_NOTES = 20;
+
 export const DEBRIEF_IDENTITY = { name: 'Debrief', email: 'debrief@localhost' };
 
 /** The folder in which an agent works: a clone, or a plain folder whose git data is kept outside. */
@@ -25,6 +27,10 @@ export class Workspace {
 
   get gitFolder(): string {
     return this.baseSha ? join(this.path, '.git') : join(this.scratch, 'plain.git');
+  }
+
+  note(text: string): void {
+    if (this.notes.size < MAX_NOTES) this.notes.add(text);
   }
 
   git(args: string[], options: GitOptions): Promise<string> {

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Env } from '@debrief/shared/boot';
+import { agentEnvironment } from '@debrief/shared/environment';
 import { Semaphore } from 'async-mutex';
 import { execa } from 'execa';
 import { z } from 'zod';
@@ -18,8 +19,7 @@ const DEFAULT_MODEL = 'haiku';
 /** Each takes about 150 MB. */
 const MAX_PROCESSES = 4;
 
-const BASIC_VARIABLE = /^(?:PATH|HOME|USER|LANG|TMPDIR|NODE_EXTRA_CA_CERTS|(?:https?|no)_proxy)$/i;
-const LOGIN_VARIABLE = /^(?:ANTHROPIC|CLAUDE)_/;
+const LOGIN_PREFIXES = ['ANTHROPIC_', 'CLAUDE_'];
 
 const FLAGS = [
   ['--print', '--output-format', 'json'],
@@ -68,11 +68,12 @@ export function connect(connection: Connection): Send {
 
 function environmentFor({ env, url, key }: Connection): Env {
   // With a key of its own, the agents' variables must not choose where it goes.
-  const inherited = Object.entries(env).filter(
-    ([name]) => BASIC_VARIABLE.test(name) || (!key && LOGIN_VARIABLE.test(name)),
+  const inherited = agentEnvironment(
+    { ...env, DEBRIEF_PASS_ENV: undefined },
+    key ? [] : LOGIN_PREFIXES,
   );
   return {
-    ...Object.fromEntries(inherited),
+    ...inherited,
     ...(url && { ANTHROPIC_BASE_URL: url }),
     ...(key && { ANTHROPIC_API_KEY: key }),
     // Ends a call that outlives a killed summarizer.

@@ -65,7 +65,7 @@ export function followedUp(
   const append: Interaction[] = [
     { type: 'follow_up', content: message.content, timestamp: now.toISOString(), by },
   ];
-  return overLimit(task, append) ?? { ...resume(task, message), append };
+  return overLimit(task, append) ?? { ...resume(task, message), open_todos: undefined, append };
 }
 
 export function retried(task: TaskRecord, { overrides }: EventOf<'retried'>): Step {

@@ -1,4 +1,5 @@
 // Steps of a run. Each is fenced: only the run that holds the lease can take it.
+import { roundCost } from '../cost.ts';
 import { type Asked, type Failure, toQuestion } from '../ending.ts';
 import { briefFromFacts } from '../facts.ts';
 import { cutText } from '../limits.ts';
@@ -71,7 +72,10 @@ export function runEnded(task: TaskRecord, event: EventOf<'run_ended'>, now: Dat
     lease_renewed_at: undefined,
     judging: { request: task.rev, forced: false },
     ...(result.checkpoint && adopt(task, result.checkpoint, result.pushed)),
-    ...(result.cost_usd !== undefined && { cost_usd: addCost(task.cost_usd, result.cost_usd) }),
+    ...(result.cost_usd !== undefined && {
+      cost_usd: roundCost((task.cost_usd ?? 0) + result.cost_usd),
+    }),
+    ...(result.exit_code !== undefined && { open_todos: todosOwed(result) }),
     ...nextState(task, run, result, now),
   };
 }
@@ -148,7 +152,8 @@ function retryAfter(
         reason,
         error,
         held_until: retry_at,
-        blocked: reason !== 'rate_limit',
+        // With a fallback it may well go on by itself; routing blocks it if it cannot.
+        blocked: reason !== 'rate_limit' && !task.agent.fallback,
       });
     case 'retry': {
       const faults = task.faults + 1;
@@ -160,6 +165,11 @@ function retryAfter(
     default:
       return undefined;
   }
+}
+
+/** Once a run has completed, its verdict has weighed them. */
+function todosOwed({ ending, evidence }: RunResult): string[] | undefined {
+  return ending.outcome === 'completed' ? undefined : evidence?.open_todos;
 }
 
 function leasedRun(task: TaskRecord, id: string): RunRecord | undefined {
@@ -205,9 +215,4 @@ function adopt(task: TaskRecord, checkpoint: Checkpoint, pushed = false): Patch 
         },
       }),
   };
-}
-
-/** Rounded, so that floating-point dust does not show in a sum of money. */
-export function addCost(total = 0, amount: number): number {
-  return Math.round((total + amount) * 1e9) / 1e9;
 }

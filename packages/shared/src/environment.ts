@@ -1,4 +1,4 @@
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from './boot.ts';
 
 const BASICS = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_CONFIG_HOME)$/;
 const PROXIES = /^(https?|all|no)_proxy$/i;
