@@ -1,7 +1,6 @@
 import { advance } from '@debrief/shared/advance';
 import { forgetHold } from '@debrief/shared/store/holds';
 import { createContext } from './context.ts';
-import { removeFolder } from './folder.ts';
 import type { Lease } from './lease.ts';
 import { executeRun } from './run.ts';
 import type { ClaimedRun } from './runner.ts';
@@ -22,9 +21,8 @@ export async function runAndCommit(claimed: ClaimedRun, lease: Lease): Promise<v
     if ('retry_at' in ending) backend.wake('fleet', {});
     else if (pastHold && !('reason' in ending)) await forgetHold(backend.store, pastHold);
   } finally {
-    const removals = [workspace.path, workspace.scratch].map(removeFolder);
-    await Promise.all(removals).catch((err: unknown) =>
-      log.warn({ err }, 'cannot remove the workspace'),
-    );
+    await workspace
+      .remove()
+      .catch((err: unknown) => log.warn({ err }, 'cannot remove the workspace'));
   }
 }

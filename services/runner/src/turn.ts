@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { downloadFile } from '@debrief/shared/store/files';
 import { roundCost } from '@debrief/shared/task/cost';
@@ -13,8 +13,7 @@ export async function prepareTurn(
 ): Promise<Turn> {
   const { task, run, adapter, workspace } = context;
   const { max_turns, allowed_tools, system_prompt } = task.agent;
-  const scratch = join(workspace.scratch, 'agent');
-  await mkdir(scratch);
+  const scratch = workspace.agentScratch;
   return {
     workspace: workspace.path,
     scratch,

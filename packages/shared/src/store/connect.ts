@@ -21,14 +21,7 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
     await checkSchemaVersion(collections);
     return {
       ...collections,
-      persist: (operation) =>
-        pRetry(operation, {
-          retries: Number.POSITIVE_INFINITY,
-          minTimeout: 50,
-          maxTimeout: 500,
-          maxRetryTime: patienceMs,
-          shouldRetry: ({ error }) => isOutage(error) && !closing.signal.aborted,
-        }),
+      persist: (operation) => persist(operation, patienceMs, closing.signal),
       ping: async () => {
         await connection.getClient().db().command({ ping: 1 });
       },
@@ -43,6 +36,24 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
     throw new UserError(
       `MONGODB_URL: cannot set up the database (${messageOf(error)}). Check the URL's user and its rights.`,
     );
+  }
+}
+
+async function persist<Result>(
+  operation: () => Promise<Result>,
+  patienceMs: number,
+  closing: AbortSignal,
+): Promise<Result> {
+  const giveUpAt = performance.now() + patienceMs;
+  const shouldRetry = (error: unknown): boolean =>
+    isOutage(error) && !closing.aborted && performance.now() < giveUpAt;
+  try {
+    // Nearly every operation succeeds at once, and need not pay for setting up its retries.
+    return await operation();
+  } catch (error) {
+    if (!shouldRetry(error)) throw error;
+    const backoff = { retries: Number.POSITIVE_INFINITY, minTimeout: 50, maxTimeout: 500 };
+    return pRetry(operation, { ...backoff, shouldRetry: (failed) => shouldRetry(failed.error) });
   }
 }
 

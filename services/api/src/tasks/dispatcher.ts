@@ -1,4 +1,5 @@
 // Places tasks as soon as something happens to them. Whatever it misses, the sweep makes good.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend } from '@debrief/shared/backend';
 import type { Service } from '@debrief/shared/boot';
 import { every } from '@debrief/shared/every';
@@ -11,6 +12,8 @@ import { cached } from '../sharing.ts';
 import { placeTasks, readFleet } from './placing.ts';
 
 const FLEET_MAX_AGE_MS = 500;
+/** A busy fleet's news is handled in batches, not with a query for each task. */
+const GATHER_MS = 50;
 const IDLE_MS = 60_000;
 
 export interface Dispatcher extends Service {
@@ -36,6 +39,7 @@ export function startDispatcher(backend: Backend): Dispatcher {
     if (fleetChanged) await placeAll(pageInState(store, 'queued'));
     // A run that met a limit is queued again by its runner, and may have a fallback.
     else if (queued.size > 0 && (await fleet.get()).holds.length > 0) await placeEach(queued);
+    await sleep(GATHER_MS);
   }
 
   async function placeAll(pages: AsyncIterable<TaskRecord[]>): Promise<void> {

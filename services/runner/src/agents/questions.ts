@@ -1,6 +1,5 @@
 // How agents without a question tool of their own ask: by a file, or by the MCP tool that fills one.
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { createReadStream, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { Asked } from '@debrief/shared/task/ending';
@@ -9,7 +8,7 @@ import type { QuestionItem } from '@debrief/shared/task/schema';
 import { decodeText } from '@debrief/shared/text-file';
 import { z } from 'zod';
 import { programCommand } from '../programs.ts';
-import { ifPresent, parseAs, readRecords } from './files.ts';
+import { parseAs, readRecords } from './files.ts';
 
 const optionSchema = z.union([
   z.union([z.string(), z.number(), z.boolean()]).transform((label) => ({ label: String(label) })),
@@ -26,7 +25,7 @@ export function toAsked(items: QuestionItem[]): Asked | undefined {
 
 /** Reads `{"question": "…", "options": ["…"]}` or plain text. A missing or blank file asks nothing. */
 export async function readQuestionFile(path: string): Promise<Asked | undefined> {
-  if (!(await ifPresent(stat(path)))?.isFile()) return undefined;
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
   const text = decodeText(await buffer(createReadStream(path, { end: LIMITS.body }))).trim();
   if (text === '') return undefined;
   return toAsked([

@@ -1,4 +1,4 @@
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Store } from '@debrief/shared/store/connect';
 import { downloadFile } from '@debrief/shared/store/files';
@@ -12,9 +12,7 @@ export async function prepareWorkspace(
   saved: SavedWorkspace | undefined,
 ): Promise<void> {
   const { signal } = lease;
-  await Promise.all(
-    [workspace.path, workspace.scratch].map((path) => mkdir(path, { recursive: true })),
-  );
+  workspace.create();
   const { repo, fetch_url: url } = task;
   if (repo && url) {
     const request = { url, ref: saved?.base_sha ?? repo.ref, into: workspace.path };

@@ -1,5 +1,5 @@
 // What a workspace holds: the task's commits, and the work on top of them.
-import { readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeTree } from './tree.ts';
 import { DEBRIEF_IDENTITY, type Workspace } from './workspace.ts';
@@ -27,7 +27,7 @@ export async function takeSnapshot(
   signal: AbortSignal,
 ): Promise<Snapshot | undefined> {
   const { baseSha, branch } = workspace;
-  if (!baseSha && (await isEmpty(workspace.path))) return undefined;
+  if (!baseSha && workspace.isEmpty()) return undefined;
   await workspace.ensureGit(signal);
   if (!baseSha) return { tree: await writeTree(workspace, signal), uncommitted: true };
 
@@ -117,9 +117,4 @@ async function mergeOnto(
 
 function commitTree({ head, tree }: Snapshot, message: string): string[] {
   return ['commit-tree', '--no-gpg-sign', '-m', message, ...(head ? ['-p', head] : []), tree];
-}
-
-/** A folder that has gone is not empty: that is a fault, which `ensureGit` reports. */
-async function isEmpty(folder: string): Promise<boolean> {
-  return (await readdir(folder).catch(() => undefined))?.length === 0;
 }

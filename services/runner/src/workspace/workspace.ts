@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeFolder } from '../folder.ts';
 import type { Git, GitOptions, GitResult } from './git.ts';
 
 const MAX_NOTES = 20;
@@ -11,6 +12,8 @@ export class Workspace {
   readonly path: string;
   /** For Debrief's own files, which the agent's commits must not pick up. */
   readonly scratch: string;
+  /** For the adapter's files. */
+  readonly agentScratch: string;
   readonly branch: string;
   /** Absent in a plain folder. */
   baseSha: string | undefined;
@@ -21,12 +24,33 @@ export class Workspace {
   constructor(path: string, branch: string, git: Git) {
     this.path = path;
     this.scratch = `${path}.debrief`;
+    this.agentScratch = join(this.scratch, 'agent');
     this.branch = branch;
     this.#git = git;
   }
 
   get gitFolder(): string {
     return this.baseSha ? join(this.path, '.git') : join(this.scratch, 'plain.git');
+  }
+
+  // Calls on empty folders are synchronous, since a trip to the thread pool costs more than they do.
+
+  create(): void {
+    for (const folder of [this.path, this.agentScratch]) mkdirSync(folder, { recursive: true });
+  }
+
+  isEmpty(): boolean {
+    return existsSync(this.path) && readdirSync(this.path).length === 0;
+  }
+
+  async remove(): Promise<void> {
+    for (const folder of [this.path, this.agentScratch, this.scratch]) {
+      try {
+        rmdirSync(folder);
+      } catch {
+        await removeFolder(folder);
+      }
+    }
   }
 
   note(text: string): void {
