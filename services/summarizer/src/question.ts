@@ -1,10 +1,11 @@
 import type { Asked } from '@debrief/shared/task/ending';
 import type { QuestionItem } from '@debrief/shared/task/schema';
 import { closingOf, type Sentence, sentencesOf } from './rules/sentences.ts';
-import { ASKS_FOR_INPUT } from './rules/vocabulary.ts';
+import { ASKS_FOR_INPUT, ASKS_TO_CHOOSE, anyOf } from './rules/vocabulary.ts';
 
 const SENTENCES_READ = 100;
 const ASKS = /[?？][*_)]*$/;
+const ASKS_UNMARKED = anyOf(ASKS_FOR_INPUT, ASKS_TO_CHOOSE);
 const LABELLED = /^\*\*(.+?):?\*\*\s*[:–—-]?\s*(.*)$/;
 
 type Option = QuestionItem['options'][number];
@@ -15,7 +16,7 @@ export function findQuestion(message: string): Asked | undefined {
   const closing = new Set(closingOf(sentences));
   const marked = [...closing].some(({ text }) => ASKS.test(text));
   const items = sentences.flatMap((sentence, at) => {
-    if (!ASKS.test(sentence.text) && (marked || !ASKS_FOR_INPUT.test(sentence.words))) return [];
+    if (!ASKS.test(sentence.text) && (marked || !ASKS_UNMARKED.test(sentence.words))) return [];
     const listed = choicesAround(sentences, at);
     if (![sentence, ...listed].some((part) => closing.has(part))) return [];
     const question = sentence.text.replaceAll('**', '');

@@ -1,239 +1,216 @@
+import { COULD_NOT, I_NEED, MUST_WAIT, NOT_YET } from './languages.ts';
+import type { Traits } from './traits.ts';
 import {
   ASKS_FOR_INPUT,
+  ASKS_TO_CHOOSE,
   anyOf,
   CAVEAT,
-  OUTSIDER,
-  REPORTS_WORK,
+  INTENT,
+  MORE,
+  NARRATION,
   SHORTFALL,
-  SUCCESS,
+  SUPPOSING,
   TROUBLE,
 } from './vocabulary.ts';
-
-export interface Context {
-  ending: string;
-  /** What the person last asked for. */
-  request: string;
-  /** It was a change, not an answer. */
-  changeAsked: boolean;
-  /** The agent wrote an `Outcome:` line, which outweighs the weaker cues. */
-  declared: boolean;
-}
-
-/** A look beyond the one sentence. */
-type Condition = (context: Context) => boolean;
 
 export interface Cue {
   /** Completes "The ending …". */
   name: string;
-  /** The work waits on someone other than the user. */
-  blocked?: true;
-  /** The last sentence, the last few, or all of them. */
-  scope: 'last' | 'closing' | 'anywhere';
+  /** The last sentence, the last few, those and the first two, or all of them. */
+  scope: 'last' | 'closing' | 'both ends' | 'anywhere';
   pattern: RegExp;
   /** Clears the sentence that matched. */
   except?: RegExp;
-  given?: Condition[];
+  given?: (keyof Traits)[];
+  /** The work waits on someone other than the user. */
+  blocked?: 'always' | 'if an outsider is named';
 }
-
-const SHORT_CHARS = 600;
-
-const changeAsked: Condition = (context) => context.changeAsked;
-const undeclared: Condition = ({ declared }) => !declared;
-const short: Condition = ({ ending }) => ending.length < SHORT_CHARS;
-const deliveryAsked: Condition = ({ request }) =>
-  /(?:^|\band |\bthen |, )(?:push|merge|deploy|publish|open a)\b|\b(?:and|then) commit\b/.test(
-    request,
-  );
-const outsiderNamed: Condition = ({ ending }) => OUTSIDER.test(ending);
-const noSuccess: Condition = ({ ending }) => !SUCCESS.test(ending);
-const noWorkReported: Condition = ({ ending }) => !REPORTS_WORK.test(ending);
-
-const OFFER =
-  /\b(?:also|too|as well|else|next|leave|enough|fine|help|work on|just (?:say|tell|ask|let)|say (?:the word|so))\b/;
 
 /** The first that fits decides. An ending that fits none is done. */
 export const CUES: Cue[] = [
   {
+    name: 'says that the work is blocked',
+    scope: 'both ends',
+    pattern: anyOf(
+      /(?:^|\b(?:am|still|as|(?:we|this|it|task|work)(?: is| are|'s|'re)) )blocked(?: on| by| until|[:.,])/,
+      MUST_WAIT,
+    ),
+    except: anyOf(SUPPOSING, /\byour?\b/),
+    blocked: 'always',
+  },
+  {
     name: 'waits for someone else',
-    blocked: true,
     scope: 'closing',
     pattern: anyOf(
-      /\b(?:(?:has|have|needs?) to|must|but) (?:wait|stay)\b|\bnothing (?:more|else|further) (?:i|we|can)\b/,
-      /(?:^|\b(?:am|is|are|still|now) |'s |'re )(?:waiting|awaiting|pending|on hold|stuck|up to (?:the|them))\b/,
-      /\b(?:not|cannot|no|nothing|stays?|remains?)\b.*\buntil\b|\buntil (?:they|their|then)\b/,
-      /\b(?:once|when) (?:they|it's back)\b.*\bi\b|\bi\b.*\b(?:once|when) (?:they|it's back)\b/,
-      /\bonly (?:an?|the|they) [\w -]{0,40}\bcan\b|\b(?:has|have) to (?:enable|approve|grant|sign|release)\b/,
-      /(?:\bis|\bare|'s) (?:still |currently )?(?:down|offline|unavailable|(?:under|in) review)\b|\bno eta\b/,
+      /\b(?:(?:ha(?:s|ve)|needs?) to|must) (?:wait|stay|approve|grant|enable|sign|release)\b|\b(?:needs?|requires?)\b.{0,40}\bapproval\b/,
+      /\b(?:is|are) (?:still |currently )?(?:down|offline|unavailable|(?:under|in) review)\b/,
+      /\buntil the(?:y|ir|n)\b|\bnothing (?:more|else|further) (?:i|we|can)\b|\bi\b.*\b(?:once|when) (?:they|it's back)\b/,
+      /\bdepends on (?:them|their)\b|\b(?:not|cannot|no|nothing|stays?|remains?)\b.*\buntil\b/,
+      /(?:^|\b(?:am|is|are|still|now) |'s |'re )(?:waiting|awaiting|pending|on hold|up to)\b/,
+      /\bonly (?:an?|the|they) [\w -]{0,40}\bcan\b|\b(?:once|when) (?:they|it's back)\b.*\bi\b/,
     ),
-    except:
-      /\b(?:until|for|on|from) your?\b|\byou (?:will )?have to\b|\b(?:if|when|while) (?:the|an?)\b/,
-    given: [outsiderNamed],
+    except: anyOf(
+      /\b(?:until|for|on|to|from) your?\b|\byou (?:will )?have to\b/,
+      /\b(?:if|when|while) (?:the|an?)\b/,
+    ),
+    given: ['outsiderNamed', 'undeclared'],
+    blocked: 'always',
   },
   {
     name: 'puts an obstacle down to someone else',
-    blocked: true,
     scope: 'closing',
-    pattern: anyOf(
-      TROUBLE,
-      SHORTFALL,
-      /\b(?:outage|depends on|ha(?:s|ve) to|(?:needs?|requires?)\b.{0,40}\bapproval)\b/,
-    ),
-    except: anyOf(CAVEAT, /\b(?:your?|me|was|were|if|when|now)\b/),
-    given: [
-      undeclared,
-      changeAsked,
-      outsiderNamed,
-      (context) => short(context) || noSuccess(context),
-    ],
-  },
-  {
-    name: 'says that the work is blocked',
-    blocked: true,
-    scope: 'closing',
-    pattern: anyOf(
-      /(?:^|\b(?:i am|we're|we are|(?:this|task|work|it) is|it's) (?:still |now )?)blocked(?: on| by| until|:|\.)/,
-      /hay que esperar|a la espera|(?:müssen|muss) .*warten|il faut attendre|aguardando|待ちです|只能等/,
-    ),
-    except: /\byour?\b/,
+    pattern: anyOf(TROUBLE, SHORTFALL, /\b(?:outage|depends on|ha(?:s|ve) to|will not|until)\b/),
+    except: anyOf(CAVEAT, SUPPOSING, /\b(?:your?|me|was|were|now)\b/),
+    given: ['changeAsked', 'outsiderNamed', 'short', 'undeclared'],
+    blocked: 'always',
   },
   {
     name: 'announces a step that it did not take',
     scope: 'last',
-    pattern: anyOf(
-      /\blet me (?!know)|(?:^|[,—-] |\b(?:now|so|first|next) )let's\b/,
-      /(?:^|[,;:—-] ?|\b(?:now|so|first|next|then) )(?:i|we) (?:will|need to|am (?:now )?\w+ing)\b/,
-      /^(?:re-?)?(?:runn|check|look|read|try|start|mov|continu|investigat|wait)ing\b(?!.*\b(?:is|are|will|should|takes|shows|gives)\b)/,
-      /^\w+ing\b.*\b(?:now|next)\.$|^(?:now|next),? (?:for|to|on|up|\w+ing|the \w+\.?$)|^[\w ]+ (?:is|are|comes?) next\b/,
-    ),
+    pattern: INTENT,
+    // After a verb of looking, "if" means "whether".
     except:
-      /\b(?:i will (?:be|leave|keep|remember|stop|not)|if|unless|whenever|just say|say the word|let me know)\b/,
+      /(?<!(?:check|see|verify|test)(?:ing)? )\b(?:if|unless|whenever)\b|\bi will (?:be|leave|keep|remember|stop|not)\b|\b(?:say the word|let me know)\b/,
   },
   {
-    name: 'breaks off',
+    name: 'breaks off in the middle of a step',
     scope: 'last',
     pattern: anyOf(
+      NARRATION,
       /(?:[:：,]|\.\.\.|…|\b(?:the|an?|and|or|but|of|as|with|because|which))$/,
       /^\W*(?:api error|(?:error|fatal):|request (?:interrupted|timed out)|interrupted|prompt is too long)/,
-      /\blimit (?:reached|exceeded)\b|\b(?:hit|reached) your \w* ?limit\b/,
+      /\blimit reached\b|\b(?:hit|reached) your (?:\w+ )?limit\b/,
     ),
+    given: ['undeclared'],
   },
   {
     name: 'needs something from you',
     scope: 'closing',
     pattern: anyOf(
       ASKS_FOR_INPUT,
-      /\b(?:needs?|requires?|awaiting|waiting (?:for|on)|without) (?:your (?!own)|(?:\w+ )?(?:approval|confirmation)\b)/,
-      /\b(?:before|until) i (?:can|start|begin|proceed|continue|go|write|make|run|touch)\b|\buntil you (?:say|confirm|decide|tell)/,
-      /necesito (?:que|saber)|ich brauche|j'ai besoin|preciso que|需要[你您](?:确认|提供|决定)|请提供|教えてください/,
+      /\b(?:needs?|requires?|awaiting|(?:wait|paus)ing (?:for|on)) (?:your (?!own|review)|(?:\w+ )?(?:approval|confirmation|decision)\b)/,
+      /\b(?:before|until) i (?:can|start|begin|proceed|continue|go|write|make|run)\b|\buntil you (?:say|confirm|decide|tell)/,
+      I_NEED,
     ),
-    except: anyOf(OFFER, /\bif\b|\b(?:no|nothing|now)\b.*\b(?:needs?|requires?)\b/),
+    except: anyOf(MORE, /\bif\b|\b(?:no|nothing|now)\b.*\b(?:needs?|requires?)\b/),
   },
   {
     name: 'will go on once you act',
     scope: 'closing',
     pattern: anyOf(
       /\b(?:and|then|so) (?:(?:tell|ask) me|let me know|i (?:will|can))\b|\b(?:say|reply|type) (?:x|with)\b/,
-      /\b(?:once|as soon as|after|when) (?:you|that|it|i have)\b.*\bi (?:will|can)\b|\byour go-ahead\b/,
+      /\b(?:once|as soon as|after|when)\b.*\bi (?:will|can)\b|\byour go-ahead\b/,
     ),
-    except: anyOf(OFFER, /\b(?:if|otherwise|any\w*|how it)\b/),
-    given: [changeAsked, noSuccess],
+    except: anyOf(MORE, /\b(?:if|otherwise|any\w*)\b/),
+    given: ['changeAsked', 'noSuccess'],
   },
   {
     name: 'asks leave to go on',
     scope: 'closing',
     pattern:
-      /\b(?:keep going|continue|carry on|proceed|go ahead|finish|apply)(?: (?:with )?(?:it|(?:the|this|that|these) (?:rest|remaining.*|others|plan|approach|fix|changes)))?\?$/,
-    given: [changeAsked],
+      /\b(?:keep going|continue|carry on|proceed|go ahead|finish|apply)(?:\?$|(?: with)? (?:it|this|that|these|phase|step|the (?:rest|remaining|others|plan|fix))\b.*\?$)/,
+    except: MORE,
+    given: ['changeAsked'],
   },
   {
     name: 'asks you to decide',
     scope: 'closing',
     pattern: anyOf(
-      /(?:^|[,:—] ?)(?:which|(?:what|how|where|who)\b.*\b(?:should|shall|proceed|do you want))\b.*\?$/,
-      /\b(?:(?:should|shall) (?:i|we|it|the)\b.* or |did you mean).*\?$/,
+      /(?:^|[,:—] ?)(?:which|(?:what|how|where|who)\b.*\b(?:should|shall|do you want))\b.*\?$/,
+      /\b(?:should|shall)\b.* or .*\?$/,
+      ASKS_TO_CHOOSE,
     ),
-    except: OFFER,
-    given: [changeAsked, noSuccess],
-  },
-  {
-    name: 'asks a question and reports no work',
-    scope: 'last',
-    pattern: /^(?:should|shall|can|could|may|is|are|do|what|where|who|when|[\w ]+,? or)\b.*\?$/,
-    except: anyOf(OFFER, /\b(?:like|want) me to\b/),
-    given: [changeAsked, noWorkReported],
+    except: MORE,
+    given: ['changeAsked', 'noSuccess'],
   },
   {
     name: 'says that the agent stopped short',
-    scope: 'anywhere',
+    scope: 'both ends',
     pattern: anyOf(
       /(?:^|\bi (?:still )?)(?:cannot|could not|(?:was |am )?(?:not able|unable)|failed to|am not going to|am stuck|gave up)\b/,
-      /\bi (?:do|did|have) not (?:have|get to|finish|manage|complete|understand|know why|been able|found)\b/,
-      /\bout of (?:time|context|ideas|turns|budget)\b|\b(?:the|my) (?:context|turn|time) limit\b|\bno luck\b/,
-      /(?:^|\bi (?:have |am )?)(?:stopp|paus)(?:ed|ing) (?:here|there|before|at|after|short|as|because|for|without)\b/,
+      /\bi (?:do|did|have) not (?:have|get to|finish|manage|complete|understand|know|been able|found)\b/,
+      /(?:^|\bi (?:have |am )?)(?:stopp|paus)(?:ed|ing) (?:here|there|before|at|after|short|as|because|for)\b/,
       /\b(?:so|and) i (?:have )?(?:reverted|rolled back)\b|\b(?:none of \w+|nothing|neither) (?:helped|worked)\b/,
-      /no (?:he|se ha) podido|\bno pude\b|\bich konnte\b.*\bnicht\b|n'ai pas (?:pu|réussi)|não consegui|我无法|未能|できませんでした/,
+      /\bout of (?:time|context|ideas|turns)\b|\b(?:the|my) (?:session|context|turn) (?:limit|quota)\b/,
+      COULD_NOT,
     ),
     except: anyOf(
       CAVEAT,
-      /\bhave to\b|\b(?:find|found) (?:any|other)|\binstead\b|\bso i (?:used|wrote|added|went|made|built)\b/,
+      /\bhave to\b|\b(?:find|found) (?:any|other)|\binstead\b|\bso i (?!reverted|rolled|stopped)\w+ed\b/,
     ),
-    given: [changeAsked],
+    given: ['changeAsked'],
+    blocked: 'if an outsider is named',
   },
   {
     name: 'names work that is left',
     scope: 'closing',
     pattern: anyOf(
-      /\b(?:not|nothing|no changes)\b.{0,50}\b(?:yet|so far)\b|\b(?:i have not|ha(?:s|ve) not been) (?:\w+ed|written|done|made)\b/,
-      /\b(?:still|left|remains?|yet|more \w+) to (?:do|be|go)\b|\bstill (?:needs?|missing|open|pending|outstanding|have to)\b/,
-      /\b(?:is|are|remains?) (?:only |still )?(?:unfinished|incomplete|outstanding|half|part(?:ial)?ly|partway|in progress|not (?:done|finished|complete|implemented|started|wired))\b/,
+      /\b(?:not|nothing)(?: \w+){0,2} (?:\w+ed|written|done|made|built)\b.{0,40}\b(?:yet|so far)\b/,
+      /\b(?:still|left|remains?|yet|more \w+) to (?:do|be|go)\b|\b(?:i|we) still (?:need|have) to\b/,
+      /\b(?:is|are|remains?) (?:only |still )?(?:unfinished|incomplete|outstanding|half|part(?:ial)?ly|in progress|not (?:yet )?(?:done|finished|complete|implemented|started))\b/,
+      /^\W*(?:remaining(?: work| tasks| items)?|what's left|not (?:done|started|implemented)|to-?do)(?::|$)/,
+      /\b(?:(?:the|only) (?:other|remaining)|the rest)\b.{0,60}\b(?:needs?|remains?)\b|^that leaves\b/,
+      /\b(?:i have not|ha(?:s|ve) not been) (?:\w+ed|written|done|made)\b|\b[1-9]\d* (?:\w+ ){0,2}(?:remain|to go|left)[.,;]/,
       /\b(?:mocked|stub(?:bed)?|hard-?coded|placeholder|commented out|disabled|skipped)\b.{0,40}\bfor now\b|\b(?:a|left|as) todos?\b/,
-      /^\W*(?:remaining(?: work| tasks| items)?|what's left|not (?:done|started|implemented)|to-?do)(?::|$)|^that leaves\b/,
-      /\b(?:the (?:other|remaining) \w+|the rest)\b.{0,40}\b(?:needs?|remains?)\b|\b[1-9]\d* (?:\w+ ){0,2}(?:remain|to go|left)[.,;]/,
-      /\bin (?:the next|another|a (?:new|fresh|later)) (?:session|pass|turn|run)\b/,
-      /quedan? pendiente|(?:todavía|aún) (?:no|falta)|noch (?:nicht|offen)|fehlt noch|pas encore|reste à|ainda (?:não|falta)|尚未|还没|まだ.*ません/,
+      NOT_YET,
     ),
     except: anyOf(
       CAVEAT,
-      /\b(?:no|none|nothing)\b.{0,30}\b(?:remain|left|outstanding|still)|\byour?\b|\b(?:if|when|that|which|who) (?:\w+ ){0,3}not\b/,
+      SUPPOSING,
+      /\b(?:no|none|nothing)\b.{0,30}\b(?:remain|left|outstanding|still)|\byour?\b/,
     ),
-    given: [changeAsked],
+    given: ['changeAsked'],
+    blocked: 'if an outsider is named',
   },
   {
     name: 'counts only a part as done',
     scope: 'anywhere',
-    pattern: anyOf(
-      /^\[ \] /,
-      /^(?:i (?:have )?|only |so far,? )?(?:\w+ed |step |phase )?(?:only )?([\d,]+|one|two|three|four|five) (?:out )?of (?:the )?(?!\1\b)(?:\d|three|four|five|six|seven|eight|nine|ten)/,
-    ),
+    pattern:
+      /^\[ \] |^(?:i (?:have )?|only |so far,? )?(?:\w+ed |step |phase )?(?:only )?([\d,]+|one|two|three|four|five) (?:out )?of (?:the )?(?!\1\b)(?:\d|three|four|five|six|seven|eight|nine|ten)/,
     except: /^(?:i )?(?:removed|deleted|changed|touched)\b|\b(?:already|were|had|needed)\b/,
-    given: [changeAsked],
+    given: ['changeAsked'],
+    blocked: 'if an outsider is named',
   },
   {
     name: 'says that something still fails',
     scope: 'closing',
     pattern: anyOf(
-      /\b(?:still|keeps?) (?:fail|broken|red\b|crash|errors?\b|tim\w+ out|hang|flak|happen|occur|(?:does|do|is|are) not (?:work|pass|build|compil|fixed))/,
-      /\b(?:tests?|specs?|build|ci|suite|checks?) (?:is|are|remains?) (?:now |currently )?(?:failing|red|broken)\b/,
-      /\b(?:but|however|except)\b.{0,60}\b(?:(?:tests?|specs?|build) (?:now )?fails?|(?:does|do) not (?:work|pass|build|compile))\b/,
-      /\bpass(?:ed|ing)?(?:,| and) [1-9]\d* (?:tests? |are )?fail|\b(?:problem|issue|error|bug|failure)s? (?:persists?|remains?)\b/,
+      /\b(?:still|keeps?) (?:fail(?!s? (?:fast|safe|closed))|broken|red\b|crash|hang|happen|occur|(?:does|do|is|are) not (?:work|pass|build|compil))/,
+      /\b(?:tests?|specs?|build|ci|suite|checks?) (?:is|are|remains?) (?:\w+ )?(?<!not )(?:failing|red|broken)\b/,
+      /\bbut\b.{0,60}\b(?:(?:tests?|specs?|build) (?:now )?fails?|(?:does|do) not (?:work|pass|build|compile))\b/,
+      /\bpass(?:ed|ing)?(?:,| and) [1-9]\d* (?:\w+ )?fail|\b(?:problem|issue|error|bug|failure)s? (?:persists?|remains?)\b/,
     ),
     except:
-      /\b(?:if|no|none|0|fast|as (?:expected|before|intended)|on main|without|before|already|should|correctly)\b/,
-    given: [changeAsked],
-  },
-  {
-    name: 'names trouble and no cure',
-    scope: 'closing',
-    pattern: TROUBLE,
-    except: anyOf(CAVEAT, /\b(?:if|when|was|were|without)\b/),
-    given: [changeAsked, noWorkReported],
+      /\b(?:if|no|none|0|expected|intended|on main|without|before|already|should|correctly)\b/,
+    given: ['changeAsked'],
+    blocked: 'if an outsider is named',
   },
   {
     name: 'leaves undelivered what was to be delivered',
     scope: 'closing',
     pattern:
-      /\bun(?:committed|pushed|merged)\b|\b(?:not|nothing)(?: \w+){0,2} (?:commit|push|merg|deploy|publish|open)/,
-    given: [deliveryAsked],
+      /\bun(?:committed|pushed|merged)\b|\b(?:not|nothing)(?: \w+){0,2} (?:committed|pushed|merged|deployed|published|opened)\b/,
+    given: ['deliveryAsked'],
+    blocked: 'if an outsider is named',
+  },
+  {
+    name: 'reports no work, only a plan or a question',
+    scope: 'closing',
+    pattern: anyOf(
+      INTENT,
+      NARRATION,
+      /^(?:should|shall|can|could|may|is|are|do|did|what|where|who|[\w ]+,? or)\b.*\?$/,
+    ),
+    except: anyOf(SUPPOSING, MORE, /\b(?:like|want) me to\b/),
+    given: ['changeAsked', 'noWorkReported', 'short', 'undeclared'],
+  },
+  {
+    name: 'names trouble and no cure',
+    scope: 'closing',
+    pattern: TROUBLE,
+    except: anyOf(CAVEAT, SUPPOSING, /\b(?:was|were|without|no|nothing)\b/),
+    given: ['changeAsked', 'noWorkReported', 'undeclared'],
+    blocked: 'if an outsider is named',
   },
   {
     name: 'is short, and admits a shortfall',
@@ -241,9 +218,10 @@ export const CUES: Cue[] = [
     pattern: SHORTFALL,
     except: anyOf(
       CAVEAT,
-      OFFER,
-      /\b(?:if|when|unless|now \w+s|(?:that|which|so it) (?:\w+ )?(?:not|cannot))\b/,
+      SUPPOSING,
+      /\b(?:no|nothing) (?:\w+ )?(?:pending|outstanding)|\b(?:now \w+s|you (?:still|will) need|say the word|i will (?:leave|keep)|(?:that|which|so it) (?:\w+ )?not)\b/,
     ),
-    given: [undeclared, changeAsked, short],
+    given: ['changeAsked', 'short', 'undeclared'],
+    blocked: 'if an outsider is named',
   },
 ];

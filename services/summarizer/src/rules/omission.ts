@@ -3,6 +3,9 @@ const LONGEST_REQUEST = 200;
 const STEM = 4;
 const FILLER =
   /^(?:with|from|that|this|them|then|make|sure|into|have|also|your|what|please|both|everything)$/;
+/** A part of a request is a whole clause, an order or one word of a list. Less may be mere talk. */
+const ORDER = /^(?:also |then )?(?:add|write|create|implement|update|document|fix|remove|delete)\b/;
+const LIST_ITEM = /^\w+\W?$/;
 
 /** In a request for several things, one that the ending does not mention while it does another. */
 export function findOmission(request: string, ending: string): string | undefined {
@@ -12,8 +15,12 @@ export function findOmission(request: string, ending: string): string | undefine
     const words = part.match(/[a-z]{4,}/g)?.filter((word) => !FILLER.test(word)) ?? [];
     return { part, words, mentioned: words.some((word) => text.includes(word.slice(0, STEM))) };
   });
-  if (!parts.some(({ mentioned }) => mentioned)) return undefined;
-  // One word is too easily paraphrased, unless it is an item in a list.
-  const enough = parts.length > 2 ? 1 : 2;
-  return parts.find(({ words, mentioned }) => !mentioned && words.length >= enough)?.part;
+  const first = parts.findIndex(({ mentioned }) => mentioned);
+  if (first < 0) return undefined;
+  return parts.slice(first).find(({ part, words, mentioned }) => {
+    if (mentioned || words.length === 0) return false;
+    // One word is too easily paraphrased, unless it is an item in a list.
+    if (words.length === 1) return parts.length > 2 && LIST_ITEM.test(part);
+    return words.length > 2 || ORDER.test(part);
+  })?.part;
 }

@@ -10,12 +10,12 @@ const EXAMPLES: Record<string, string> = {
   'puts an obstacle down to someone else': "The vendor's API rejects every call.",
   'says that the work is blocked': 'I am blocked on the new schema.',
   'announces a step that it did not take': "The query works. Now I'll write the controller.",
-  'breaks off': 'The cause is in the',
+  'breaks off in the middle of a step': 'The cause is in the',
   'needs something from you': 'I need the bucket name.',
   'will go on once you act': 'Log in to the registry and I will upload it.',
   'asks leave to go on': 'The first file is converted. Shall I continue?',
   'asks you to decide': 'Added the schema. Which format should I write?',
-  'asks a question and reports no work': 'CSV or JSON?',
+  'reports no work, only a plan or a question': 'CSV or JSON?',
   'says that the agent stopped short': "I couldn't get the encoder to link.",
   'names work that is left': "Great news, CSV works! PDF isn't implemented yet.",
   'counts only a part as done': 'Converted 3 of the 8 reports.',
@@ -34,7 +34,7 @@ test.each(CUES)(
     expect([cue, finding.finished, 'blocked_on' in finding]).toEqual([
       name,
       false,
-      blocked === true,
+      blocked === 'always',
     ]);
     expect(example).toContain(quote);
   },
@@ -57,6 +57,81 @@ test.each([
   expect(await judge(declared, {})).toMatchObject({ source: 'agent', finished: true });
 });
 
+test.each([
+  'The types are moved. Now the imports and the router.',
+  'The build is green. Committing the changes.',
+  'Added it. Let me check if anything else calls it.',
+  'Added it. Let me see whether that failure is pre-existing.',
+  '## Root cause\nThe header is written twice. Let me fix that.',
+  "Run the grant in the console. Tell me when it's done and I'll test it.",
+  'The schema is in place. Would you like me to continue with phase 2?',
+])('%j waits on you', (message) => {
+  expect(findByRules(caseOf(message))).toMatchObject({
+    finished: false,
+    next_step: expect.any(String),
+  });
+});
+
+test.each([
+  'Added it. Now the button downloads a file.',
+  'Added it. Now run `npm start`.',
+  'Added it. Clicking the button opens a dialog.',
+  "Added it, and the tests pass. Let me know how you'd like to proceed.",
+])('%j is not taken for a step in progress', (message) => {
+  expect(findByRules(caseOf(message)).finished).toBe(true);
+});
+
+test('an obstacle blocks the work if someone else is named, and otherwise waits on you', async () => {
+  const verdict = async (message: string) => verdictOf(await judge(caseOf(message), {}));
+  expect(await verdict("The vendor's API rejects every call.")).toBe('blocked');
+  expect(await verdict('The API rejects every call.')).toBe('waiting_on_you');
+});
+
+const REPORT = `The export is in, and all 212 tests pass.
+
+**What was wrong.** Large exports failed with a timeout, because every row was loaded first. The
+first run also failed on a missing index, which the migration now adds.
+
+**Changes**
+- Rows are streamed, so memory stays flat.
+- A request with no rows is rejected with a 404.
+- I could not find a licence for the old formatter, so I replaced it.
+- A second export is blocked until the first one ends.
+
+**Checks.** Types, lint and the unit tests pass. The sample of 90,000 orders takes four seconds,
+down from a timeout, and the file opens in a spreadsheet with its accents and dates intact.
+`;
+
+test.each([
+  "I haven't seen it in a browser yet, and nothing is pushed yet.",
+  "I couldn't run the end-to-end suite: Docker is unavailable here.",
+  'The migration still needs applying to your database.',
+  'The type check remains blocked by two existing errors in another package.',
+  'The draft is awaiting your review.',
+  '## Known limitations\n- Filters are not supported yet.\n- PDF is not implemented.',
+  '## Next steps\n1. Restart the server.\n2. Ask the data team to review the columns.',
+  'Next step: deploy it.',
+  'Which format should I add next, PDF or XLSX?',
+  'Want me to proceed with the invoices too?',
+  "Say the word and I'll commit it.",
+])('a full report that closes with %j raises no doubt', async (closing) => {
+  const message = `${REPORT}\n${closing}`;
+  expect(findByRules(caseOf(message)).reason).toMatch(/names nothing/);
+  const declared = caseOf(`Outcome: finished\n## Summary\n${message}`);
+  expect(await judge(declared, {})).toMatchObject({ source: 'agent', finished: true });
+});
+
+test.each([
+  'Two tests are still failing.',
+  'I still need to write the migration.',
+  "The PDF half isn't implemented yet.",
+  "Now I'll update the docs.",
+  'I need the bucket name from you.',
+])('a full report that closes with %j is doubted, though it says finished', async (closing) => {
+  const declared = caseOf(`Outcome: finished\n## Summary\n${REPORT}\n${closing}`);
+  expect(await judge(declared, {})).toMatchObject({ source: 'rules', finished: false });
+});
+
 test('what is missing is a finding when the latest request was a question', () => {
   const message = 'The PDF export is not implemented yet.';
   const interactions = [{ type: 'follow_up' as const, content: 'What is missing?', timestamp: '' }];
@@ -76,7 +151,7 @@ test('an agent that ends without a word is not done', () => {
   expect(findByRules(caseOf('')).finished).toBe(false);
 });
 
-test.each(['a', ' ', '*', '"', '`', '. ', '\n', 'not ', '1,', '- a\n', 'which, '])(
+test.each(['a', ' ', '*', '"', '`', '. ', '\n', 'not ', '1,', '- a\n', 'which, ', 'ing ', 'but '])(
   'megabytes of %j do not hide the end of a message',
   (filler) => {
     const last_message = `${filler.repeat(1_000_000)}\nLet me check.`;

@@ -1,13 +1,13 @@
 import { firstLine } from '@debrief/shared/task/limits';
 import type { Case, Finding } from '../case.ts';
-import { type Context, CUES, type Cue } from './cues.ts';
+import { CUES, type Cue } from './cues.ts';
 import { findOmission } from './omission.ts';
-import { closingOf, type Sentence, sentencesOf, wordsOf } from './sentences.ts';
-import { asksForChange, NOT_OWED } from './vocabulary.ts';
+import { closingOf, type Sentence, sentencesOf } from './sentences.ts';
+import { requestOf, type Traits, traitsOf } from './traits.ts';
+import { ASIDE, OFFER } from './vocabulary.ts';
 
 const QUOTE_BYTES = 200;
-const REQUEST_CHARS = 2000;
-const STATE_SENTENCES = 2;
+const OPENING_SENTENCES = 2;
 
 /** Why the work is not done. */
 type Objection = Pick<Finding, 'reason' | 'next_step' | 'blocked_on'>;
@@ -16,14 +16,14 @@ type Objection = Pick<Finding, 'reason' | 'next_step' | 'blocked_on'>;
 export function findByRules(input: Case): Finding {
   const { reading } = input;
   const sentences = sentencesOf(reading.last_message);
-  const context = contextOf(input, sentences);
+  const traits = traitsOf(input, sentences);
   const objection =
     inDeclaration(reading) ??
-    inEnding(sentences, context) ??
+    inEnding(sentences, traits) ??
     inEvidence(reading) ??
-    inOmission(reading, context);
+    inOmission(input, traits);
   return {
-    current_state: reading.summary ?? openingOf(sentences),
+    current_state: reading.summary ?? stateOf(sentences),
     finished: !objection,
     source: 'rules',
     reason: 'The ending names nothing that is left to do or waited for.',
@@ -39,40 +39,29 @@ function inDeclaration({ declared }: Case['reading']): Objection | undefined {
     : { reason, next_step: declared.detail };
 }
 
-function inEnding(sentences: Sentence[], context: Context): Objection | undefined {
+function inEnding(sentences: Sentence[], traits: Traits): Objection | undefined {
+  const closing = closingOf(sentences);
   const scopes: Record<Cue['scope'], Sentence[]> = {
-    last: sentences
-      .slice(-1)
-      .filter(({ listed }) => !listed)
-      .filter(mayBeOwed),
-    closing: closingOf(sentences).filter(mayBeOwed),
+    last: sentences.slice(-1).filter(({ listed, words }) => !listed && !OFFER.test(words)),
+    closing: closing.filter(mayBeOwed),
+    'both ends': [...openingOf(sentences), ...closing].filter(mayBeOwed),
     anywhere: sentences.filter(mayBeOwed),
   };
-  for (const { name, blocked, scope, pattern, except, given = [] } of CUES) {
-    if (!given.every((holds) => holds(context))) continue;
+  for (const { name, scope, pattern, except, given = [], blocked } of CUES) {
+    if (!given.every((trait) => traits[trait])) continue;
     const text = scopes[scope].findLast(
       ({ words }) => pattern.test(words) && !except?.test(words),
     )?.text;
     if (!text) continue;
     const reason = `The ending ${name}: “${firstLine(text, QUOTE_BYTES)}”`;
-    return blocked ? { reason, blocked_on: text } : { reason, next_step: text };
+    const onOthers = blocked === 'always' || (blocked && traits.outsiderNamed);
+    return onOthers ? { reason, blocked_on: text } : { reason, next_step: text };
   }
   return undefined;
 }
 
 function mayBeOwed({ words, heading }: Sentence): boolean {
-  return !NOT_OWED.test(words) && !NOT_OWED.test(heading);
-}
-
-function contextOf({ instructions, interactions, reading }: Case, sentences: Sentence[]): Context {
-  const followUp = interactions.findLast(({ type }) => type === 'follow_up');
-  const request = wordsOf((followUp?.content ?? instructions).slice(0, REQUEST_CHARS));
-  return {
-    ending: sentences.map(({ words }) => words).join('\n'),
-    request,
-    changeAsked: asksForChange(request),
-    declared: reading.declared !== undefined,
-  };
+  return ![words, heading].some((text) => OFFER.test(text) || ASIDE.test(text));
 }
 
 function inEvidence(reading: Case['reading']): Objection | undefined {
@@ -92,16 +81,19 @@ function inEvidence(reading: Case['reading']): Objection | undefined {
   return undefined;
 }
 
-function inOmission({ last_message }: Case['reading'], context: Context): Objection | undefined {
-  if (context.declared || !context.changeAsked) return undefined;
-  const part = findOmission(context.request, last_message);
+function inOmission(input: Case, traits: Traits): Objection | undefined {
+  if (!traits.undeclared || !traits.changeAsked) return undefined;
+  const part = findOmission(requestOf(input), input.reading.last_message);
   if (!part) return undefined;
   const reason = `The ending says nothing of a part of the request: “${part}”`;
   return { reason, next_step: `Check on: ${part}` };
 }
 
-function openingOf(sentences: Sentence[]): string {
-  const prose = sentences.filter(({ words, heading }) => words !== heading);
-  const opening = prose.slice(0, STATE_SENTENCES).map(({ text }) => text);
+function openingOf(sentences: Sentence[]): Sentence[] {
+  return sentences.filter(({ words, heading }) => words !== heading).slice(0, OPENING_SENTENCES);
+}
+
+function stateOf(sentences: Sentence[]): string {
+  const opening = openingOf(sentences).map(({ text }) => text);
   return opening.join(' ') || 'The agent gave no account of its work.';
 }
