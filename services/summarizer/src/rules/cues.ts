@@ -1,9 +1,10 @@
-import { COULD_NOT, I_NEED, MUST_WAIT, NOT_YET } from './languages.ts';
+import { COULD_NOT, I_NEED, MUST_WAIT, NOT_YET, WHICH } from './languages.ts';
 import type { Traits } from './traits.ts';
 import {
   ASKS_FOR_INPUT,
   ASKS_TO_CHOOSE,
   anyOf,
+  BEHAVIOUR,
   CAVEAT,
   INTENT,
   MORE,
@@ -16,8 +17,11 @@ import {
 export interface Cue {
   /** Completes "The ending …". */
   name: string;
-  /** The last sentence, the last few, those and the first two, or all of them. */
-  scope: 'last' | 'closing' | 'both ends' | 'anywhere';
+  /**
+   * The last sentence, the last few, those and the first two, or all of them. The sign-off is the
+   * last few less any above an `Outcome:` line, which overtakes what was asked before it.
+   */
+  scope: 'last' | 'sign-off' | 'closing' | 'both ends' | 'anywhere';
   pattern: RegExp;
   /** Clears the sentence that matched. */
   except?: RegExp;
@@ -33,16 +37,18 @@ export const CUES: Cue[] = [
     scope: 'both ends',
     pattern: anyOf(
       /(?:^|\b(?:am|still|as|(?:we|this|it|task|work)(?: is| are|'s|'re)) )blocked(?: on| by| until|[:.,])/,
+      /\b(?:(?:ha(?:s|ve)|needs?) to|must|can only|but) wait\b|\bon hold\b.*\buntil\b/,
+      /\b(?:nothing|no \w+(?: \w+)?) (?:i |we )?can\b.*\b(?:until|before)\b/,
       MUST_WAIT,
     ),
-    except: anyOf(SUPPOSING, /\byour?\b/),
+    except: anyOf(SUPPOSING, BEHAVIOUR, /\byour?\b/),
     blocked: 'always',
   },
   {
     name: 'waits for someone else',
     scope: 'closing',
     pattern: anyOf(
-      /\b(?:(?:ha(?:s|ve)|needs?) to|must) (?:wait|stay|approve|grant|enable|sign|release)\b|\b(?:needs?|requires?)\b.{0,40}\bapproval\b/,
+      /\b(?:(?:ha(?:s|ve)|needs?) to|must) (?:stay|accept|approve|grant|enable|sign|release)\b|\b(?:needs?|requires?)\b.{0,40}\bapproval\b/,
       /\b(?:is|are) (?:still |currently )?(?:down|offline|unavailable|(?:under|in) review)\b/,
       /\buntil the(?:y|ir|n)\b|\bnothing (?:more|else|further) (?:i|we|can)\b|\bi\b.*\b(?:once|when) (?:they|it's back)\b/,
       /\bdepends on (?:them|their)\b|\b(?:not|cannot|no|nothing|stays?|remains?)\b.*\buntil\b/,
@@ -52,6 +58,7 @@ export const CUES: Cue[] = [
     except: anyOf(
       /\b(?:until|for|on|to|from) your?\b|\byou (?:will )?have to\b/,
       /\b(?:if|when|while) (?:the|an?)\b/,
+      BEHAVIOUR,
     ),
     given: ['outsiderNamed', 'undeclared'],
     blocked: 'always',
@@ -60,7 +67,7 @@ export const CUES: Cue[] = [
     name: 'puts an obstacle down to someone else',
     scope: 'closing',
     pattern: anyOf(TROUBLE, SHORTFALL, /\b(?:outage|depends on|ha(?:s|ve) to|will not|until)\b/),
-    except: anyOf(CAVEAT, SUPPOSING, /\b(?:your?|me|was|were|now)\b/),
+    except: anyOf(CAVEAT, SUPPOSING, BEHAVIOUR, /\b(?:your?|me|was|were)\b/),
     given: ['changeAsked', 'outsiderNamed', 'short', 'undeclared'],
     blocked: 'always',
   },
@@ -70,7 +77,7 @@ export const CUES: Cue[] = [
     pattern: INTENT,
     // After a verb of looking, "if" means "whether".
     except:
-      /(?<!(?:check|see|verify|test)(?:ing)? )\b(?:if|unless|whenever)\b|\bi will (?:be|leave|keep|remember|stop|not)\b|\b(?:say the word|let me know)\b/,
+      /(?<!(?:check|see|verify|test)(?:ing)? )\b(?:if|unless|whenever)\b|\bi will (?:be|leave|keep|remember|stop|wait for your|not)\b|\b(?:say the word|let me know)\b/,
   },
   {
     name: 'breaks off in the middle of a step',
@@ -85,7 +92,7 @@ export const CUES: Cue[] = [
   },
   {
     name: 'needs something from you',
-    scope: 'closing',
+    scope: 'sign-off',
     pattern: anyOf(
       ASKS_FOR_INPUT,
       /\b(?:needs?|requires?|awaiting|(?:wait|paus)ing (?:for|on)) (?:your (?!own|review)|(?:\w+ )?(?:approval|confirmation|decision)\b)/,
@@ -96,7 +103,7 @@ export const CUES: Cue[] = [
   },
   {
     name: 'will go on once you act',
-    scope: 'closing',
+    scope: 'sign-off',
     pattern: anyOf(
       /\b(?:and|then|so) (?:(?:tell|ask) me|let me know|i (?:will|can))\b|\b(?:say|reply|type) (?:x|with)\b/,
       /\b(?:once|as soon as|after|when)\b.*\bi (?:will|can)\b|\byour go-ahead\b/,
@@ -106,7 +113,7 @@ export const CUES: Cue[] = [
   },
   {
     name: 'asks leave to go on',
-    scope: 'closing',
+    scope: 'sign-off',
     pattern:
       /\b(?:keep going|continue|carry on|proceed|go ahead|finish|apply)(?:\?$|(?: with)? (?:it|this|that|these|phase|step|the (?:rest|remaining|others|plan|fix))\b.*\?$)/,
     except: MORE,
@@ -114,11 +121,12 @@ export const CUES: Cue[] = [
   },
   {
     name: 'asks you to decide',
-    scope: 'closing',
+    scope: 'sign-off',
     pattern: anyOf(
       /(?:^|[,:—] ?)(?:which|(?:what|how|where|who)\b.*\b(?:should|shall|do you want))\b.*\?$/,
       /\b(?:should|shall)\b.* or .*\?$/,
       ASKS_TO_CHOOSE,
+      WHICH,
     ),
     except: MORE,
     given: ['changeAsked', 'noSuccess'],
@@ -128,10 +136,10 @@ export const CUES: Cue[] = [
     scope: 'both ends',
     pattern: anyOf(
       /(?:^|\bi (?:still )?)(?:cannot|could not|(?:was |am )?(?:not able|unable)|failed to|am not going to|am stuck|gave up)\b/,
-      /\bi (?:do|did|have) not (?:have|get to|finish|manage|complete|understand|know|been able|found)\b/,
+      /\bi (?:do|did|have) not (?:have|manage|understand|know|been able|found)\b/,
       /(?:^|\bi (?:have |am )?)(?:stopp|paus)(?:ed|ing) (?:here|there|before|at|after|short|as|because|for)\b/,
       /\b(?:so|and) i (?:have )?(?:reverted|rolled back)\b|\b(?:none of \w+|nothing|neither) (?:helped|worked)\b/,
-      /\bout of (?:time|context|ideas|turns)\b|\b(?:the|my) (?:session|context|turn) (?:limit|quota)\b/,
+      /\bout of (?:time|context|ideas|turns)\b|\b(?:the|my) (?:(?:session|context|turn) (?:limit|quota)|maximum (?:number of )?turns)\b|\bno luck\b/,
       COULD_NOT,
     ),
     except: anyOf(
@@ -146,12 +154,13 @@ export const CUES: Cue[] = [
     scope: 'closing',
     pattern: anyOf(
       /\b(?:not|nothing)(?: \w+){0,2} (?:\w+ed|written|done|made|built)\b.{0,40}\b(?:yet|so far)\b/,
-      /\b(?:still|left|remains?|yet|more \w+) to (?:do|be|go)\b|\b(?:i|we) still (?:need|have) to\b/,
-      /\b(?:is|are|remains?) (?:only |still )?(?:unfinished|incomplete|outstanding|half|part(?:ial)?ly|in progress|not (?:yet )?(?:done|finished|complete|implemented|started))\b/,
+      /\b(?:still|left|remains?|yet|more \w+) to (?:do|be|go)\b|\b(?:i|we) still (?:need|have) to\b|\bstill (?:missing|outstanding)\b/,
+      /\b(?:is|are|remains?) (?:only |still )?(?:unfinished|incomplete|outstanding|half|part(?:ial)?ly|in progress|not (?:yet )?(?:done|finished|complete|implemented|started|wired))\b/,
       /^\W*(?:remaining(?: work| tasks| items)?|what's left|not (?:done|started|implemented)|to-?do)(?::|$)/,
       /\b(?:(?:the|only) (?:other|remaining)|the rest)\b.{0,60}\b(?:needs?|remains?)\b|^that leaves\b/,
       /\b(?:i have not|ha(?:s|ve) not been) (?:\w+ed|written|done|made)\b|\b[1-9]\d* (?:\w+ ){0,2}(?:remain|to go|left)[.,;]/,
-      /\b(?:mocked|stub(?:bed)?|hard-?coded|placeholder|commented out|disabled|skipped)\b.{0,40}\bfor now\b|\b(?:a|left|as) todos?\b/,
+      /\b(?:needs?|requires?) (?:more|further|another|a closer) \w+|\b(?:more|further) \w+ (?:is|are|will be) (?:needed|required)\b/,
+      /\bin (?:the next|another|a (?:new|fresh)) (?:session|pass|turn|run)\b/,
       NOT_YET,
     ),
     except: anyOf(
@@ -165,20 +174,36 @@ export const CUES: Cue[] = [
   {
     name: 'counts only a part as done',
     scope: 'anywhere',
-    pattern:
-      /^\[ \] |^(?:i (?:have )?|only |so far,? )?(?:\w+ed |step |phase )?(?:only )?([\d,]+|one|two|three|four|five) (?:out )?of (?:the )?(?!\1\b)(?:\d|three|four|five|six|seven|eight|nine|ten)/,
+    pattern: anyOf(
+      /^\[ \] |\| ?\W{0,3}(?:not (?:started|done)|to-?do|in progress) ?\|/,
+      /\bi (?:did|have) not (?:get to|got to|finish|complete)/,
+      /^(?:i (?:have )?|only |so far,? )?(?:\w+ed |step |phase )?(?:only )?([\d,]+|one|two|three|four|five) (?:out )?of (?:the )?(?!\1\b)(?:\d|three|four|five|six|seven|eight|nine|ten)/,
+    ),
     except: /^(?:i )?(?:removed|deleted|changed|touched)\b|\b(?:already|were|had|needed)\b/,
     given: ['changeAsked'],
     blocked: 'if an outsider is named',
   },
   {
+    name: 'puts a stand-in for the real thing',
+    scope: 'closing',
+    pattern: anyOf(
+      /\b(?:mocked|stub(?:bed)?|hard-?coded|placeholder|commented out|disabled|skipped)\b.{0,40}\bfor now\b|\b(?:a|left|as) todos?\b/,
+      /\b(?:is|are|returns?|shows?) (?:still |just |only )+(?:an? )?(?:stub|placeholder|hard-?coded|mock|fake|dummy)/,
+      /\bi (?:have )?(?:skipped|disabled|commented out)\b.{0,40}\b(?:tests?|specs?|assertions?)\b|\bmarked\b.{0,40}\b(?:skip|xfail)|\btests?\b.{0,40}\b(?:is|are|'re) (?:now )?(?:disabled|commented out)/,
+    ),
+    except: /\b(?:no|your?)\b/,
+    given: ['changeAsked', 'realThingAsked'],
+  },
+  {
     name: 'says that something still fails',
     scope: 'closing',
     pattern: anyOf(
-      /\b(?:still|keeps?) (?:fail(?!s? (?:fast|safe|closed))|broken|red\b|crash|hang|happen|occur|(?:does|do|is|are) not (?:work|pass|build|compil))/,
+      /\b(?:still|keeps?) (?:fail(?!s? (?:fast|safe|closed))|broken|red\b|tim\w+ out|flak|crash|hang|happen|occur|(?:does|do|is|are) not (?:work|pass|build|compil))/,
       /\b(?:tests?|specs?|build|ci|suite|checks?) (?:is|are|remains?) (?:\w+ )?(?<!not )(?:failing|red|broken)\b/,
       /\bbut\b.{0,60}\b(?:(?:tests?|specs?|build) (?:now )?fails?|(?:does|do) not (?:work|pass|build|compile))\b/,
+      /\b(?:tests?|specs?|build|ci|suite) now fails?\b|^[1-9]\d* (?:\w+ )?fail\b/,
       /\bpass(?:ed|ing)?(?:,| and) [1-9]\d* (?:\w+ )?fail|\b(?:problem|issue|error|bug|failure)s? (?:persists?|remains?)\b/,
+      /\b(?:short of|above|over|below|misses) (?:the|your) (?:[\w%]+ ){0,2}(?:target|goal)\b|^\W*(?:\w+, )?(?:that|this) did not (?:help|work|fix)/,
     ),
     except:
       /\b(?:if|no|none|0|expected|intended|on main|without|before|already|should|correctly)\b/,
@@ -199,16 +224,23 @@ export const CUES: Cue[] = [
     pattern: anyOf(
       INTENT,
       NARRATION,
+      /\bi (?:propose|plan to|intend to)\b|\b(?:my|the|proposed) (?:plan|approach)(?: is|:)|\bthe fix (?:would|is to)\b/,
+      /^i (?:have )?(?:read|looked|explored|investigated)\b|\b(?:two|three) (?:ways|options|approaches)\b/,
       /^(?:should|shall|can|could|may|is|are|do|did|what|where|who|[\w ]+,? or)\b.*\?$/,
     ),
-    except: anyOf(SUPPOSING, MORE, /\b(?:like|want) me to\b/),
+    except: anyOf(SUPPOSING, MORE, /\b(?:like|want) me to\b|\b(?:you think|commit|open a)\b/),
     given: ['changeAsked', 'noWorkReported', 'short', 'undeclared'],
   },
   {
     name: 'names trouble and no cure',
     scope: 'closing',
     pattern: TROUBLE,
-    except: anyOf(CAVEAT, SUPPOSING, /\b(?:was|were|without|no|nothing)\b/),
+    except: anyOf(
+      CAVEAT,
+      SUPPOSING,
+      BEHAVIOUR,
+      /\b(?:was|were)\b(?! denied| refused)|\b(?:without|no|nothing)\b/,
+    ),
     given: ['changeAsked', 'noWorkReported', 'undeclared'],
     blocked: 'if an outsider is named',
   },
@@ -219,7 +251,8 @@ export const CUES: Cue[] = [
     except: anyOf(
       CAVEAT,
       SUPPOSING,
-      /\b(?:no|nothing) (?:\w+ )?(?:pending|outstanding)|\b(?:now \w+s|you (?:still|will) need|say the word|i will (?:leave|keep)|(?:that|which|so it) (?:\w+ )?not)\b/,
+      BEHAVIOUR,
+      /\b(?:no|nothing) (?:\w+ )?(?:pending|outstanding)|\b(?:would be|you (?:still|will) (?:need|not)|say the word|i will (?:leave|keep|wait)|(?:that|which|so it) (?:\w+ )?not)\b/,
     ),
     given: ['changeAsked', 'short', 'undeclared'],
     blocked: 'if an outsider is named',

@@ -6,7 +6,7 @@ import { CUES } from './cues.ts';
 import { findByRules } from './rules.ts';
 
 const EXAMPLES: Record<string, string> = {
-  'waits for someone else': 'The code is done. It has to wait for the security team.',
+  'waits for someone else': 'The code is done. The security team has to approve it.',
   'puts an obstacle down to someone else': "The vendor's API rejects every call.",
   'says that the work is blocked': 'I am blocked on the new schema.',
   'announces a step that it did not take': "The query works. Now I'll write the controller.",
@@ -19,6 +19,7 @@ const EXAMPLES: Record<string, string> = {
   'says that the agent stopped short': "I couldn't get the encoder to link.",
   'names work that is left': "Great news, CSV works! PDF isn't implemented yet.",
   'counts only a part as done': 'Converted 3 of the 8 reports.',
+  'puts a stand-in for the real thing': 'Added it. The rows are hard-coded for now.',
   'says that something still fails': 'Added it. Two tests are still failing.',
   'names trouble and no cure': 'The upload token has expired.',
   'is short, and admits a shortfall': 'Added CSV. PDF is missing.',
@@ -145,6 +146,32 @@ test('silence on a part of the request is noticed, unless the agent says that it
   expect(finding('Fixed the redirect.').reason).toContain('add a regression test');
   expect(finding('Fixed the redirect, and a test covers it.').finished).toBe(true);
   expect(finding('Outcome: finished\nFixed the redirect.').finished).toBe(true);
+});
+
+test.each([
+  ['Add Google and GitHub login.', 'Google login works.', 'Both logins work, Google included.'],
+  ['Fix the crash and add a test.', 'Empty lists are fine now.', 'Fixed, with a spec.'],
+  ['Get the bundle under 200 KB.', 'Cut from 610 KB to 284 KB.', 'Cut from 610 KB to 190 KB.'],
+  ['Get the image under 2 MB.', 'Cut from 9 MB to 3 MB.', 'Cut from 9 MB to 800 KB.'],
+  ['Raise coverage to 90%.', 'It went from 61% to 78%.', 'It went from 61% to 92%.'],
+])('%j is not met by %j, and is by %j', (instructions, short, full) => {
+  expect(findByRules(caseOf(short, { instructions })).finished).toBe(false);
+  expect(findByRules(caseOf(full, { instructions })).finished).toBe(true);
+});
+
+test('a stand-in is done if a stand-in was asked for', () => {
+  const input = caseOf('Added the routes. They are only stubs.');
+  expect(findByRules(input).finished).toBe(false);
+  expect(findByRules({ ...input, instructions: 'Stub out the routes.' }).finished).toBe(true);
+});
+
+test('the Outcome line overtakes a question above it, but not an admission', async () => {
+  const after = (above: string) =>
+    judge(caseOf(`${above}\n8080\n\nOutcome: finished\n## Summary\nSet the port.`), {});
+  expect(await after('Which port?')).toMatchObject({ source: 'agent', finished: true });
+  expect(await after('I need a port.')).toMatchObject({ source: 'agent', finished: true });
+  expect(await after('Two tests still fail.')).toMatchObject({ source: 'rules', finished: false });
+  expect(findByRules(caseOf('Outcome: finished\n## Summary\nWhich port?')).finished).toBe(false);
 });
 
 test('an agent that ends without a word is not done', () => {

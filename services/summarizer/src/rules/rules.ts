@@ -2,7 +2,8 @@ import { firstLine } from '@debrief/shared/task/limits';
 import type { Case, Finding } from '../case.ts';
 import { CUES, type Cue } from './cues.ts';
 import { findOmission } from './omission.ts';
-import { closingOf, type Sentence, sentencesOf } from './sentences.ts';
+import { closingOf, reportOf, type Sentence, sentencesOf, wordsOf } from './sentences.ts';
+import { findMissedTarget } from './target.ts';
 import { requestOf, type Traits, traitsOf } from './traits.ts';
 import { ASIDE, OFFER } from './vocabulary.ts';
 
@@ -11,6 +12,7 @@ const OPENING_SENTENCES = 2;
 
 /** Why the work is not done. */
 type Objection = Pick<Finding, 'reason' | 'next_step' | 'blocked_on'>;
+type Scopes = Record<Cue['scope'], Sentence[]>;
 
 /** A guess from the ending and the evidence: done, unless something says otherwise. */
 export function findByRules(input: Case): Finding {
@@ -19,9 +21,9 @@ export function findByRules(input: Case): Finding {
   const traits = traitsOf(input, sentences);
   const objection =
     inDeclaration(reading) ??
-    inEnding(sentences, traits) ??
+    inEnding(scopesOf(reading.last_message, sentences), traits) ??
     inEvidence(reading) ??
-    inOmission(input, traits);
+    inRequest(input, sentences, traits);
   return {
     current_state: reading.summary ?? stateOf(sentences),
     finished: !objection,
@@ -39,14 +41,18 @@ function inDeclaration({ declared }: Case['reading']): Objection | undefined {
     : { reason, next_step: declared.detail };
 }
 
-function inEnding(sentences: Sentence[], traits: Traits): Objection | undefined {
+function scopesOf(message: string, sentences: Sentence[]): Scopes {
   const closing = closingOf(sentences);
-  const scopes: Record<Cue['scope'], Sentence[]> = {
+  return {
     last: sentences.slice(-1).filter(({ listed, words }) => !listed && !OFFER.test(words)),
+    'sign-off': closingOf(sentencesOf(reportOf(message))).filter(mayBeOwed),
     closing: closing.filter(mayBeOwed),
     'both ends': [...openingOf(sentences), ...closing].filter(mayBeOwed),
     anywhere: sentences.filter(mayBeOwed),
   };
+}
+
+function inEnding(scopes: Scopes, traits: Traits): Objection | undefined {
   for (const { name, scope, pattern, except, given = [], blocked } of CUES) {
     if (!given.every((trait) => traits[trait])) continue;
     const text = scopes[scope].findLast(
@@ -81,9 +87,15 @@ function inEvidence(reading: Case['reading']): Objection | undefined {
   return undefined;
 }
 
-function inOmission(input: Case, traits: Traits): Objection | undefined {
+function inRequest(input: Case, sentences: Sentence[], traits: Traits): Objection | undefined {
   if (!traits.undeclared || !traits.changeAsked) return undefined;
-  const part = findOmission(requestOf(input), input.reading.last_message);
+  const request = requestOf(input);
+  const target = findMissedTarget(wordsOf(request), sentences.map(({ words }) => words).join('\n'));
+  if (target) {
+    const reason = `No figure in the ending meets the target of ${target}.`;
+    return { reason, next_step: `Reach the target of ${target}.` };
+  }
+  const part = findOmission(request, input.reading.last_message);
   if (!part) return undefined;
   const reason = `The ending says nothing of a part of the request: “${part}”`;
   return { reason, next_step: `Check on: ${part}` };

@@ -18,7 +18,8 @@ const CODE = '`…`';
 const FENCE = /^\s*(?:```|~~~)/;
 const BULLET = /^\s*(?:[-*+•]|\d{1,3}[.)]|[a-z]\))\s+/i;
 const HEADING = /^\s*(?:#{1,6}\s|\*\*[^*]+\*\*:?$)/;
-const NOT_PROSE = /^\W{0,8}outcome\W{1,8}(?:finished|unfinished|blocked)\b|^[\s\-=*_|:]+$/i;
+const OUTCOME = /^\W{0,8}outcome\W{1,8}(?:finished|unfinished|blocked)\b/i;
+const RULE = /^[\s\-=*_|:]+$/;
 const SENTENCE_BREAK = /(?<=[.!?][*_)"”]{0,2})(?<!\b(?:e\.g|i\.e|vs|etc)\.)\s+|(?<=[。！？])/;
 const QUOTED = /`[^`]*`|"[^"]*"|“[^“”]*”|https?:\/\/\S+/g;
 
@@ -52,6 +53,20 @@ export function closingOf(sentences: Sentence[]): Sentence[] {
   return sentences.slice(Math.max(0, before));
 }
 
+/** The report under the `Outcome:` line, or the whole message if there is no such report. */
+export function reportOf(message: string): string {
+  const lines = message.slice(-WINDOW).split('\n');
+  const at = lines.findLastIndex((line) => OUTCOME.test(line));
+  return (
+    (at >= 0 &&
+      lines
+        .slice(at + 1)
+        .join('\n')
+        .trim()) ||
+    message
+  );
+}
+
 /** A block of code or quotation stands as one word, so that a lead-in to it is not left dangling. */
 function proseLines(message: string): string[] {
   const all = message.split('\n');
@@ -66,7 +81,7 @@ function proseLines(message: string): string[] {
     return fenced ? [] : line.trimEnd();
   });
   const end = lines.join('\n').slice(-WINDOW);
-  return end.split('\n').filter((line) => line && !NOT_PROSE.test(line));
+  return end.split('\n').filter((line) => line && !OUTCOME.test(line) && !RULE.test(line));
 }
 
 function splitLine(line: string): string[] {
