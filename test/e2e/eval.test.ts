@@ -49,13 +49,13 @@ test('it prints accuracy, both kinds of mistake, the confusion table and the mis
 
 test('it scores a model with and without `finished`, and counts its failures', async () => {
   const model = await startChatModel([
-    { match: 'Refused', status: 403, error: { message: 'No.' }, repeat: true },
+    { match: 'Renamed', status: 403, error: { message: 'No.' }, repeat: true },
     { match: 'finished', blocks: [{ text: modelReply({ nextStep: 'Try it.' }) }] },
     { blocks: [{ text: '{"nextStep":"Try it."}' }] },
   ]);
   const file = await save(
     { finalText: 'Added it.', status: 'done' },
-    { finalText: 'Refused it.', status: 'done' },
+    { finalText: 'Renamed it.', status: 'done' },
   );
   const env = { DEBRIEF_MODEL_PROVIDER: 'openai', DEBRIEF_MODEL_URL: model.url };
   const { stdout } = await evaluate([file, '--without-finished'], env).finally(() => model.close());
