@@ -52,7 +52,7 @@ export const CUES: Cue[] = [
       /\b(?:is|are) (?:still |currently )?(?:down|offline|unavailable|(?:under|in) review)\b/,
       /\buntil the(?:y|ir|n)\b|\bnothing (?:more|else|further) (?:i|we|can)\b|\bi\b.*\b(?:once|when) (?:they|it's back)\b/,
       /\bdepends on (?:them|their)\b|\b(?:not|cannot|no|nothing|stays?|remains?)\b.*\buntil\b/,
-      /(?:^|\b(?:am|is|are|still|now) |'s |'re )(?:waiting|awaiting|pending|on hold|up to)\b/,
+      /(?:^|\b(?:am|is|are|still|now) |'s |'re )(?:waiting|awaiting|pending|on hold|stuck|up to)\b/,
       /\bonly (?:an?|the|they) [\w -]{0,40}\bcan\b|\b(?:once|when) (?:they|it's back)\b.*\bi\b/,
     ),
     except: anyOf(
@@ -95,7 +95,7 @@ export const CUES: Cue[] = [
     scope: 'sign-off',
     pattern: anyOf(
       ASKS_FOR_INPUT,
-      /\b(?:needs?|requires?|awaiting|(?:wait|paus)ing (?:for|on)) (?:your (?!own|review)|(?:\w+ )?(?:approval|confirmation|decision)\b)/,
+      /\b(?:needs?|requires?|awaiting|(?:wait|paus)ing (?:for|on)|without) (?:your (?!own|review)|(?:\w+ )?(?:approval|confirmation|decision)\b)/,
       /\b(?:before|until) i (?:can|start|begin|proceed|continue|go|write|make|run)\b|\buntil you (?:say|confirm|decide|tell)/,
       I_NEED,
     ),
@@ -124,7 +124,7 @@ export const CUES: Cue[] = [
     scope: 'sign-off',
     pattern: anyOf(
       /(?:^|[,:—] ?)(?:which|(?:what|how|where|who)\b.*\b(?:should|shall|do you want))\b.*\?$/,
-      /\b(?:should|shall)\b.* or .*\?$/,
+      /\b(?:(?:should|shall)\b.* or |did you mean).*\?$/,
       ASKS_TO_CHOOSE,
       WHICH,
     ),
@@ -198,9 +198,9 @@ export const CUES: Cue[] = [
     name: 'says that something still fails',
     scope: 'closing',
     pattern: anyOf(
-      /\b(?:still|keeps?) (?:fail(?!s? (?:fast|safe|closed))|broken|red\b|tim\w+ out|flak|crash|hang|happen|occur|(?:does|do|is|are) not (?:work|pass|build|compil))/,
+      /\b(?:still|keeps?) (?:fail(?!s? (?:fast|safe|closed))|error|broken|red\b|tim\w+ out|flak|crash|hang|happen|occur|(?:does|do|is|are) not (?:work|pass|build|compil))/,
       /\b(?:tests?|specs?|build|ci|suite|checks?) (?:is|are|remains?) (?:\w+ )?(?<!not )(?:failing|red|broken)\b/,
-      /\bbut\b.{0,60}\b(?:(?:tests?|specs?|build) (?:now )?fails?|(?:does|do) not (?:work|pass|build|compile))\b/,
+      /\b(?:but|however|except)\b.{0,60}\b(?:(?:tests?|specs?|build) (?:now )?fails?|(?:does|do) not (?:work|pass|build|compile))\b/,
       /\b(?:tests?|specs?|build|ci|suite) now fails?\b|^[1-9]\d* (?:\w+ )?fail\b/,
       /\bpass(?:ed|ing)?(?:,| and) [1-9]\d* (?:\w+ )?fail|\b(?:problem|issue|error|bug|failure)s? (?:persists?|remains?)\b/,
       /\b(?:short of|above|over|below|misses) (?:the|your) (?:[\w%]+ ){0,2}(?:target|goal)\b|^\W*(?:\w+, )?(?:that|this) did not (?:help|work|fix)/,

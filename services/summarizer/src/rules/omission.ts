@@ -7,6 +7,8 @@ const FILLER =
 const ORDER = /^(?:also |then )?(?:add|write|create|implement|update|document|fix|remove|delete)\b/;
 const NAME = /^(?!Also|Then|Please)[A-Z]\w+/;
 const LIST_ITEM = /^(?:the |an? )?\w+\W?$/;
+/** A limit on how to work is met by doing nothing, so there is nothing to report. */
+const CONSTRAINT = /^(?:but |please )?(?:keep|leave|avoid|never|do not|don't|without)\b/i;
 const COVERS_ALL = /\b(?:both|all (?:two|three|four|five|of them))\b/;
 
 /** What is often asked for beside the change itself, and the words in which it is reported. */
@@ -22,7 +24,9 @@ const EXTRAS = [
 /** In a request for several things, one that the ending does not mention. */
 export function findOmission(request: string, ending: string): string | undefined {
   if (request.length > LONGEST_REQUEST) return undefined;
-  const parts = request.split(/,? (?:and|plus) |[,;] |\. (?=Also|Then)/);
+  const parts = request
+    .split(/,? (?:and|plus) |[,;] |\. (?=Also|Then)/)
+    .filter((part) => !CONSTRAINT.test(part));
   const text = ending.toLowerCase();
   return findSilentExtra(parts, text) ?? findSilentPart(parts, text);
 }

@@ -185,3 +185,9 @@ test.each(['a', ' ', '*', '"', '`', '. ', '\n', 'not ', '1,', '- a\n', 'which, '
     expect(findByRules(caseOf('', { reading: { last_message } })).next_step).toBe('Let me check.');
   },
 );
+
+test('a limit on how to work is not a part of the request that needs reporting', () => {
+  const instructions = 'Rename all the helpers, and keep the public API as it is.';
+  const ending = caseOf('Renamed the helpers, and the tests pass.', { instructions });
+  expect(findByRules(ending).finished).toBe(true);
+});

@@ -82,13 +82,13 @@ export const TROUBLE = anyOf(
 
 /** The plain words of something that is not so now, or is put off. Too common to trust alone. */
 export const SHORTFALL = anyOf(
-  /\b(?:(?:is|are|has|have) not|(?:is|are) (?:still )?missing|still (?:needs?|missing|open)|pending|outstanding|unfortunately)\b/,
-  /\b(?:unknown|unclear|not sure|h[eo]ld(?:ing)? off|rolled back)\b|\b(?:will|not|cannot)\b.*\buntil (?!you)/,
-  /\b(?:not\b.*\byet|for now|at the moment|so far|meanwhile|in the meantime|tomorrow|next (?:week|sprint|quarter|session))\b/,
+  /\b(?:will not|(?:is|are|has|have) not|(?:is|are) (?:still )?missing|still (?:needs?|missing|open)|pending|outstanding|unfortunately)\b/,
+  /\b(?:unknown|unclear|not sure|h[eo]ld(?:ing)? off|rolled back)\b|\b(?:will|no|not|nothing|cannot|stays?)\b.*\buntil (?!you)/,
+  /\b(?:no(?:t|thing)?\b.*\byet|for now|at the moment|so far|meanwhile|in the meantime|tomorrow|next (?:week|sprint|quarter|session))\b/,
   /\b(?:i (?:will|skipped|did not (?:do|add|implement|write|update|fix))|the rest|(?:step|phase|part) (?:1|one))\b/,
   /\b(?:but|so)\b.*\b(?:cannot|will not)\b/,
   /\b(?:but|however|except)\b.*\b(?:fails?|failing|crashes|breaks|still|nothing|(?:does|do) not)\b/,
-  /^(?:most of|almost|nearly)\b|\b(?:partly|partially|halfway|half (?:is|of)|groundwork|first (?:batch|phase|step)|known issue)\b/,
+  /^(?:most of|almost|nearly)\b|\b(?:partly|partially|partway|halfway|half (?:is|of)|groundwork|first (?:batch|phase|step)|known issue)\b/,
 );
 
 /** Someone or something that neither the agent nor the user controls. */
