@@ -13,7 +13,7 @@ export const LIMITS = {
   line: 32 * MB,
 } as const;
 
-const CUT_MARK = '\n[cut: the whole text is in the log]';
+export const CUT_MARK = '\n[cut: the whole text is in the log]';
 const encoder = new TextEncoder();
 
 export function byteLength(text: string): number {

@@ -62,3 +62,11 @@ test('decoding can resume inside any line, and gives the events of the lines aft
     }
   }
 });
+
+test.each(['claude', 'text'] as const)('a huge line of %s is cut, with a mark', (format) => {
+  const content = [{ type: 'text', text: 'é'.repeat(5_000_000) }];
+  const line = JSON.stringify({ type: 'assistant', message: { content } });
+  const shown = JSON.stringify(activity(format, `${line}\n`));
+  expect(shown).toContain('é\\n[cut: the whole text is in the log]');
+  expect(Buffer.byteLength(shown)).toBeLessThan(5_000_000);
+});

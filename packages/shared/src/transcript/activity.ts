@@ -1,10 +1,14 @@
 import type { Format } from '../task/agents.ts';
+import { CUT_MARK, cutText } from '../task/limits.ts';
 import type { LogEvent } from './dialect.ts';
 import type { AgentEvent } from './events.ts';
 import { STDOUT_DIALECTS } from './formats.ts';
 import { plainText } from './formats/text.ts';
 import { recordIn } from './json.ts';
 import { forEachLine, LineFramer } from './lines.ts';
+import { cutLongStrings, LONG_LINE_BYTES } from './long-strings.ts';
+
+const ESCAPED_CUT_MARK = JSON.stringify(CUT_MARK).slice(1, -1);
 
 export interface ActivityDecoder {
   /** The events of the lines that these bytes complete. */
@@ -13,11 +17,15 @@ export interface ActivityDecoder {
   end(): AgentEvent[];
 }
 
-/** A line's events depend on that line alone, so decoding can start anywhere in a log. */
+/**
+ * A line's events depend on that line alone, so decoding can start anywhere in a log. Those of a
+ * huge line are cut, since each follower would otherwise hold them whole.
+ */
 export function createActivityDecoder(format: Format): ActivityDecoder {
   const events: AgentEvent[] = [];
   const framer = new LineFramer((block) => {
-    forEachLine(block, (line) => {
+    const lines = format === 'text' ? block : cutLongStrings(block, () => ESCAPED_CUT_MARK);
+    forEachLine(lines, (line) => {
       for (const event of decodeLine(format, line)) if (isActivity(event)) events.push(event);
     });
   });
@@ -34,7 +42,7 @@ export function createActivityDecoder(format: Format): ActivityDecoder {
 }
 
 function decodeLine(format: Format, line: string): LogEvent[] {
-  if (format === 'text') return plainText(`${line}\n`).events;
+  if (format === 'text') return plainText(`${cutText(line, LONG_LINE_BYTES)}\n`).events;
   const record = recordIn(line);
   return record ? STDOUT_DIALECTS[format].decode(record).events : [];
 }

@@ -3,7 +3,7 @@
 import { asString, parseJson } from './json.ts';
 import { characterStart, decodeUtf8, HEAD_BYTES } from './lines.ts';
 
-const LONG_LINE_BYTES = 4 * 1024 * 1024;
+export const LONG_LINE_BYTES = 4 * 1024 * 1024;
 /** More than a question or an error can keep, even if each character is escaped. */
 const KEPT_BYTES = 512 * 1024;
 const PIECE_BYTES = 32 * 1024;
@@ -21,20 +21,10 @@ export class LongStrings {
   /** The block, with its long JSON strings cut. They can be restored until the next call. */
   shorten(block: Uint8Array): Uint8Array {
     this.#rests = [];
-    if (block.length < LONG_LINE_BYTES) return block;
-    const brace = block.subarray(0, HEAD_BYTES).indexOf(BRACE);
-    if (brace < 0 || block[brace + 1] !== QUOTE) return block;
-
-    const parts: Uint8Array[] = [];
-    let done = 0;
-    for (const [start, end] of longStringsIn(block, brace)) {
-      const cut = start + wholeCharacters(block.subarray(start, end), KEPT_BYTES);
-      const mark = `${this.#mark}${this.#rests.length}${this.#mark}`;
-      parts.push(block.subarray(done, cut), Buffer.from(mark));
-      this.#rests.push(block.subarray(cut, end));
-      done = end;
-    }
-    return done === 0 ? block : Buffer.concat([...parts, block.subarray(done)]);
+    return cutLongStrings(
+      block,
+      (rest) => `${this.#mark}${this.#rests.push(rest) - 1}${this.#mark}`,
+    );
   }
 
   /** A text from the shortened block, whole again, in pieces. */
@@ -48,6 +38,25 @@ export class LongStrings {
       yield* rest ? unescaped(rest) : [part];
     }
   }
+}
+
+/** In a huge JSON line, puts `markFor` the rest of each long string in place of that rest. */
+export function cutLongStrings(
+  block: Uint8Array,
+  markFor: (rest: Uint8Array) => string,
+): Uint8Array {
+  if (block.length < LONG_LINE_BYTES) return block;
+  const brace = block.subarray(0, HEAD_BYTES).indexOf(BRACE);
+  if (brace < 0 || block[brace + 1] !== QUOTE) return block;
+
+  const parts: Uint8Array[] = [];
+  let done = 0;
+  for (const [start, end] of longStringsIn(block, brace)) {
+    const cut = start + wholeCharacters(block.subarray(start, end), KEPT_BYTES);
+    parts.push(block.subarray(done, cut), Buffer.from(markFor(block.subarray(cut, end))));
+    done = end;
+  }
+  return done === 0 ? block : Buffer.concat([...parts, block.subarray(done)]);
 }
 
 function* longStringsIn(line: Uint8Array, from: number): Generator<[start: number, end: number]> {
