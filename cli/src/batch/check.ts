@@ -1,7 +1,7 @@
 // The faults that only the server can tell, found before any task is sent.
-import type { AgentInfo, Client, CreateTask } from '@debrief/shared/client';
+import type { Client } from '@debrief/shared/client';
 import { UserError } from '@debrief/shared/errors';
-import { agentOptionSchema } from '@debrief/shared/task/agents';
+import { agentFaults, DEFAULT_AGENT } from '@debrief/shared/task/agents';
 import { ID_PREFIX, resolveId } from '../client/ids.ts';
 import type { Planned } from './plan.ts';
 
@@ -13,6 +13,7 @@ export interface Checked {
 
 export async function check(client: Client, tasks: Planned[]): Promise<Checked> {
   const { data: agents } = await client.listAgents();
+  const types = new Map(agents.map(({ type, options }) => [type, options]));
   const keys = new Set(tasks.map(({ key }) => key));
   const earlierKeys = new Set<string>();
   const ids = new Map<string, string>();
@@ -32,7 +33,10 @@ export async function check(client: Client, tasks: Planned[]): Promise<Checked> 
   };
 
   for (const { place, key, request } of tasks) {
-    faults.push(...agentFaults(request, agents).map((fault) => place + fault));
+    const agent = { ...request.agent, type: request.agent?.type ?? DEFAULT_AGENT };
+    faults.push(
+      ...agentFaults(agent, types).map(({ field, message }) => `${place}${field}: ${message}`),
+    );
     for (const field of ['depends_on', 'start_from'] as const) {
       for (const name of [request[field] ?? []].flat()) {
         const fault = await referenceFault(name);
@@ -44,26 +48,4 @@ export async function check(client: Client, tasks: Planned[]): Promise<Checked> 
     earlierKeys.add(key);
   }
   return { ids, faults };
-}
-
-function agentFaults({ agent = {} }: CreateTask, agents: AgentInfo[]): string[] {
-  const choices = [
-    { field: 'agent.type', ...agent, type: agent.type ?? 'claude' },
-    ...(agent.fallback ?? []).map((choice) => ({
-      field: 'agent.fallback',
-      ...agent,
-      model: undefined,
-      ...choice,
-    })),
-  ];
-  return choices.flatMap((choice) => {
-    const known = agents.find(({ type }) => type === choice.type);
-    if (!known) {
-      const types = agents.map(({ type }) => type).join(', ');
-      return `${choice.field}: no runner has offered "${choice.type}". Use one of: ${types}`;
-    }
-    return agentOptionSchema.options
-      .filter((option) => choice[option] !== undefined && !known.options.includes(option))
-      .map((option) => `agent.${option}: ${choice.type} cannot honour it. Remove it`);
-  });
 }

@@ -1,3 +1,4 @@
+import { DEFAULT_AGENT } from './agents.ts';
 import { firstLine } from './limits.ts';
 import { SCHEMA_VERSION, type TaskRecord } from './record.ts';
 import { withoutCredentials } from './repo.ts';
@@ -19,7 +20,7 @@ export function newTask(
 ): TaskRecord {
   const id = randomTaskId();
   const time = now.toISOString();
-  const agent = overrideAgent({ type: 'claude' }, request.agent);
+  const agent = overrideAgent({ type: DEFAULT_AGENT }, request.agent);
   const dependencies = unique([...(request.depends_on ?? []), request.start_from]);
   const repo = request.repo ?? parent?.repo;
   return {

@@ -2,7 +2,7 @@ import { cutText } from '@debrief/shared/task/limits';
 import type { z } from 'zod';
 import { type Fault, invalid } from './problem.ts';
 
-const FAULTS_SHOWN = 20;
+export const FAULTS_SHOWN = 20;
 const FIELD_BYTES = 200;
 
 type Part = 'body' | 'query' | 'headers';

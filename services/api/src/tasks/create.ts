@@ -9,8 +9,7 @@ import { withoutCredentials } from '@debrief/shared/task/repo';
 import type { ParsedCreateTask } from '@debrief/shared/task/requests';
 import type { Api } from '../api.ts';
 import { type Fault, invalid } from '../http/problem.ts';
-
-const FAULTS_SHOWN = 20;
+import { FAULTS_SHOWN } from '../http/validate.ts';
 
 export interface Created {
   task: TaskRecord;
