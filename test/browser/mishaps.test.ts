@@ -98,6 +98,19 @@ describeInBrowser('the page, when things go wrong', () => {
     await notice.waitFor({ state: 'detached' });
   });
 
+  test('an answer that was taken, though its reply was lost, is not called unsent', async () => {
+    const { id } = await cluster.runTask(shellTask(byRun(ask('First?'), ask('Second?'))));
+    const page = await browser.open(`/tasks/${id}`);
+    await page.route('**/answer', async (route) => {
+      await cluster.client.answer(id, route.request().postDataJSON());
+      await route.abort();
+    });
+    await field(page, 'Your answer').fill('Mine');
+    await button(page, 'Send answer').click();
+    await region(page, 'Open question').getByText('Second?').waitFor();
+    expect(await page.getByText('Your answer was not sent.').count()).toBe(0);
+  });
+
   test('an answer still being typed when its question closes is handed back', async () => {
     const { id } = await cluster.runTask(askingTask('Too slow'));
     const page = await browser.open('/');

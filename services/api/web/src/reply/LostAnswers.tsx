@@ -1,5 +1,6 @@
+import type { Task } from '@debrief/shared/client';
 import { useIsMutating } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
 import { isRefusal } from '../data/api.ts';
 import { useTask } from '../data/queries.ts';
@@ -20,7 +21,11 @@ function LostAnswer({ draft }: { draft: AnswerDraft }): ReactNode {
   // The news of one's own answer can outrun the reply to it.
   const sending = useIsMutating({ mutationKey: answerKey(draft.taskId) }) > 0;
   const closed = task && task.rev > draft.rev && task.question?.id !== draft.questionId;
-  if (sending || !(closed || isRefusal(error, 404))) return null;
+  const arrived = task !== undefined && isStored(draft, task);
+  useEffect(() => {
+    if (arrived) dropAnswerDraft(draft);
+  }, [arrived, draft]);
+  if (sending || arrived || !(closed || isRefusal(error, 404))) return null;
 
   return (
     <div className="toast stack" role="alert">
@@ -35,4 +40,13 @@ function LostAnswer({ draft }: { draft: AnswerDraft }): ReactNode {
       </button>
     </div>
   );
+}
+
+/** The answer may have been taken although the reply to it was lost. */
+function isStored({ questionId, parts }: AnswerDraft, { interactions = [] }: Task): boolean {
+  const stored = interactions.find(
+    ({ type, tool_use_id }) => type === 'answer' && tool_use_id === questionId,
+  );
+  const given = stored?.answers?.map(({ answer }) => answer).join('\n') ?? stored?.content;
+  return given === parts.map((part) => choicesOf(part).join(', ')).join('\n');
 }
