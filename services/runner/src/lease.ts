@@ -69,14 +69,11 @@ export class Lease {
     const { store, log } = this.#runner.backend;
     const sentAt = monotonicMs();
     try {
-      const state = await renewLease(store, this.task, this.#run.id);
+      const run = await renewLease(store, this.task, this.#run.id);
       if (this.#released) return;
-      if (!state) return this.lose();
+      if (!run) return this.lose();
       this.#extend(sentAt);
-      if (state === 'cancelled')
-        this.halt(new Halt('incomplete', 'cancelled', 'A person cancelled the task.'));
-      if (state === 'queued')
-        this.halt(new Halt('incomplete', 'interrupted', 'A person interrupted the run.'));
+      if (run.stop) this.halt(new Halt('incomplete', run.stop, `A person ${run.stop} the run.`));
     } catch (error) {
       log.warn(
         { task: this.task, run: this.#run.id, cause: messageOf(error) },

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { mongo } from 'mongoose';
 import type { Change } from '../task/lifecycle.ts';
-import type { TaskRecord } from '../task/record.ts';
-import type { State } from '../task/schema.ts';
+import type { RunRecord, TaskRecord } from '../task/record.ts';
 import { isDuplicateKey, type Store } from './connect.ts';
 
 const OPERATIONS_KEPT = 32;
@@ -52,18 +51,18 @@ export function saveChange(
   });
 }
 
-/** Returns the task's state, or nothing if the run has lost its lease. It is not repeated. */
+/** Returns the run as it is stored, or nothing if it has lost its lease. It is not repeated. */
 export async function renewLease(
   store: Store,
   id: string,
   run: string,
-): Promise<State | undefined> {
+): Promise<RunRecord | undefined> {
   const renewed = await store.tasks.findOneAndUpdate(
     { _id: id, 'run.id': run, lease_renewed_at: { $exists: true } },
     { $currentDate: { lease_renewed_at: true } },
-    { projection: { state: 1 } },
+    { projection: { run: 1 } },
   );
-  return renewed?.state;
+  return renewed?.run;
 }
 
 /** Plain operators only: a pipeline would read the answer "$HOME is fine" as a field path. */

@@ -59,6 +59,8 @@ export interface RunRecord extends Omit<Run, 'verify'> {
   runner_id: string;
   format: Format;
   lease_ms: number;
+  /** A person has asked for it to be stopped. The task itself may have moved on again since. */
+  stop?: 'cancelled' | 'interrupted';
   /** How many chunks of output count. Set when the run ends. */
   chunks?: number;
   evidence?: Evidence;

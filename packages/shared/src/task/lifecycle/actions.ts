@@ -1,7 +1,7 @@
 // Steps that a person takes.
 import { overrideAgent } from '../create.ts';
 import { byteLength, formatBytes, LIMITS } from '../limits.ts';
-import type { TaskRecord } from '../record.ts';
+import type { RunRecord, TaskRecord } from '../record.ts';
 import type { Answer, Overrides } from '../requests.ts';
 import type { Interaction, Question } from '../schema.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
@@ -65,7 +65,14 @@ export function followedUp(
   const append: Interaction[] = [
     { type: 'follow_up', content: message.content, timestamp: now.toISOString(), by },
   ];
-  return overLimit(task, append) ?? { ...resume(task, message), open_todos: undefined, append };
+  return (
+    overLimit(task, append) ?? {
+      ...resume(task, message),
+      ...stopRun(task, 'interrupted'),
+      open_todos: undefined,
+      append,
+    }
+  );
 }
 
 export function retried(task: TaskRecord, { overrides }: EventOf<'retried'>): Step {
@@ -75,7 +82,13 @@ export function retried(task: TaskRecord, { overrides }: EventOf<'retried'>): St
 /** A run keeps its lease, until its runner has stopped it and saved its work. */
 export function cancelled(task: TaskRecord): Step {
   if (task.state === 'cancelled' && !task.pin) return UNCHANGED;
-  return { ...explain(), state: 'cancelled', question: undefined, pin: undefined };
+  return {
+    ...explain(),
+    ...stopRun(task, 'cancelled'),
+    state: 'cancelled',
+    question: undefined,
+    pin: undefined,
+  };
 }
 
 export function pinned(task: TaskRecord, { pin }: EventOf<'pinned'>): Step {
@@ -87,6 +100,10 @@ export function pinned(task: TaskRecord, { pin }: EventOf<'pinned'>): Step {
     );
   }
   return { pin };
+}
+
+function stopRun({ state, run }: TaskRecord, stop: RunRecord['stop']): Patch {
+  return state === 'running' && run ? { run: { ...run, stop } } : {};
 }
 
 function resume(task: TaskRecord, overrides: Overrides = {}): Patch {
