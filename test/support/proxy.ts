@@ -7,11 +7,17 @@ export type Proxy = Awaited<ReturnType<typeof startProxy>>;
 export async function startProxy(targetPort: number) {
   const sockets = new Set<Socket>();
   let frozen = false;
+  let trap: { bytes: number; spring: (socket: Socket) => void } | undefined;
 
   function forward(from: Socket, to: Socket) {
     sockets.add(from);
     from.setNoDelay(true);
-    from.on('data', (data) => to.write(data));
+    from.on('data', (data) => {
+      to.write(data);
+      if (!trap || from.bytesRead < trap.bytes) return;
+      trap.spring(from);
+      trap = undefined;
+    });
     from.on('error', () => {});
     from.on('close', () => {
       sockets.delete(from);
@@ -41,6 +47,10 @@ export async function startProxy(targetPort: number) {
     thaw() {
       frozen = false;
       for (const socket of sockets) socket.resume();
+    },
+    /** Does something to the first connection that sends this many bytes, and to no other. */
+    after(bytes: number, spring: (socket: Socket) => void) {
+      trap = { bytes, spring };
     },
     async close() {
       cut();

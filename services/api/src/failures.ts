@@ -1,6 +1,6 @@
 import type { Logger } from '@debrief/shared/boot';
 import { messageOf } from '@debrief/shared/errors';
-import { isOutage } from '@debrief/shared/store/connect';
+import { isOutage } from '@debrief/shared/store/outage';
 
 /** For background work that will be tried again. An outage is expected, and gets no stack. */
 export function logFailure(log: Logger, work: string): (error: unknown) => void {

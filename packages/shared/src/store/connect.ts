@@ -1,8 +1,8 @@
-import { type Connection, createConnection, mongo } from 'mongoose';
-import pRetry from 'p-retry';
+import { type Connection, createConnection, type mongo } from 'mongoose';
 import { hasCode, messageOf, UserError } from '../errors.ts';
 import { SCHEMA_VERSION } from '../task/record.ts';
 import { type Collections, openCollections } from './models.ts';
+import { repeatThroughOutage } from './outage.ts';
 
 /** Only the functions in this folder reach into a store. */
 export interface Store extends Collections {
@@ -21,7 +21,7 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
     await checkSchemaVersion(collections);
     return {
       ...collections,
-      persist: (operation) => persist(operation, patienceMs, closing.signal),
+      persist: (operation) => repeatThroughOutage(operation, patienceMs, closing.signal),
       ping: async () => {
         await connection.getClient().db().command({ ping: 1 });
       },
@@ -37,37 +37,6 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
       `MONGODB_URL: cannot set up the database (${messageOf(error)}). Check the URL's user and its rights.`,
     );
   }
-}
-
-async function persist<Result>(
-  operation: () => Promise<Result>,
-  patienceMs: number,
-  closing: AbortSignal,
-): Promise<Result> {
-  const giveUpAt = performance.now() + patienceMs;
-  const shouldRetry = (error: unknown): boolean =>
-    isOutage(error) && !closing.aborted && performance.now() < giveUpAt;
-  try {
-    // Nearly every operation succeeds at once, and need not pay for setting up its retries.
-    return await operation();
-  } catch (error) {
-    if (!shouldRetry(error)) throw error;
-    const backoff = { retries: Number.POSITIVE_INFINITY, minTimeout: 50, maxTimeout: 500 };
-    return pRetry(operation, { ...backoff, shouldRetry: (failed) => shouldRetry(failed.error) });
-  }
-}
-
-/** The server's codes for shutting down, stepping down and timing out. */
-const OUTAGE_CODES = [6, 7, 50, 64, 89, 91, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436];
-
-/** Whether MongoDB was away, as opposed to having refused. */
-export function isOutage(error: unknown): boolean {
-  return (
-    error instanceof mongo.MongoNetworkError ||
-    error instanceof mongo.MongoServerSelectionError ||
-    (error instanceof Error && error.name === 'MongoWaitQueueTimeoutError') ||
-    OUTAGE_CODES.some((code) => hasCode(error, code))
-  );
 }
 
 export function isDuplicateKey(error: unknown): boolean {

@@ -2,7 +2,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Logger } from '@debrief/shared/boot';
 import { hasCode } from '@debrief/shared/errors';
-import { isOutage } from '@debrief/shared/store/connect';
+import { isOutage } from '@debrief/shared/store/outage';
 import type { Problem } from '@debrief/shared/task/replies';
 import type { ErrorRequestHandler, RequestHandler } from 'express';
 import { logFailure } from '../failures.ts';
