@@ -94,6 +94,17 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
     }
   });
 
+  test('a runner ended only runs that it had claimed', () => {
+    const runsIn = (log: string, event: string) =>
+      [...log.matchAll(new RegExp(`"run":"([^"]+)".*"msg":"${event}"`, 'g'))].map(([, id]) => id);
+    const logs = fleet.logs();
+    expect(logs.flatMap((log) => runsIn(log, 'run_ended')).length).toBeGreaterThan(tasks.size);
+    for (const log of logs) {
+      const claimed = new Set(runsIn(log, 'claimed'));
+      expect(runsIn(log, 'run_ended').filter((run) => !claimed.has(run))).toEqual([]);
+    }
+  });
+
   test('no two agents ever worked on one task, and no process is left', () => {
     const { overlaps, pids } = users.files;
     expect(existsSync(overlaps) ? readFileSync(overlaps, 'utf8') : '').toBe('');
@@ -108,6 +119,8 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
 
   test('events replay with no gap or repeat, just as followers saw them live', async () => {
     for (const { id, followed } of users.posted) {
+      // The replay of a stuck task would never end.
+      expect(tasks.get(id)!.status).not.toBe('working');
       const replayed: TaskStreamEvent[] = [];
       for await (const event of cluster.client.taskEvents(id)) {
         if (event.event !== 'task') replayed.push(event);

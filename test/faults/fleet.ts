@@ -17,6 +17,7 @@ interface Member {
 }
 
 export async function startFleet(cluster: Cluster, random: Random) {
+  const killed: TestService[] = [];
   async function startMember(
     name: string,
     start: Cluster['startRunner'],
@@ -38,6 +39,7 @@ export async function startFleet(cluster: Cluster, random: Random) {
       process: await start(env),
       async restart() {
         await member.process.end('SIGKILL');
+        killed.push(member.process);
         member.process = await start(env);
       },
     };
@@ -69,12 +71,22 @@ export async function startFleet(cluster: Cluster, random: Random) {
       return undefined;
     });
   }
-  const leasesTaken = (runner: Member) =>
-    until(
+  /** It comes back just as another run has taken its place, which is when fencing matters. */
+  async function leasesTaken(runner: Member) {
+    const leased = { _id: { $in: await tasks.distinct('_id', leasedBy(runner)) } };
+    await until(
       `the leases of ${runner.name} to be taken`,
       async () => !(await tasks.findOne(leasedBy(runner))),
       60_000,
     );
+    const lost = { ...leased, state: 'queued', 'run.reason': 'runner_lost' };
+    await until(
+      `a task of ${runner.name} to run elsewhere`,
+      async () =>
+        !(await tasks.findOne(lost)) || (await tasks.findOne({ ...leased, state: 'running' })),
+      60_000,
+    );
+  }
 
   async function freeze(proxies: Proxy[], during: () => Promise<unknown>) {
     for (const proxy of proxies) proxy.freeze();
@@ -120,6 +132,8 @@ export async function startFleet(cluster: Cluster, random: Random) {
     faults,
     /** A service that no fault killed must not have died of one. */
     members,
+    /** What each process logged, those that were killed included. */
+    logs: () => [...killed, ...members.map(({ process }) => process)].map(({ output }) => output()),
     close: () =>
       Promise.all(members.flatMap(({ proxies }) => [proxies.mongo.close(), proxies.redis.close()])),
   };
