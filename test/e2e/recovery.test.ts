@@ -90,6 +90,22 @@ test("a paused runner's agent is killed before another may start", async () => {
   expect(await logOf(cluster, id)).toBe('checked\n');
 });
 
+test('a runner that hears of its claim after the lease has run out starts no agent', async () => {
+  const proxy = await startProxy(cluster.mongod.port);
+  const late = await startRunner({ MONGODB_URL: `mongodb://127.0.0.1:${proxy.port}/debrief` });
+  proxy.afterText('lease_ms', () => proxy.freeze());
+  const started = join(cluster.dir, 'started-late');
+  const { id } = await cluster.client.createTask(shellTask(byRun(`touch ${started}`, finish())));
+  await cluster.waitForTask(id, ({ state }) => state === 'running');
+  await startRunner();
+  await cluster.waitForTask(id);
+
+  proxy.thaw();
+  await late.waitForOutput(/its result was dropped/).finally(() => proxy.close());
+  expect(existsSync(started)).toBe(false);
+  expect(await reasonsOf(id)).toEqual(['runner_lost', 'completed']);
+});
+
 test('SIGTERM saves the work and requeues the task, spending no attempt', async () => {
   const first = await startRunner({ DEBRIEF_CHECKPOINT_SECONDS: '600' });
   const { id, pids } = await start(byRun(`echo half > work; ${HANG}`, `cat work; ${finish()}`), {

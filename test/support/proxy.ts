@@ -3,18 +3,23 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 
 export type Proxy = Awaited<ReturnType<typeof startProxy>>;
 
+interface Trap {
+  matches(socket: Socket, data: Buffer): boolean;
+  spring(socket: Socket): void;
+}
+
 /** A loopback TCP proxy whose connections can be cut, or frozen and thawed. */
 export async function startProxy(targetPort: number) {
   const sockets = new Set<Socket>();
   let frozen = false;
-  let trap: { bytes: number; spring: (socket: Socket) => void } | undefined;
+  let trap: Trap | undefined;
 
   function forward(from: Socket, to: Socket) {
     sockets.add(from);
     from.setNoDelay(true);
     from.on('data', (data) => {
       to.write(data);
-      if (!trap || from.bytesRead < trap.bytes) return;
+      if (!trap?.matches(from, data)) return;
       trap.spring(from);
       trap = undefined;
     });
@@ -49,8 +54,12 @@ export async function startProxy(targetPort: number) {
       for (const socket of sockets) socket.resume();
     },
     /** Does something to the first connection that sends this many bytes, and to no other. */
-    after(bytes: number, spring: (socket: Socket) => void) {
-      trap = { bytes, spring };
+    after(bytes: number, spring: Trap['spring']) {
+      trap = { matches: ({ bytesRead }) => bytesRead >= bytes, spring };
+    },
+    /** The same, for the first that has passed this text on. */
+    afterText(text: string, spring: Trap['spring']) {
+      trap = { matches: (_, data) => data.includes(text), spring };
     },
     async close() {
       cut();

@@ -102,6 +102,7 @@ export class AgentRun {
         mark: markOf(run.id, 'agent'),
         secrets,
         signal: AbortSignal.any([lease.signal, clock.lingered]),
+        checkDeadline: () => lease.checkDeadline(),
         onOutput,
         sharesFolder: task.setup !== undefined,
       });

@@ -38,6 +38,7 @@ async function runShell(
     mark: markOf(run.id, phase),
     secrets,
     signal: lease.signal,
+    checkDeadline: () => lease.checkDeadline(),
     // Stdout is the agent's alone, since the summary is read from it.
     onOutput: (_, bytes) => output.write('stderr', bytes),
     keepChildren: phase === 'setup',

@@ -51,7 +51,7 @@ export class Lease {
 
   /** What halted the run. The watchdog may have struck before any timer here has fired. */
   get halted(): Halt | undefined {
-    this.#checkDeadline();
+    this.checkDeadline();
     return this.signal.reason instanceof Halt ? this.signal.reason : undefined;
   }
 
@@ -65,7 +65,7 @@ export class Lease {
 
   /** Also learns whether a person has cancelled or interrupted the run. */
   async renew(): Promise<void> {
-    this.#checkDeadline();
+    this.checkDeadline();
     const { store, log } = this.#runner.backend;
     const sentAt = monotonicMs();
     try {
@@ -97,7 +97,7 @@ export class Lease {
   }
 
   #extend(from: number): void {
-    this.#checkDeadline();
+    this.checkDeadline();
     const deadline = Math.round(from + this.#run.lease_ms * SAFE_SHARE);
     // Renewals may come back out of order.
     if (Number.isFinite(this.#deadline) && deadline <= this.#deadline) return;
@@ -105,7 +105,8 @@ export class Lease {
     this.#runner.watchdog.watch({ run: this.#run.id, deadline, workspace: this.#folder });
   }
 
-  #checkDeadline(): void {
+  /** Halts the run if its time is up. After a stall, code goes on before any timer has fired. */
+  checkDeadline(): void {
     if (monotonicMs() < this.#deadline) return;
     this.halt(
       new Halt(

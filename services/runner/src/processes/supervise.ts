@@ -25,6 +25,8 @@ export interface Supervised {
   secrets: string[];
   /** Ends the process. */
   signal: AbortSignal;
+  /** Aborts `signal` if the lease has run out unnoticed. */
+  checkDeadline(): void;
   /** Gets masked output. Returning a promise pauses that pipe until it settles. */
   onOutput(stream: OutputStream, bytes: Buffer): Promise<void> | undefined;
   /** Leaves its children running, for the caller to reap by their mark. */
@@ -43,6 +45,7 @@ export interface Exit {
 
 /** Runs a process to its end, and leaves nothing of it behind. Rejects if it cannot be started. */
 export async function supervise(job: Supervised): Promise<Exit> {
+  job.checkDeadline();
   job.signal.throwIfAborted();
   const startedAt = performance.now();
   const [program, ...args] = job.argv;
@@ -54,8 +57,10 @@ export async function supervise(job: Supervised): Promise<Exit> {
   const { pid } = child;
   if (pid === undefined) throw (await once(child, 'error'))[0];
 
+  // Only now can the watchdog find the process, so the lease must still hold for it to get a prompt.
+  job.checkDeadline();
   // An agent need not read its prompt.
-  child.stdin.on('error', () => {}).end(job.stdin);
+  child.stdin.on('error', () => {}).end(job.signal.aborted ? undefined : job.stdin);
   const tails = { stderr: new Tail(), output: new Tail() };
   const closed = new Promise((resolve) => child.once('close', resolve));
   const flushes = (['stdout', 'stderr'] as const).map((stream) =>
@@ -87,7 +92,8 @@ async function waitForExit(child: ChildProcess, pid: number, signal: AbortSignal
     sendSignal(-pid, 'SIGTERM');
     escalation = setTimeout(() => sendSignal(-pid, 'SIGKILL'), TERM_GRACE_MS);
   };
-  signal.addEventListener('abort', terminate);
+  if (signal.aborted) terminate();
+  else signal.addEventListener('abort', terminate);
   await once(child, 'exit');
   signal.removeEventListener('abort', terminate);
   clearTimeout(escalation);
