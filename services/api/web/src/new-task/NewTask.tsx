@@ -1,4 +1,5 @@
 import { type AgentInfo, ApiError, type CreateTask } from '@debrief/shared/client';
+import { DEFAULT_AGENT } from '@debrief/shared/task/agents';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useLocation } from 'wouter';
@@ -72,7 +73,7 @@ function TaskForm({ agents }: { agents: AgentInfo[] }): ReactNode {
 
 function likeliestType(agents: AgentInfo[]): string {
   const offered = agents.filter(({ runners }) => runners > 0).map(({ type }) => type);
-  if (offered.length === 0 || offered.includes('claude')) return 'claude';
+  if (offered.length === 0 || offered.includes(DEFAULT_AGENT)) return DEFAULT_AGENT;
   return offered.find((type) => type !== 'demo') ?? 'demo';
 }
 
