@@ -1,6 +1,6 @@
 // Fetches the servers once, with progress, before the test files all ask for them.
 import { findServer } from '@debrief/cli/servers/find';
-import { messageOf } from '@debrief/shared/errors';
+import { messageOf } from '@debrief/shared/util';
 
 try {
   for (const name of ['mongod', 'redis-server'] as const) {

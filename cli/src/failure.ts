@@ -1,5 +1,5 @@
 import { ApiError, UnreachableError } from '@debrief/shared/client';
-import { UserError } from '@debrief/shared/errors';
+import { UserError } from '@debrief/shared/util';
 import { isCutOff } from './client/outage.ts';
 
 /** Plain words for any failure that a user can mend. Only a bug shows its stack. */

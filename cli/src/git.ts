@@ -1,4 +1,4 @@
-import { UserError } from '@debrief/shared/errors';
+import { UserError } from '@debrief/shared/util';
 import { execa } from 'execa';
 
 export interface Git {

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { hasCode } from '@debrief/shared/errors';
+import { hasCode } from '@debrief/shared/util';
 import { z } from 'zod';
 
 const localApiSchema = z.object({ url: z.string(), token: z.string() });

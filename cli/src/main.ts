@@ -1,5 +1,4 @@
-import { hasCode } from '@debrief/shared/errors';
-import { VERSION } from '@debrief/shared/version';
+import { hasCode, VERSION } from '@debrief/shared/util';
 import { Command, CommanderError } from 'commander';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addRunCommands } from './commands/run.ts';

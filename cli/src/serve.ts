@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Service } from '@debrief/shared/boot';
+import type { Service } from '@debrief/shared/service';
 import { note } from './terminal.ts';
 
 /** npm passes on a Ctrl-C that the terminal has already delivered, so one press can arrive twice. */

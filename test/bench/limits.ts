@@ -1,5 +1,5 @@
 // The limits that are too large for the test suite, each just below and just above.
-import { LIMITS } from '@debrief/shared/task/limits';
+import { LIMITS } from '@debrief/shared/task';
 import { peakResidentMb } from '../support/artifacts.ts';
 import {
   claudeRecord,

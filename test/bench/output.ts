@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { get, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
-import { LIMITS } from '@debrief/shared/task/limits';
+import { LIMITS } from '@debrief/shared/task';
 import { peakResidentMb, runsOf } from '../support/artifacts.ts';
 import { type Cluster, TOKEN } from '../support/cluster.ts';
 import { finish, shellTask, waitForFile } from '../support/shell-agent.ts';

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import type { Task } from '@debrief/shared/client';
-import { LIMITS } from '@debrief/shared/task/limits';
+import { LIMITS } from '@debrief/shared/task';
 import { describe, expect, test } from '@jest/globals';
 import { expectProblem, json } from '../support/http.ts';
 import { useCluster } from '../support/use-cluster.ts';

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { keyOf } from '@debrief/shared/store/models';
-import type { TaskRecord } from '@debrief/shared/task/record';
+import { keyOf } from '@debrief/shared/store';
+import type { TaskRecord } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
 import { TOKEN } from '../support/cluster.ts';
 import { expectProblem, json } from '../support/http.ts';

@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'nod
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { WebhookPayload } from '@debrief/api/webhooks/terms';
-import type { TaskRecord } from '@debrief/shared/task/record';
+import type { TaskRecord } from '@debrief/shared/task';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
 import { ask, byRun, finish, shellTask } from '../support/shell-agent.ts';

@@ -1,6 +1,5 @@
 import type { Socket } from 'node:net';
-import { connectStore } from '@debrief/shared/store/connect';
-import { appendChunk, readChunks } from '@debrief/shared/store/output';
+import { appendChunk, connectStore, readChunks } from '@debrief/shared/store';
 import { expect, jest, test } from '@jest/globals';
 import { startProxy } from '../support/proxy.ts';
 import { useCluster } from '../support/use-cluster.ts';

@@ -1,4 +1,4 @@
-import { createReader } from '@debrief/shared/transcript/read';
+import { createReader } from '@debrief/transcript';
 import type { Case } from '@debrief/summarizer/judge';
 
 type Overrides = Partial<Omit<Case, 'reading'>> & { reading?: Partial<Case['reading']> };

@@ -1,11 +1,11 @@
 // Recorded logs, and builders for the records that no recording holds.
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import type { Format } from '@debrief/shared/task/agents';
-import { createReader } from '@debrief/shared/transcript/read';
+import type { Format } from '@debrief/shared/task';
+import { createReader } from '@debrief/transcript';
 
 export const RECORDINGS = fileURLToPath(
-  new URL('../../packages/shared/src/transcript/fixtures', import.meta.url),
+  new URL('../../packages/transcript/src/fixtures', import.meta.url),
 );
 
 /** By a name such as `claude/tools-summary`. */

@@ -1,9 +1,8 @@
 // Turns entries and flags into requests, and finds every fault that needs no server.
 import { resolve } from 'node:path';
 import type { CreateTask } from '@debrief/shared/client';
-import { byteLength, formatBytes, LIMITS } from '@debrief/shared/task/limits';
-import { createTaskSchema } from '@debrief/shared/task/requests';
-import { isFields } from '@debrief/shared/transcript/json';
+import { byteLength, createTaskSchema, formatBytes, LIMITS } from '@debrief/shared/task';
+import { isFields } from '@debrief/transcript';
 import { z } from 'zod';
 import { fieldsOf, given, type TaskFlags } from '../client/flags.ts';
 

@@ -2,8 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { messageOf, UserError } from '@debrief/shared/errors';
-import { decodeText, encodingOf } from '@debrief/shared/text-file';
+import { decodeText, encodingOf, messageOf, UserError } from '@debrief/shared/util';
 import { type Document, isMap, isNode, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 
 const COMMENT_LINE = /^\s*(#|\/\/)/;

@@ -1,5 +1,5 @@
 import type { CreateTask, Task } from '@debrief/shared/client';
-import { messageOf, UserError } from '@debrief/shared/errors';
+import { messageOf, UserError } from '@debrief/shared/util';
 import { note } from '../terminal.ts';
 import type { Planned } from './plan.ts';
 import type { Sender } from './receipts.ts';

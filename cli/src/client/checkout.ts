@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ApiError, type Client, type Task } from '@debrief/shared/client';
-import { UserError } from '@debrief/shared/errors';
+import { UserError } from '@debrief/shared/util';
 import { type Git, gitIn } from '../git.ts';
 import { note, printable, printJson } from '../terminal.ts';
 import { openTask } from './ids.ts';

@@ -1,6 +1,6 @@
-import { type Env, homeSetting, numberSetting, parseSettings } from '@debrief/shared/boot';
+import { type Env, homeSetting, numberSetting, parseSettings } from '@debrief/shared/settings';
 import { type Client, createClient } from '@debrief/shared/client';
-import { UserError } from '@debrief/shared/errors';
+import { UserError } from '@debrief/shared/util';
 import { z } from 'zod';
 import { type LocalApi, readLocalApi } from '../home.ts';
 

@@ -1,7 +1,7 @@
 // From what a person typed to the API's fields.
 import { buffer } from 'node:stream/consumers';
 import type { AgentChoice, CreateTask, Overrides, Priority } from '@debrief/shared/client';
-import { decodeText } from '@debrief/shared/text-file';
+import { decodeText } from '@debrief/shared/util';
 
 export interface OverrideFlags {
   agent?: string;

@@ -1,6 +1,6 @@
 import type { Client, Task } from '@debrief/shared/client';
-import { UserError } from '@debrief/shared/errors';
-import { firstLine } from '@debrief/shared/task/limits';
+import { UserError } from '@debrief/shared/util';
+import { firstLine } from '@debrief/shared/task';
 import { connect } from './connect.ts';
 
 export const ID_PREFIX = /^[0-9a-f]{1,16}$/i;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, LogQuery } from '@debrief/shared/client';
-import { UserError } from '@debrief/shared/errors';
+import { UserError } from '@debrief/shared/util';
 import { note, printJson } from '../terminal.ts';
 import { openTask } from './ids.ts';
 import { isCutOff, throughOutage } from './outage.ts';

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { UserError } from '@debrief/shared/errors';
+import { UserError } from '@debrief/shared/util';
 import { check } from '../batch/check.ts';
 import { type Checkout, plan, type Source } from '../batch/plan.ts';
 import { readBatch } from '../batch/read.ts';

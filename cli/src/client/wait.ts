@@ -1,5 +1,5 @@
 import type { Client, Status, Task } from '@debrief/shared/client';
-import { MAX_WAIT_SECONDS } from '@debrief/shared/task/requests';
+import { MAX_WAIT_SECONDS } from '@debrief/shared/task';
 import { printJson } from '../terminal.ts';
 import { connect } from './connect.ts';
 import { resolveIds } from './ids.ts';

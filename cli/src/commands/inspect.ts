@@ -1,4 +1,4 @@
-import { stateSchema, statusSchema } from '@debrief/shared/task/schema';
+import { stateSchema, statusSchema } from '@debrief/shared/task';
 import { type Command, Option } from 'commander';
 import { lazy } from './lazy.ts';
 import { count, ID_ARGUMENT, JSON_FLAG } from './options.ts';

@@ -1,4 +1,4 @@
-import { prioritySchema } from '@debrief/shared/task/schema';
+import { prioritySchema } from '@debrief/shared/task';
 import { type Command, Option } from 'commander';
 import { lazy } from './lazy.ts';
 import {

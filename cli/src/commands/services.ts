@@ -1,4 +1,5 @@
-import type { Env, Service } from '@debrief/shared/boot';
+import type { Service } from '@debrief/shared/service';
+import type { Env } from '@debrief/shared/settings';
 import type { Command } from 'commander';
 import { serve } from '../serve.ts';
 import { lazy } from './lazy.ts';

@@ -1,4 +1,4 @@
-import { verdictSchema } from '@debrief/shared/task/schema';
+import { verdictSchema } from '@debrief/shared/task';
 import { Argument, type Command } from 'commander';
 import { lazy } from './lazy.ts';
 import { ID_ARGUMENT, IDS_ARGUMENT, JSON_FLAG, withAgent, withWait } from './options.ts';

@@ -2,8 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { AgentAdapter } from '@debrief/runner/agents/adapter';
 import { loadAgents } from '@debrief/runner/agents/registry';
-import { agentEnvironment } from '@debrief/shared/environment';
-import type { Env } from '@debrief/shared/boot';
+import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { readIfPresent } from '../home.ts';
 import { type Finding, probe } from './finding.ts';
 

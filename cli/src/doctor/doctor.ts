@@ -1,4 +1,4 @@
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from '@debrief/shared/settings';
 import { judgeOptionsFrom } from '@debrief/summarizer/settings';
 import { explainFailure } from '../failure.ts';
 import { paint, printable, printJson, type Style } from '../terminal.ts';

@@ -1,4 +1,4 @@
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from '@debrief/shared/settings';
 import { execa } from 'execa';
 
 const PROBE_MS = 30_000;

@@ -1,4 +1,4 @@
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from '@debrief/shared/settings';
 import type { Hold, Runner } from '@debrief/shared/client';
 import { connect, NotRunningError } from '../client/connect.ts';
 import type { Finding } from './finding.ts';

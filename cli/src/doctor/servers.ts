@@ -1,6 +1,7 @@
-import { createLogger, type Env, parseSettings, serviceSettings } from '@debrief/shared/boot';
-import { messageOf, UserError } from '@debrief/shared/errors';
-import { connectRedis } from '@debrief/shared/queue/redis';
+import { createLogger } from '@debrief/shared/service';
+import { type Env, parseSettings, serviceSettings } from '@debrief/shared/settings';
+import { messageOf, UserError } from '@debrief/shared/util';
+import { connectRedis } from '@debrief/shared/queue';
 import mongoose from 'mongoose';
 import { installAdvice } from '../servers/advice.ts';
 import { findInstalledServer } from '../servers/find.ts';

@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, readdir, realpath, rm, stat, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Env } from '@debrief/shared/boot';
-import { hasCode, messageOf, UserError } from '@debrief/shared/errors';
+import type { Env } from '@debrief/shared/settings';
+import { hasCode, messageOf, UserError } from '@debrief/shared/util';
 import { note } from '../terminal.ts';
 import { installAdvice } from './advice.ts';
 import { findProgram, type Installer, installersFor, SERVERS, type ServerName } from './sources.ts';

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from '@debrief/shared/settings';
 import { execa } from 'execa';
 import which from 'which';
 

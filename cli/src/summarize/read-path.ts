@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { hasCode, messageOf } from '@debrief/shared/errors';
-import { type LogFile, readLogFile } from '@debrief/shared/transcript/file/read-file';
+import { hasCode, messageOf } from '@debrief/shared/util';
+import { type LogFile, readLogFile } from '@debrief/transcript';
 
 const STDIN = '-';
 const CHUNK_BYTES = 256 * 1024;

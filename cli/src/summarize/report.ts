@@ -1,9 +1,14 @@
-import type { Asked } from '@debrief/shared/task/ending';
-import type { Reason } from '@debrief/shared/task/reasons';
-import type { Brief, Interaction, Outcome, Tokens, Verdict } from '@debrief/shared/task/schema';
-import { verdictOf } from '@debrief/shared/task/status';
-import { UNKNOWN_TIME } from '@debrief/shared/transcript/dialogue';
-import type { LogFile } from '@debrief/shared/transcript/file/read-file';
+import {
+  type Asked,
+  type Brief,
+  type Interaction,
+  type Outcome,
+  type Reason,
+  type Tokens,
+  type Verdict,
+  verdictOf,
+} from '@debrief/shared/task';
+import { type LogFile, UNKNOWN_TIME } from '@debrief/transcript';
 import { type JudgeOptions, judge } from '@debrief/summarizer/judge';
 import {
   cost,

@@ -3,7 +3,7 @@
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, UserError } from '@debrief/shared/errors';
+import { hasCode, UserError } from '@debrief/shared/util';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { readIfPresent, writePrivate } from '../home.ts';

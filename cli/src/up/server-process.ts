@@ -4,8 +4,8 @@ import { open, readFile, rm } from 'node:fs/promises';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Service } from '@debrief/shared/boot';
-import { messageOf, UserError } from '@debrief/shared/errors';
+import type { Service } from '@debrief/shared/service';
+import { messageOf, UserError } from '@debrief/shared/util';
 import { note } from '../terminal.ts';
 import { recordProcess, stopProcess } from './processes.ts';
 

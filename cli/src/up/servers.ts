@@ -1,8 +1,8 @@
 // The MongoDB and Redis of an `up`: on loopback, behind passwords that no command line shows.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Service } from '@debrief/shared/boot';
-import { hasCode, UserError } from '@debrief/shared/errors';
+import type { Service } from '@debrief/shared/service';
+import { hasCode, UserError } from '@debrief/shared/util';
 import mongoose from 'mongoose';
 import { keptSecret, newSecret } from '../home.ts';
 import { freePort, LOOPBACK, superviseServer } from './server-process.ts';

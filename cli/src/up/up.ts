@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { start as startApi } from '@debrief/api/start';
 import { start as startRunner } from '@debrief/runner/start';
-import { type Env, homeSetting, parseSettings, type Service } from '@debrief/shared/boot';
+import type { Service } from '@debrief/shared/service';
+import { type Env, homeSetting, parseSettings } from '@debrief/shared/settings';
 import { createClient } from '@debrief/shared/client';
-import { messageOf } from '@debrief/shared/errors';
+import { messageOf } from '@debrief/shared/util';
 import { start as startSummarizer } from '@debrief/summarizer/start';
 import { z } from 'zod';
 import { firstSecret } from '../client/connect.ts';

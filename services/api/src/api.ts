@@ -1,6 +1,6 @@
-import type { Backend } from '@debrief/shared/backend';
-import type { Loop } from '@debrief/shared/every';
-import type { Stats } from '@debrief/shared/task/replies';
+import type { Backend } from '@debrief/shared/service';
+import type { Loop } from '@debrief/shared/util';
+import type { Stats } from '@debrief/shared/task';
 import type { Token } from './auth/tokens.ts';
 import type { ChangeFeed } from './live/changes.ts';
 import type { Follower } from './live/follow.ts';

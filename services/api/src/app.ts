@@ -1,4 +1,4 @@
-import type { Logger } from '@debrief/shared/boot';
+import type { Logger } from '@debrief/shared/service';
 import express, { type Express, type RequestHandler } from 'express';
 import type { Api } from './api.ts';
 import { authenticate } from './auth/authenticate.ts';

@@ -1,6 +1,6 @@
-import type { Logger } from '@debrief/shared/boot';
-import { messageOf } from '@debrief/shared/errors';
-import { isOutage } from '@debrief/shared/store/outage';
+import type { Logger } from '@debrief/shared/service';
+import { messageOf } from '@debrief/shared/util';
+import { isOutage } from '@debrief/shared/store';
 
 /** For background work that will be tried again. An outage is expected, and gets no stack. */
 export function logFailure(log: Logger, work: string): (error: unknown) => void {

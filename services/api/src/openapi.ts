@@ -1,7 +1,6 @@
 // The document is made from the declarations that validate requests, so the two cannot differ.
-import { problemSchema } from '@debrief/shared/task/replies';
-import { taskIdSchema } from '@debrief/shared/task/requests';
-import { VERSION } from '@debrief/shared/version';
+import { problemSchema, taskIdSchema } from '@debrief/shared/task';
+import { VERSION } from '@debrief/shared/util';
 import { z } from 'zod';
 import {
   createDocument,

@@ -1,7 +1,5 @@
-import type { Store } from '@debrief/shared/store/connect';
-import { countSlotsInUse } from '@debrief/shared/store/load';
-import { listLiveRunners } from '@debrief/shared/store/runners';
-import type { Runner } from '@debrief/shared/task/replies';
+import { countSlotsInUse, listLiveRunners, type Store } from '@debrief/shared/store';
+import type { Runner } from '@debrief/shared/task';
 
 /** Newest first. A slot counts as busy while a task's lease says so. */
 export async function describeRunners(store: Store): Promise<Runner[]> {

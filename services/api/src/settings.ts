@@ -1,4 +1,4 @@
-import { numberSetting, serviceSettings } from '@debrief/shared/boot';
+import { numberSetting, serviceSettings } from '@debrief/shared/settings';
 import { z } from 'zod';
 import { tokensSetting } from './auth/tokens.ts';
 import { isSigningSecret } from './webhooks/post.ts';

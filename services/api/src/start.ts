@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
-import { type Backend, connectBackend } from '@debrief/shared/backend';
-import { createLogger, type Env, parseSettings, type Service } from '@debrief/shared/boot';
-import { listen } from '@debrief/shared/queue/wakeups';
-import { countByStatus, listRecentTags } from '@debrief/shared/store/listing';
+import { type Backend, connectBackend, createLogger, type Service } from '@debrief/shared/service';
+import { type Env, parseSettings } from '@debrief/shared/settings';
+import { listen } from '@debrief/shared/queue';
+import { countByStatus, listRecentTags } from '@debrief/shared/store';
 import type { Api } from './api.ts';
 import { createApp } from './app.ts';
 import { openServer } from './http/server.ts';

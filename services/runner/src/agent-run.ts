@@ -1,11 +1,16 @@
 import { existsSync } from 'node:fs';
-import { messageOf } from '@debrief/shared/errors';
-import type { OutputStream } from '@debrief/shared/store/output';
-import type { Asked, Ending } from '@debrief/shared/task/ending';
-import { byteLength, LIMITS } from '@debrief/shared/task/limits';
-import type { Checkpoint, SavedConversation } from '@debrief/shared/task/record';
-import type { Reading, Usage } from '@debrief/shared/transcript/events';
-import { createReader, type Reader } from '@debrief/shared/transcript/read';
+import { messageOf } from '@debrief/shared/util';
+import type { OutputStream } from '@debrief/shared/store';
+import {
+  type Asked,
+  byteLength,
+  type Checkpoint,
+  type Ending,
+  LIMITS,
+  type SavedConversation,
+  type Usage,
+} from '@debrief/shared/task';
+import { createReader, type Reader, type Reading } from '@debrief/transcript';
 import { startAgentClock } from './agent-clock.ts';
 import type { Launch, Turn } from './agents/adapter.ts';
 import type { RunContext } from './context.ts';

@@ -1,15 +1,16 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { advance } from '@debrief/shared/advance';
-import { deleteFile, PART_BYTES, uploadFile } from '@debrief/shared/store/files';
-import { formatBytes, LIMITS } from '@debrief/shared/task/limits';
+import { advance } from '@debrief/shared/service';
+import { deleteFile, PART_BYTES, uploadFile } from '@debrief/shared/store';
 import {
   type Checkpoint,
   filesOf,
+  formatBytes,
+  LIMITS,
   type SavedWorkspace,
   type StoredFile,
-} from '@debrief/shared/task/record';
+} from '@debrief/shared/task';
 import type { ConversationFile } from './agents/adapter.ts';
 import { copyWholeLines } from './conversation.ts';
 import { Halt } from './halt.ts';

@@ -1,5 +1,5 @@
 // The task's own shell commands.
-import type { Verify } from '@debrief/shared/task/schema';
+import type { Verify } from '@debrief/shared/task';
 import { environmentOf, type RunContext } from './context.ts';
 import { Halt } from './halt.ts';
 import { quote } from './outcome.ts';

@@ -1,5 +1,5 @@
-import { advance } from '@debrief/shared/advance';
-import { forgetHold } from '@debrief/shared/store/holds';
+import { advance } from '@debrief/shared/service';
+import { forgetHold } from '@debrief/shared/store';
 import { createContext } from './context.ts';
 import type { Lease } from './lease.ts';
 import { executeRun } from './run.ts';

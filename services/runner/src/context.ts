@@ -1,8 +1,7 @@
-import type { Env, Logger } from '@debrief/shared/boot';
-import { agentEnvironment } from '@debrief/shared/environment';
-import { appendChunk, type Chunk } from '@debrief/shared/store/output';
-import { branchOf } from '@debrief/shared/task/record';
-import { credentialsIn } from '@debrief/shared/task/repo';
+import type { Logger } from '@debrief/shared/service';
+import { agentEnvironment, type Env } from '@debrief/shared/settings';
+import { appendChunk, type Chunk } from '@debrief/shared/store';
+import { branchOf, credentialsIn } from '@debrief/shared/task';
 import { Checkpointer } from './checkpoint.ts';
 import type { Lease } from './lease.ts';
 import { secretsIn } from './mask.ts';

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { join } from 'node:path';
-import { advance } from '@debrief/shared/advance';
-import { type RunJob, runJobSchema } from '@debrief/shared/queue/jobs';
-import { findHold, isInForce } from '@debrief/shared/store/holds';
-import type { Hold } from '@debrief/shared/task/replies';
+import { advance } from '@debrief/shared/service';
+import { type RunJob, runJobSchema } from '@debrief/shared/queue';
+import { findHold, isInForce } from '@debrief/shared/store';
+import type { Hold } from '@debrief/shared/task';
 import { type Job, WaitingError } from 'bullmq';
 import type { AgentAdapter } from './agents/adapter.ts';
 import type { Halt } from './halt.ts';

@@ -1,7 +1,7 @@
 import { mkdir, readdir, realpath, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { hasCode, messageOf, UserError } from '@debrief/shared/errors';
+import { hasCode, messageOf, UserError } from '@debrief/shared/util';
 
 const FOLDER_NAME = /^(.*)-(\d+)-[0-9a-f]{8}$/;
 

@@ -1,6 +1,5 @@
-import { messageOf } from '@debrief/shared/errors';
-import type { Failure } from '@debrief/shared/task/ending';
-import type { Reason } from '@debrief/shared/task/reasons';
+import { messageOf } from '@debrief/shared/util';
+import type { Failure, Reason } from '@debrief/shared/task';
 
 /** Why a run cannot go on. It is thrown by a phase, or is the reason of the run's abort signal. */
 export class Halt extends Error {

@@ -1,6 +1,6 @@
-import { messageOf } from '@debrief/shared/errors';
-import { renewLease } from '@debrief/shared/store/tasks';
-import type { RunRecord } from '@debrief/shared/task/record';
+import { messageOf } from '@debrief/shared/util';
+import { renewLease } from '@debrief/shared/store';
+import type { RunRecord } from '@debrief/shared/task';
 import { Halt } from './halt.ts';
 import { monotonicMs } from './processes/orders.ts';
 import type { ClaimedRun, Runner } from './runner.ts';

@@ -1,4 +1,4 @@
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from '@debrief/shared/settings';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
 /** A shorter value would match ordinary text. */

@@ -1,10 +1,14 @@
 // Pure readings of how an agent's process ended.
-import type { Asked, Ending, Failure } from '@debrief/shared/task/ending';
-import { roundCost } from '@debrief/shared/task/cost';
-import { firstLine } from '@debrief/shared/task/limits';
-import type { Tokens } from '@debrief/shared/task/schema';
-import type { Reading, Usage } from '@debrief/shared/transcript/events';
-import { toFailure } from '@debrief/shared/transcript/failure';
+import {
+  type Asked,
+  type Ending,
+  type Failure,
+  firstLine,
+  roundCost,
+  type Tokens,
+  type Usage,
+} from '@debrief/shared/task';
+import { type Reading, toFailure } from '@debrief/transcript';
 
 const QUOTED_CHARACTERS = 2000;
 

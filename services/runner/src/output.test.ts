@@ -1,4 +1,4 @@
-import type { Chunk } from '@debrief/shared/store/output';
+import type { Chunk } from '@debrief/shared/store';
 import { expect, test } from '@jest/globals';
 import type { Halt } from './halt.ts';
 import { OutputWriter } from './output.ts';

@@ -1,6 +1,6 @@
-import { messageOf } from '@debrief/shared/errors';
-import type { Chunk, OutputStream } from '@debrief/shared/store/output';
-import { formatBytes, LIMITS } from '@debrief/shared/task/limits';
+import { messageOf } from '@debrief/shared/util';
+import type { Chunk, OutputStream } from '@debrief/shared/store';
+import { formatBytes, LIMITS } from '@debrief/shared/task';
 import { Halt } from './halt.ts';
 
 const CHUNK_BYTES = 256 * 1024;

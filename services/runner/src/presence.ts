@@ -1,7 +1,5 @@
-import { messageOf } from '@debrief/shared/errors';
-import { every } from '@debrief/shared/every';
-import { announceRunner, offerAgentTypes, removeRunner } from '@debrief/shared/store/runners';
-import { VERSION } from '@debrief/shared/version';
+import { every, messageOf, VERSION } from '@debrief/shared/util';
+import { announceRunner, offerAgentTypes, removeRunner } from '@debrief/shared/store';
 import type { AgentAdapter } from './agents/adapter.ts';
 import type { Runner } from './runner.ts';
 

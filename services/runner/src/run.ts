@@ -1,13 +1,14 @@
 // The phases of a run, in order.
-import { messageOf } from '@debrief/shared/errors';
-import { every } from '@debrief/shared/every';
-import { raiseHold } from '@debrief/shared/store/holds';
-import { getTask } from '@debrief/shared/store/tasks';
-import type { Ending } from '@debrief/shared/task/ending';
-import { cutText, firstLine } from '@debrief/shared/task/limits';
-import { isHoldReason } from '@debrief/shared/task/reasons';
-import type { RunResult } from '@debrief/shared/task/record';
-import type { Evidence } from '@debrief/shared/task/schema';
+import { every, messageOf } from '@debrief/shared/util';
+import { getTask, raiseHold } from '@debrief/shared/store';
+import {
+  cutText,
+  type Ending,
+  type Evidence,
+  firstLine,
+  isHoldReason,
+  type RunResult,
+} from '@debrief/shared/task';
 import { AgentRun } from './agent-run.ts';
 import { runSetup, runVerify } from './commands.ts';
 import type { RunContext } from './context.ts';

@@ -1,7 +1,6 @@
-import type { Backend } from '@debrief/shared/backend';
-import type { Env } from '@debrief/shared/boot';
-import type { RunRecord, TaskRecord } from '@debrief/shared/task/record';
-import type { Hold } from '@debrief/shared/task/replies';
+import type { Backend } from '@debrief/shared/service';
+import type { Env } from '@debrief/shared/settings';
+import type { Hold, RunRecord, TaskRecord } from '@debrief/shared/task';
 import type { AgentAdapter } from './agents/adapter.ts';
 import type { Watchdog } from './processes/watchdog.ts';
 import type { RunnerSettings } from './settings.ts';

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { homeSetting, numberSetting, serviceSettings } from '@debrief/shared/boot';
+import { homeSetting, numberSetting, serviceSettings } from '@debrief/shared/settings';
 import { z } from 'zod';
 
 const DAY_SECONDS = 24 * 3600;

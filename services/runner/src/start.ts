@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectBackend } from '@debrief/shared/backend';
-import { createLogger, type Env, parseSettings, type Service } from '@debrief/shared/boot';
-import { runsQueue } from '@debrief/shared/queue/jobs';
-import { listen } from '@debrief/shared/queue/wakeups';
-import { connectWorkers, startWorker } from '@debrief/shared/queue/worker';
+import { connectBackend, createLogger, type Service } from '@debrief/shared/service';
+import { type Env, parseSettings } from '@debrief/shared/settings';
+import { connectWorkers, listen, runsQueue, startWorker } from '@debrief/shared/queue';
 import { loadAgents } from './agents/registry.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { createRunnerFolder } from './folder.ts';

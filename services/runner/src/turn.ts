@@ -1,8 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { downloadFile } from '@debrief/shared/store/files';
-import { roundCost } from '@debrief/shared/task/cost';
-import type { TaskRecord } from '@debrief/shared/task/record';
+import { downloadFile } from '@debrief/shared/store';
+import { roundCost, type TaskRecord } from '@debrief/shared/task';
 import type { ConversationFile, Turn } from './agents/adapter.ts';
 import { environmentOf, type RunContext } from './context.ts';
 

@@ -1,5 +1,4 @@
-import { cutText, firstLine } from '@debrief/shared/task/limits';
-import type { Brief, Evidence } from '@debrief/shared/task/schema';
+import { type Brief, cutText, type Evidence, firstLine } from '@debrief/shared/task';
 import type { Case, Finding } from './case.ts';
 
 const FIELD_BYTES = 1000;

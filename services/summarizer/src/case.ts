@@ -1,6 +1,5 @@
-import type { Ending } from '@debrief/shared/task/ending';
-import type { Brief, Evidence, Interaction } from '@debrief/shared/task/schema';
-import type { Reading } from '@debrief/shared/transcript/events';
+import type { Brief, Ending, Evidence, Interaction } from '@debrief/shared/task';
+import type { Reading } from '@debrief/transcript';
 
 /** All that is known of a run that has ended. */
 export interface Case {

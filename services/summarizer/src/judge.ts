@@ -1,6 +1,5 @@
-import { messageOf } from '@debrief/shared/errors';
-import { briefFromFacts } from '@debrief/shared/task/facts';
-import type { Brief } from '@debrief/shared/task/schema';
+import { messageOf } from '@debrief/shared/util';
+import { type Brief, briefFromFacts } from '@debrief/shared/task';
 import { evidenceOf, goalOf, toBrief } from './brief.ts';
 import type { Case, Finding } from './case.ts';
 import { findByAgent } from './declared.ts';

@@ -1,5 +1,4 @@
-import { cutText } from '@debrief/shared/task/limits';
-import { type Interaction, stageSchema } from '@debrief/shared/task/schema';
+import { cutText, type Interaction, stageSchema } from '@debrief/shared/task';
 import { evidenceOf } from './brief.ts';
 import type { Case } from './case.ts';
 import type { ModelRequest } from './models/model.ts';

@@ -1,5 +1,4 @@
-import type { Asked } from '@debrief/shared/task/ending';
-import type { QuestionItem } from '@debrief/shared/task/schema';
+import type { Asked, QuestionItem } from '@debrief/shared/task';
 import { closingOf, type Sentence, sentencesOf } from './rules/sentences.ts';
 import { ASKS_FOR_INPUT, ASKS_TO_CHOOSE, anyOf } from './rules/vocabulary.ts';
 

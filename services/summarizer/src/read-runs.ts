@@ -1,10 +1,6 @@
-import type { Store } from '@debrief/shared/store/connect';
-import { readOutput } from '@debrief/shared/store/output';
-import { getRun, saveEndedRun } from '@debrief/shared/store/runs';
-import { needsVerdict } from '@debrief/shared/task/lifecycle/judging';
-import { holdsLease, type RunRecord, type TaskRecord } from '@debrief/shared/task/record';
-import type { Reading } from '@debrief/shared/transcript/events';
-import { createReader } from '@debrief/shared/transcript/read';
+import { getRun, readOutput, saveEndedRun, type Store } from '@debrief/shared/store';
+import { holdsLease, needsVerdict, type RunRecord, type TaskRecord } from '@debrief/shared/task';
+import { createReader, type Reading } from '@debrief/transcript';
 
 export interface RunsRead {
   /** The latest run that has ended. */

@@ -1,4 +1,4 @@
-import { stageSchema } from '@debrief/shared/task/schema';
+import { stageSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 import type { Finding } from './case.ts';
 import { findJsonObjects } from './json.ts';

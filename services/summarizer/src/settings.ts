@@ -1,4 +1,4 @@
-import { type Env, parseSettings } from '@debrief/shared/boot';
+import { type Env, parseSettings } from '@debrief/shared/settings';
 import { z } from 'zod';
 import type { JudgeOptions } from './judge.ts';
 import { guarded, type Provider } from './models/model.ts';

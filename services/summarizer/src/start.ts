@@ -1,14 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import { connectBackend } from '@debrief/shared/backend';
+import { connectBackend, createLogger, type Service } from '@debrief/shared/service';
+import { type Env, parseSettings, serviceSettings } from '@debrief/shared/settings';
 import {
-  createLogger,
-  type Env,
-  parseSettings,
-  type Service,
-  serviceSettings,
-} from '@debrief/shared/boot';
-import { SUMMARIES_QUEUE, summaryJobSchema } from '@debrief/shared/queue/jobs';
-import { connectWorkers, startWorker } from '@debrief/shared/queue/worker';
+  connectWorkers,
+  startWorker,
+  SUMMARIES_QUEUE,
+  summaryJobSchema,
+} from '@debrief/shared/queue';
 import { Semaphore } from 'async-mutex';
 import { judgeOptionsFrom } from './settings.ts';
 import { type Summarizer, summarize } from './summarize.ts';

@@ -1,11 +1,7 @@
-import { advance } from '@debrief/shared/advance';
-import type { Backend } from '@debrief/shared/backend';
-import { getTask } from '@debrief/shared/store/tasks';
-import type { Judgement } from '@debrief/shared/task/lifecycle/events';
-import { needsVerdict } from '@debrief/shared/task/lifecycle/judging';
-import type { TaskRecord } from '@debrief/shared/task/record';
-import { verdictOf } from '@debrief/shared/task/status';
-import type { Reading } from '@debrief/shared/transcript/events';
+import { advance, type Backend } from '@debrief/shared/service';
+import { getTask } from '@debrief/shared/store';
+import { type Judgement, needsVerdict, type TaskRecord, verdictOf } from '@debrief/shared/task';
+import type { Reading } from '@debrief/transcript';
 import type { Semaphore } from 'async-mutex';
 import { type JudgeOptions, judge } from './judge.ts';
 import { findQuestion } from './question.ts';

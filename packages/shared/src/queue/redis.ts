@@ -1,6 +1,6 @@
 import { Redis, type RedisOptions } from 'ioredis';
-import type { Logger } from '../boot.ts';
-import { messageOf, UserError } from '../errors.ts';
+import type { Logger } from '../service/service.ts';
+import { messageOf, UserError } from '../util/errors.ts';
 
 /** Connects once, or says why it cannot. After that it reconnects for as long as it takes. */
 export async function connectRedis(

@@ -1,4 +1,4 @@
-import type { Backend } from '../backend.ts';
+import type { Backend } from '../service/backend.ts';
 import type { Job } from './jobs.ts';
 
 /** Sends those that Redis lacks, and counts them. Looking first is far cheaper than sending all. */

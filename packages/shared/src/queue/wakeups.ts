@@ -1,7 +1,7 @@
 // Wake-ups only save time. They can be lost, so whoever listens also polls.
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
-import type { Logger } from '../boot.ts';
+import type { Logger } from '../service/service.ts';
 import { stateSchema, statusSchema } from '../task/schema.ts';
 import { connectRedis } from './redis.ts';
 

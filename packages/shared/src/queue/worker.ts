@@ -1,6 +1,7 @@
 import { type Processor, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
-import type { Logger, ServiceSettings } from '../boot.ts';
+import type { Logger } from '../service/service.ts';
+import type { ServiceSettings } from '../settings/settings.ts';
 import { connectRedis } from './redis.ts';
 
 /** One connection serves all the workers of a process. Their commands wait out an outage. */

@@ -1,5 +1,5 @@
 import { type Connection, createConnection, type mongo } from 'mongoose';
-import { hasCode, messageOf, UserError } from '../errors.ts';
+import { hasCode, messageOf, UserError } from '../util/errors.ts';
 import { SCHEMA_VERSION } from '../task/record.ts';
 import { type Collections, openCollections } from './models.ts';
 import { repeatThroughOutage } from './outage.ts';

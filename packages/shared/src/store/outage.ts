@@ -1,6 +1,6 @@
 import { mongo } from 'mongoose';
 import pRetry from 'p-retry';
-import { hasCode } from '../errors.ts';
+import { hasCode } from '../util/errors.ts';
 
 const ATTEMPT_MS = 30_000;
 

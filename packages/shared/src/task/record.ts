@@ -1,5 +1,4 @@
 // A task as it is stored: what clients see, and the bookkeeping that they do not.
-import type { Usage } from '../transcript/events.ts';
 import type { Format } from './agents.ts';
 import type { Ending } from './ending.ts';
 import {
@@ -12,6 +11,7 @@ import {
   type TaskRow,
   taskRowSchema,
   taskSchema,
+  type Usage,
   type Verify,
 } from './schema.ts';
 

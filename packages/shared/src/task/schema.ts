@@ -92,6 +92,11 @@ const tokensSchema = z
   .meta({ id: 'Tokens' });
 export type Tokens = z.infer<typeof tokensSchema>;
 
+export interface Usage {
+  cost_usd?: number;
+  tokens?: Tokens;
+}
+
 const evidenceSchema = z
   .object({
     open_todos: z.array(z.string()).optional(),

@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
-import { messageOf } from '@debrief/shared/errors';
-import { formatBytes, LIMITS } from '@debrief/shared/task/limits';
+import { messageOf } from '@debrief/shared/util';
+import { formatBytes, LIMITS } from '@debrief/shared/task';
 import express, { type Request, type Response } from 'express';
 import { invalid, ProblemError } from './problem.ts';
 

@@ -1,5 +1,5 @@
 // One declaration of a route gives its validation, its handler's types and its OpenAPI entry.
-import { taskIdSchema } from '@debrief/shared/task/requests';
+import { taskIdSchema } from '@debrief/shared/task';
 import type { Express, Request, Response } from 'express';
 import { z } from 'zod';
 import type { Api } from '../api.ts';

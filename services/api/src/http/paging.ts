@@ -1,4 +1,4 @@
-import type { Page } from '@debrief/shared/task/replies';
+import type { Page } from '@debrief/shared/task';
 import { z } from 'zod';
 import { invalid } from './problem.ts';
 

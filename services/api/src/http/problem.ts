@@ -1,9 +1,9 @@
 // Every error leaves as an RFC 9457 problem.
 import { STATUS_CODES } from 'node:http';
-import type { Logger } from '@debrief/shared/boot';
-import { hasCode } from '@debrief/shared/errors';
-import { isOutage } from '@debrief/shared/store/outage';
-import type { Problem } from '@debrief/shared/task/replies';
+import type { Logger } from '@debrief/shared/service';
+import { hasCode } from '@debrief/shared/util';
+import { isOutage } from '@debrief/shared/store';
+import type { Problem } from '@debrief/shared/task';
 import type { ErrorRequestHandler, RequestHandler } from 'express';
 import { logFailure } from '../failures.ts';
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import type { Service } from '@debrief/shared/boot';
-import { hasCode, messageOf, UserError } from '@debrief/shared/errors';
+import type { Service } from '@debrief/shared/service';
+import { hasCode, messageOf, UserError } from '@debrief/shared/util';
 import type { ApiSettings } from '../settings.ts';
 
 /** Longer than the minute for which proxies keep an idle connection, so that they close it first. */

@@ -1,4 +1,4 @@
-import { cutText } from '@debrief/shared/task/limits';
+import { cutText } from '@debrief/shared/task';
 import type { z } from 'zod';
 import { type Fault, invalid } from './problem.ts';
 

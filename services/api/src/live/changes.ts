@@ -1,11 +1,8 @@
 // The changes of all tasks, read once for all who listen. With nobody listening it does nothing.
-import type { Backend } from '@debrief/shared/backend';
-import type { Service } from '@debrief/shared/boot';
-import { every } from '@debrief/shared/every';
-import { listDeletionsSince } from '@debrief/shared/store/deletions';
-import { getRevisionsSince, getRows } from '@debrief/shared/store/listing';
-import { publicRow } from '@debrief/shared/task/record';
-import type { ChangeEvent } from '@debrief/shared/task/replies';
+import type { Backend, Service } from '@debrief/shared/service';
+import { every } from '@debrief/shared/util';
+import { getRevisionsSince, getRows, listDeletionsSince } from '@debrief/shared/store';
+import { type ChangeEvent, publicRow } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 import { frame } from '../http/sse.ts';
 

@@ -1,7 +1,6 @@
 // Replays a task's runs, then follows it. Nothing is read until the client is ready for it.
-import type { Store } from '@debrief/shared/store/connect';
-import { getRun } from '@debrief/shared/store/runs';
-import { publicTask, type RunRecord, type TaskRecord } from '@debrief/shared/task/record';
+import { getRun, type Store } from '@debrief/shared/store';
+import { publicTask, type RunRecord, type TaskRecord } from '@debrief/shared/task';
 import { frame, skipFrames } from '../http/sse.ts';
 import type { Playback } from './playback.ts';
 import type { Position } from './position.ts';

@@ -1,9 +1,6 @@
-import type { Store } from '@debrief/shared/store/connect';
-import { type Chunk, type OutputStream, readChunks } from '@debrief/shared/store/output';
-import type { RunRecord } from '@debrief/shared/task/record';
-import type { Activity } from '@debrief/shared/task/replies';
-import { type ActivityDecoder, createActivityDecoder } from '@debrief/shared/transcript/activity';
-import type { AgentEvent } from '@debrief/shared/transcript/events';
+import { type Chunk, type OutputStream, readChunks, type Store } from '@debrief/shared/store';
+import type { Activity, RunRecord } from '@debrief/shared/task';
+import { type ActivityDecoder, type AgentEvent, createActivityDecoder } from '@debrief/transcript';
 import { frame } from '../http/sse.ts';
 import { eventId } from './position.ts';
 

@@ -1,6 +1,6 @@
 // The latest chunks of one task as frames, so that its followers share one read and one decoding.
-import type { Store } from '@debrief/shared/store/connect';
-import type { RunRecord } from '@debrief/shared/task/record';
+import type { Store } from '@debrief/shared/store';
+import type { RunRecord } from '@debrief/shared/task';
 import { Playback } from './playback.ts';
 
 const MAX_BYTES = 4 * 1024 * 1024;

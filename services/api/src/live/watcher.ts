@@ -1,11 +1,8 @@
 // Tells requests when a task has news. All who watch one task share each read of it.
-import type { Backend } from '@debrief/shared/backend';
-import type { Service } from '@debrief/shared/boot';
-import { every } from '@debrief/shared/every';
-import { getRevisions } from '@debrief/shared/store/listing';
-import { getTask } from '@debrief/shared/store/tasks';
-import type { TaskRecord } from '@debrief/shared/task/record';
-import type { Status } from '@debrief/shared/task/schema';
+import type { Backend, Service } from '@debrief/shared/service';
+import { every } from '@debrief/shared/util';
+import { getRevisions, getTask } from '@debrief/shared/store';
+import type { Status, TaskRecord } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 
 const POLL_MS = 1000;

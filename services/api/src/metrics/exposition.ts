@@ -1,4 +1,4 @@
-import { type Labels, RUN_BUCKETS } from '@debrief/shared/counters';
+import { type Labels, RUN_BUCKETS } from '@debrief/shared/service';
 import { Counter, Gauge, type Metric, Registry } from 'prom-client';
 
 export interface Sample {

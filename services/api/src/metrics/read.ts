@@ -1,10 +1,13 @@
 // Everything is read from MongoDB at each scrape, so every API process reports the same.
-import { type CounterName, readTotals } from '@debrief/shared/counters';
-import type { Store } from '@debrief/shared/store/connect';
-import { listHoldsInForce } from '@debrief/shared/store/holds';
-import { countByStatus } from '@debrief/shared/store/listing';
-import { type Backlog, measureQueues } from '@debrief/shared/store/load';
-import type { Runner } from '@debrief/shared/task/replies';
+import { type CounterName, readTotals } from '@debrief/shared/service';
+import {
+  type Backlog,
+  countByStatus,
+  listHoldsInForce,
+  measureQueues,
+  type Store,
+} from '@debrief/shared/store';
+import type { Runner } from '@debrief/shared/task';
 import { describeRunners } from '../runners.ts';
 import type { AgentCatalog } from '../tasks/agents.ts';
 import { Exposition, type Sample } from './exposition.ts';

@@ -1,16 +1,17 @@
 // Each action turns a request into one event of the lifecycle, and replies with the task.
-import { advance } from '@debrief/shared/advance';
-import { overrideAgent } from '@debrief/shared/task/create';
-import type { TaskEvent } from '@debrief/shared/task/lifecycle/events';
-import { publicTask, type TaskRecord } from '@debrief/shared/task/record';
+import { advance } from '@debrief/shared/service';
 import {
   answerSchema,
   messageSchema,
+  overrideAgent,
   type Overrides,
   pinRequestSchema,
+  publicTask,
   retrySchema,
-} from '@debrief/shared/task/requests';
-import { taskSchema } from '@debrief/shared/task/schema';
+  type TaskEvent,
+  type TaskRecord,
+  taskSchema,
+} from '@debrief/shared/task';
 import { callerOf } from '../auth/authenticate.ts';
 import { type Endpoint, endpoint, type Operation } from '../http/endpoint.ts';
 import { noSuchTask, ProblemError } from '../http/problem.ts';

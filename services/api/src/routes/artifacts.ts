@@ -1,10 +1,6 @@
 import { pipeline } from 'node:stream/promises';
-import { downloadFile } from '@debrief/shared/store/files';
-import { measureOutput, readOutput } from '@debrief/shared/store/output';
-import { getRun, listRuns } from '@debrief/shared/store/runs';
-import { publicRun, type StoredFile } from '@debrief/shared/task/record';
-import { logQuerySchema } from '@debrief/shared/task/requests';
-import { runSchema } from '@debrief/shared/task/schema';
+import { downloadFile, getRun, listRuns, measureOutput, readOutput } from '@debrief/shared/store';
+import { logQuerySchema, publicRun, runSchema, type StoredFile } from '@debrief/shared/task';
 import { type Call, endpoint } from '../http/endpoint.ts';
 import { INERT } from '../http/headers.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';

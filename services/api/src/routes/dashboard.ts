@@ -2,7 +2,7 @@
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
-import { runsQueue, SUMMARIES_QUEUE } from '@debrief/shared/queue/jobs';
+import { runsQueue, SUMMARIES_QUEUE } from '@debrief/shared/queue';
 import type { Express, RequestHandler } from 'express';
 import type { Api } from '../api.ts';
 import { readJson } from '../http/body.ts';

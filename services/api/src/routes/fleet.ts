@@ -1,6 +1,5 @@
-import { deleteHolds, listHoldsInForce } from '@debrief/shared/store/holds';
-import { listLiveRunners } from '@debrief/shared/store/runners';
-import { agentInfoSchema, holdSchema, runnerSchema } from '@debrief/shared/task/replies';
+import { deleteHolds, listHoldsInForce, listLiveRunners } from '@debrief/shared/store';
+import { agentInfoSchema, holdSchema, runnerSchema } from '@debrief/shared/task';
 import { endpoint } from '../http/endpoint.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 import { describeRunners } from '../runners.ts';

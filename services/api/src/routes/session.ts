@@ -1,4 +1,4 @@
-import { sessionSchema } from '@debrief/shared/task/replies';
+import { sessionSchema } from '@debrief/shared/task';
 import type { CookieOptions } from 'express';
 import { callerOf, SESSION_COOKIE } from '../auth/authenticate.ts';
 import { signSession } from '../auth/tokens.ts';

@@ -1,13 +1,16 @@
-import { listRows } from '@debrief/shared/store/listing';
-import { publicRow, publicTask, type TaskRecord } from '@debrief/shared/task/record';
-import { statsSchema } from '@debrief/shared/task/replies';
+import { listRows } from '@debrief/shared/store';
 import {
   createTaskSchema,
   getQuerySchema,
   listQuerySchema,
   MAX_WAIT_SECONDS,
-} from '@debrief/shared/task/requests';
-import { taskRowSchema, taskSchema } from '@debrief/shared/task/schema';
+  publicRow,
+  publicTask,
+  statsSchema,
+  type TaskRecord,
+  taskRowSchema,
+  taskSchema,
+} from '@debrief/shared/task';
 import { z } from 'zod';
 import { callerOf } from '../auth/authenticate.ts';
 import { type Call, endpoint, untilHangUp } from '../http/endpoint.ts';

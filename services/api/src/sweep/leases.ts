@@ -1,11 +1,8 @@
 // The urgent part of the sweep. Every API process runs it, outside the lock, so that neither a long
 // pass nor a dead holder delays it. Two that expire the same lease do no harm: one write wins.
-import { advanceIfUnchanged } from '@debrief/shared/advance';
-import type { Backend } from '@debrief/shared/backend';
-import type { Service } from '@debrief/shared/boot';
-import { every } from '@debrief/shared/every';
-import { sealOutput } from '@debrief/shared/store/output';
-import { findExpiredLeases, type Outline } from '@debrief/shared/store/upkeep';
+import { advanceIfUnchanged, type Backend, type Service } from '@debrief/shared/service';
+import { every } from '@debrief/shared/util';
+import { findExpiredLeases, type Outline, sealOutput } from '@debrief/shared/store';
 import { logFailure } from '../failures.ts';
 import { trackContact } from './contact.ts';
 

@@ -1,20 +1,19 @@
 // Mends what a crash, or a lost message, left between MongoDB and Redis or between documents.
 import { randomUUID } from 'node:crypto';
-import type { Backend } from '@debrief/shared/backend';
-import type { Service } from '@debrief/shared/boot';
-import { messageOf } from '@debrief/shared/errors';
-import { every } from '@debrief/shared/every';
-import { jobsOwed } from '@debrief/shared/queue/jobs';
-import { resendMissing } from '@debrief/shared/queue/resend';
-import { finishDeletions } from '@debrief/shared/store/deletions';
-import { holdLock, type Lock, releaseLock } from '@debrief/shared/store/locks';
+import type { Backend, Service } from '@debrief/shared/service';
+import { every, messageOf } from '@debrief/shared/util';
+import { jobsOwed, resendMissing } from '@debrief/shared/queue';
 import {
+  finishDeletions,
+  holdLock,
+  type Lock,
   type Outline,
   pageInState,
   pageJudging,
   pageUntidy,
+  releaseLock,
   tidyTask,
-} from '@debrief/shared/store/upkeep';
+} from '@debrief/shared/store';
 import { logFailure } from '../failures.ts';
 import { placeTasks } from '../tasks/placing.ts';
 

@@ -1,13 +1,12 @@
 // Which agent types exist, and what each can honour.
-import type { Store } from '@debrief/shared/store/connect';
-import { listOfferedAgentTypes } from '@debrief/shared/store/runners';
+import { listOfferedAgentTypes, type Store } from '@debrief/shared/store';
 import {
+  type Agent,
+  agentFaults,
   type AgentOption,
   type AgentTypes,
-  agentFaults,
   BUILT_IN_AGENTS,
-} from '@debrief/shared/task/agents';
-import type { Agent } from '@debrief/shared/task/schema';
+} from '@debrief/shared/task';
 import { invalid } from '../http/problem.ts';
 import { cached } from '../sharing.ts';
 

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { submit } from '@debrief/shared/advance';
-import type { Store } from '@debrief/shared/store/connect';
-import { findByIdempotencyKey, getStatuses } from '@debrief/shared/store/listing';
-import { getTask } from '@debrief/shared/store/tasks';
-import { newTask } from '@debrief/shared/task/create';
-import type { TaskRecord } from '@debrief/shared/task/record';
-import { withoutCredentials } from '@debrief/shared/task/repo';
-import type { ParsedCreateTask } from '@debrief/shared/task/requests';
+import { submit } from '@debrief/shared/service';
+import { findByIdempotencyKey, getStatuses, getTask, type Store } from '@debrief/shared/store';
+import {
+  newTask,
+  type ParsedCreateTask,
+  type TaskRecord,
+  withoutCredentials,
+} from '@debrief/shared/task';
 import type { Api } from '../api.ts';
 import { type Fault, invalid } from '../http/problem.ts';
 import { FAULTS_SHOWN } from '../http/validate.ts';

@@ -1,5 +1,5 @@
-import { deleteTask, findUnfinishedDependent } from '@debrief/shared/store/deletions';
-import { holdsLease, type TaskRecord } from '@debrief/shared/task/record';
+import { deleteTask, findUnfinishedDependent } from '@debrief/shared/store';
+import { holdsLease, type TaskRecord } from '@debrief/shared/task';
 import { type Call, untilHangUp } from '../http/endpoint.ts';
 import { ProblemError } from '../http/problem.ts';
 import { findTask } from './find.ts';

@@ -1,12 +1,9 @@
 // Places tasks as soon as something happens to them. Whatever it misses, the sweep makes good.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Backend } from '@debrief/shared/backend';
-import type { Service } from '@debrief/shared/boot';
-import { every } from '@debrief/shared/every';
-import { getTask } from '@debrief/shared/store/tasks';
-import { pageInState, pagePendingOn } from '@debrief/shared/store/upkeep';
-import type { TaskRecord } from '@debrief/shared/task/record';
-import { routeQueued } from '@debrief/shared/task/routing';
+import type { Backend, Service } from '@debrief/shared/service';
+import { every } from '@debrief/shared/util';
+import { getTask, pageInState, pagePendingOn } from '@debrief/shared/store';
+import { routeQueued, type TaskRecord } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 import { cached } from '../sharing.ts';
 import { placeTasks, readFleet } from './placing.ts';

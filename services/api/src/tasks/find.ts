@@ -1,5 +1,5 @@
-import { getTask } from '@debrief/shared/store/tasks';
-import type { TaskRecord } from '@debrief/shared/task/record';
+import { getTask } from '@debrief/shared/store';
+import type { TaskRecord } from '@debrief/shared/task';
 import type { Call } from '../http/endpoint.ts';
 import { noSuchTask } from '../http/problem.ts';
 

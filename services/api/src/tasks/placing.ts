@@ -1,15 +1,20 @@
 // Applies what routing decides. A task is always read before the facts that it is judged by, and
 // changed only if it is still as it was read, so that an older decision cannot undo a newer one.
-import { advanceIfUnchanged } from '@debrief/shared/advance';
-import type { Backend } from '@debrief/shared/backend';
-import type { Store } from '@debrief/shared/store/connect';
-import { listHoldsInForce } from '@debrief/shared/store/holds';
-import { getStatuses } from '@debrief/shared/store/listing';
-import { listLiveRunners } from '@debrief/shared/store/runners';
-import { getTask } from '@debrief/shared/store/tasks';
-import type { TaskEvent } from '@debrief/shared/task/lifecycle/events';
-import type { TaskRecord } from '@debrief/shared/task/record';
-import { type Fleet, reviewDependencies, routeQueued } from '@debrief/shared/task/routing';
+import { advanceIfUnchanged, type Backend } from '@debrief/shared/service';
+import {
+  getStatuses,
+  getTask,
+  listHoldsInForce,
+  listLiveRunners,
+  type Store,
+} from '@debrief/shared/store';
+import {
+  type Fleet,
+  reviewDependencies,
+  routeQueued,
+  type TaskEvent,
+  type TaskRecord,
+} from '@debrief/shared/task';
 
 /** Leaves connections free for requests while a long queue is rewritten. */
 const WRITES_AT_ONCE = 16;

@@ -1,15 +1,15 @@
 // Empties the tasks' outboxes. One process at a time holds a task's, and sends its oldest entry.
 import { setMaxListeners } from 'node:events';
-import type { Backend } from '@debrief/shared/backend';
-import { every, type Loop } from '@debrief/shared/every';
+import type { Backend } from '@debrief/shared/service';
+import { every, type Loop } from '@debrief/shared/util';
 import {
   claimOutbox,
   dropOutboxesBefore,
   type OutboxClaim,
   releaseOutbox,
   type Settlement,
-} from '@debrief/shared/store/outbox';
-import { type OutboxEntry, publicRow } from '@debrief/shared/task/record';
+} from '@debrief/shared/store';
+import { type OutboxEntry, publicRow } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 import { createPost, type Receiver, TIMEOUT_MS } from './post.ts';
 import { KEPT_MS, retryDelayMs, type WebhookPayload } from './terms.ts';

@@ -1,7 +1,6 @@
 // One signed request, as Standard Webhooks defines it.
 import { unescape } from 'node:querystring';
-import { messageOf } from '@debrief/shared/errors';
-import { VERSION } from '@debrief/shared/version';
+import { messageOf, VERSION } from '@debrief/shared/util';
 import { Webhook } from 'standardwebhooks';
 
 export const TIMEOUT_MS = 10_000;

@@ -1,5 +1,5 @@
 // What a receiver can rely on.
-import { statusSchema, taskRowSchema, timeSchema } from '@debrief/shared/task/schema';
+import { statusSchema, taskRowSchema, timeSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 
 const HOUR_MS = 3600 * 1000;

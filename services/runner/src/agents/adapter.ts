@@ -1,7 +1,13 @@
-import type { Env } from '@debrief/shared/boot';
-import type { AgentOption, Format } from '@debrief/shared/task/agents';
-import type { Asked } from '@debrief/shared/task/ending';
-import type { Agent, Brief, Interaction, Verify } from '@debrief/shared/task/schema';
+import type { Env } from '@debrief/shared/settings';
+import type {
+  Agent,
+  AgentOption,
+  Asked,
+  Brief,
+  Format,
+  Interaction,
+  Verify,
+} from '@debrief/shared/task';
 
 /** Everything that an agent may need to be told. */
 export interface Briefing {

@@ -1,7 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { messageOf, UserError } from '@debrief/shared/errors';
-import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/task/agents';
-import { decodeText } from '@debrief/shared/text-file';
+import { decodeText, messageOf, UserError } from '@debrief/shared/util';
+import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 import type { AgentAdapter } from './adapter.ts';
 import { commandAdapter } from './command.ts';

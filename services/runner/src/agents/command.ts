@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Format } from '@debrief/shared/task/agents';
+import type { Format } from '@debrief/shared/task';
 import { promptFor } from '../prompt/compose.ts';
 import type { AgentAdapter, Launch } from './adapter.ts';
 import { ENV_PREFIXES } from './env-prefixes.ts';

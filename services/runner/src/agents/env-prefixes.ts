@@ -1,4 +1,4 @@
-import type { Format } from '@debrief/shared/task/agents';
+import type { Format } from '@debrief/shared/task';
 
 /** The variables that belong to each CLI, and so to a command that prints its format. */
 export const ENV_PREFIXES: Record<Format, readonly string[]> = {

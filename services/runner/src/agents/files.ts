@@ -1,8 +1,8 @@
 import { open, readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import type { Env } from '@debrief/shared/boot';
-import { hasCode } from '@debrief/shared/errors';
-import { forEachLine, LineFramer } from '@debrief/shared/transcript/lines';
+import type { Env } from '@debrief/shared/settings';
+import { hasCode } from '@debrief/shared/util';
+import { forEachLine, LineFramer } from '@debrief/transcript';
 import type { z } from 'zod';
 
 /** The home folder as the agent will see it. */

@@ -2,10 +2,8 @@
 import { createReadStream, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import type { Asked } from '@debrief/shared/task/ending';
-import { LIMITS } from '@debrief/shared/task/limits';
-import type { QuestionItem } from '@debrief/shared/task/schema';
-import { decodeText } from '@debrief/shared/text-file';
+import { type Asked, LIMITS, type QuestionItem } from '@debrief/shared/task';
+import { decodeText } from '@debrief/shared/util';
 import { z } from 'zod';
 import { programCommand } from '../programs.ts';
 import { parseAs, readRecords } from './files.ts';

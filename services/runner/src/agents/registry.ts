@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { BUILT_IN_AGENTS } from '@debrief/shared/task/agents';
+import { BUILT_IN_AGENTS } from '@debrief/shared/task';
 import which from 'which';
 import { programCommand } from '../programs.ts';
 import type { AgentAdapter } from './adapter.ts';

@@ -1,7 +1,7 @@
 // The MCP server through which Codex and Gemini ask. Usage: ask-mcp <questions file>
 // Each call is appended to the file as a line of JSON, which the runner reads once the agent exits.
 import { appendFile } from 'node:fs/promises';
-import { VERSION } from '@debrief/shared/version';
+import { VERSION } from '@debrief/shared/util';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { z } from 'zod';

@@ -1,5 +1,5 @@
 // Every prompt starts with Debrief's own words, so no user's text is taken for a slash command.
-import type { Brief, Verify } from '@debrief/shared/task/schema';
+import type { Brief, Verify } from '@debrief/shared/task';
 import type { Briefing, Turn } from '../agents/adapter.ts';
 import { type Passage, passage, systemPassages, tagged, taskPassages } from './passages.ts';
 import { preamble } from './preamble.ts';

@@ -1,7 +1,7 @@
 // A task, as the things that its agent must be told. Each carries a mark that is the same in every
 // run, so a stored conversation shows by itself which of them it has had, however its run ended.
 import { createHash } from 'node:crypto';
-import type { Interaction } from '@debrief/shared/task/schema';
+import type { Interaction } from '@debrief/shared/task';
 import type { Briefing } from '../agents/adapter.ts';
 
 export interface Exchange {

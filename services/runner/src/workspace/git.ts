@@ -1,6 +1,5 @@
-import type { Env } from '@debrief/shared/boot';
-import { agentEnvironment } from '@debrief/shared/environment';
-import { credentialsIn, withoutCredentials } from '@debrief/shared/task/repo';
+import { agentEnvironment, type Env } from '@debrief/shared/settings';
+import { credentialsIn, withoutCredentials } from '@debrief/shared/task';
 import { execa } from 'execa';
 import { MARK_VARIABLE } from '../processes/mark.ts';
 

@@ -1,8 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Store } from '@debrief/shared/store/connect';
-import { downloadFile } from '@debrief/shared/store/files';
-import type { SavedWorkspace } from '@debrief/shared/task/record';
+import { downloadFile, type Store } from '@debrief/shared/store';
+import type { SavedWorkspace } from '@debrief/shared/task';
 import type { RunContext } from '../context.ts';
 import { DEBRIEF_IDENTITY, type Workspace } from './workspace.ts';
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { hasCode, UserError } from '@debrief/shared/errors';
+import { hasCode, UserError } from '@debrief/shared/util';
 import { Command } from 'commander';
 import { judgeOptionsFrom } from '../settings.ts';
 import { listMisses, report } from './report.ts';

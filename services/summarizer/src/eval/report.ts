@@ -1,4 +1,4 @@
-import type { Verdict } from '@debrief/shared/task/schema';
+import type { Verdict } from '@debrief/shared/task';
 import type { Scored } from './score.ts';
 
 const VERDICTS: Verdict[] = ['done', 'waiting_on_you', 'blocked'];

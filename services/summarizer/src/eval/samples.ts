@@ -1,7 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import { messageOf, UserError } from '@debrief/shared/errors';
-import { verdictSchema } from '@debrief/shared/task/schema';
-import { decodeText } from '@debrief/shared/text-file';
+import { decodeText, messageOf, UserError } from '@debrief/shared/util';
+import { verdictSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 
 const sampleSchema = z.object({

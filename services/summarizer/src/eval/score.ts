@@ -1,6 +1,5 @@
-import type { Brief, Verdict } from '@debrief/shared/task/schema';
-import { verdictOf } from '@debrief/shared/task/status';
-import { createReader } from '@debrief/shared/transcript/read';
+import { type Brief, type Verdict, verdictOf } from '@debrief/shared/task';
+import { createReader } from '@debrief/transcript';
 import { Semaphore } from 'async-mutex';
 import { type Case, judge } from '../judge.ts';
 import type { Model } from '../models/model.ts';

@@ -1,8 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Env } from '@debrief/shared/boot';
-import { agentEnvironment } from '@debrief/shared/environment';
+import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { Semaphore } from 'async-mutex';
 import { execa } from 'execa';
 import { z } from 'zod';

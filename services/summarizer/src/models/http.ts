@@ -1,6 +1,6 @@
 // What the two HTTP providers share. The SDKs' own retries would sleep past the time limit.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@debrief/shared/errors';
+import { messageOf } from '@debrief/shared/util';
 import { z } from 'zod';
 import { type ModelReply, type ModelRequest, type Send, TIME_LIMIT_MS } from './model.ts';
 

@@ -1,6 +1,6 @@
-import type { Env } from '@debrief/shared/boot';
-import { messageOf } from '@debrief/shared/errors';
-import type { Tokens } from '@debrief/shared/task/schema';
+import type { Env } from '@debrief/shared/settings';
+import { messageOf } from '@debrief/shared/util';
+import type { Tokens } from '@debrief/shared/task';
 
 export const TIME_LIMIT_MS = 30_000;
 export const MAX_OUTPUT_TOKENS = 2048;

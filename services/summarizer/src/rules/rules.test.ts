@@ -1,4 +1,4 @@
-import { verdictOf } from '@debrief/shared/task/status';
+import { verdictOf } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
 import { caseOf } from '../../../../test/support/cases.ts';
 import { judge } from '../judge.ts';

@@ -1,4 +1,4 @@
-import { firstLine } from '@debrief/shared/task/limits';
+import { firstLine } from '@debrief/shared/task';
 import type { Case, Finding } from '../case.ts';
 import { CUES, type Cue } from './cues.ts';
 import { findOmission } from './omission.ts';

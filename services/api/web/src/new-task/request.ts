@@ -1,5 +1,5 @@
 import type { CreateTask } from '@debrief/shared/client';
-import { prioritySchema } from '@debrief/shared/task/schema';
+import { prioritySchema } from '@debrief/shared/task';
 
 /** Controls are named as the API names its fields. What is left blank is left out. */
 export function toRequest(form: FormData): CreateTask {

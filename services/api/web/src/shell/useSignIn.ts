@@ -1,5 +1,5 @@
 import type { Session } from '@debrief/shared/client';
-import { UserError } from '@debrief/shared/errors';
+import { UserError } from '@debrief/shared/util';
 import { useMutation, type UseMutationResult } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { api, isRefusal, queryClient, SESSION_KEY } from '../data/api.ts';

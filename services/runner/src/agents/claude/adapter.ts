@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from '@debrief/shared/settings';
 import { execa } from 'execa';
 import { programCommand } from '../../programs.ts';
 import { openingPrompt } from '../../prompt/compose.ts';

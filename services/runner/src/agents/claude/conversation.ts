@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Env } from '@debrief/shared/boot';
+import type { Env } from '@debrief/shared/settings';
 import { z } from 'zod';
 import { marksIn } from '../../prompt/passages.ts';
 import type { ConversationFile, Turn } from '../adapter.ts';

@@ -1,4 +1,4 @@
-import { questionText } from '@debrief/shared/task/ending';
+import { questionText } from '@debrief/shared/task';
 import { resumingPrompt } from '../../prompt/compose.ts';
 import { type Passage, systemPassages, taskPassages } from '../../prompt/passages.ts';
 import type { ConversationFile, Turn } from '../adapter.ts';

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { QuestionItem } from '@debrief/shared/task/schema';
+import type { QuestionItem } from '@debrief/shared/task';
 import { z } from 'zod';
 import { marksIn } from '../../prompt/passages.ts';
 import type { ConversationFile } from '../adapter.ts';

@@ -2,8 +2,7 @@
 // of its own: the user's settings with Debrief's on top, and links to the user's other files.
 import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { UserError } from '@debrief/shared/errors';
-import { decodeText } from '@debrief/shared/text-file';
+import { decodeText, UserError } from '@debrief/shared/util';
 import { z } from 'zod';
 import type { Turn } from '../adapter.ts';
 import { homeOf, ifPresent, namesIn, parseAs } from '../files.ts';

@@ -1,0 +1,12 @@
+export {
+  jobsOwed,
+  type RunJob,
+  runJobSchema,
+  runsQueue,
+  SUMMARIES_QUEUE,
+  summaryJobSchema,
+} from './jobs.ts';
+export { connectRedis } from './redis.ts';
+export { resendMissing } from './resend.ts';
+export { listen } from './wakeups.ts';
+export { connectWorkers, startWorker } from './worker.ts';

@@ -1,0 +1,77 @@
+// Transition, save, enqueue, wake. The save is the commit point; the rest can be done again.
+import type { Backend } from './backend.ts';
+import { countChange } from './counters.ts';
+import { jobsOwed } from '../queue/jobs.ts';
+import { saveEndedRun } from '../store/runs.ts';
+import { getTask, insertTask, saveChange } from '../store/tasks.ts';
+import type { Refusal, TaskEvent } from '../task/lifecycle/events.ts';
+import { applyChange, transition } from '../task/lifecycle.ts';
+import { holdsLease, type TaskRecord } from '../task/record.ts';
+
+/** The task as the event left it, or as it stood when it refused the event. */
+export type Advanced = { task: TaskRecord; refusal?: Refusal };
+
+/** Stores a new task. With an idempotency key that is taken, it returns the earlier one. */
+export async function submit(backend: Backend, task: TaskRecord): Promise<TaskRecord> {
+  const stored = await insertTask(backend.store, task);
+  if (stored.id === task.id) announce(backend, undefined, stored);
+  return stored;
+}
+
+/**
+ * Applies an event to the task as it now stands, again if another writer gets in first. Passing
+ * the task as it was last seen saves a read. Returns nothing if there is no such task.
+ */
+export async function advance(
+  backend: Backend,
+  seen: TaskRecord | string,
+  event: TaskEvent,
+): Promise<Advanced | undefined> {
+  if (typeof seen !== 'string') {
+    const advanced = await advanceIfUnchanged(backend, seen, event);
+    if (advanced && !advanced.refusal) return advanced;
+  }
+  for (;;) {
+    const task = await getTask(backend.store, typeof seen === 'string' ? seen : seen.id);
+    if (!task) return undefined;
+    const advanced = await advanceIfUnchanged(backend, task, event);
+    if (advanced) return advanced;
+  }
+}
+
+/** For an event that was decided from this very revision. Returns nothing if it has changed. */
+export async function advanceIfUnchanged(
+  backend: Backend,
+  task: TaskRecord,
+  event: TaskEvent,
+): Promise<Advanced | undefined> {
+  const { store, log } = backend;
+  const change = transition(task, event, new Date());
+  if ('refused' in change) return { task, refusal: change };
+
+  if (event.type === 'claimed' && task.run && task.runs_read < task.run.number) {
+    await saveEndedRun(store, task.id, task.run);
+  }
+  // A renewal does not raise `rev`, and must still be able to save its lease.
+  const guard =
+    event.type === 'lease_expired' ? { lease_renewed_at: task.lease_renewed_at } : undefined;
+  if (!(await saveChange(store, task, change, guard))) return undefined;
+
+  const next = applyChange(task, change);
+  const { id, run, state, state_reason: reason, status } = next;
+  log.info({ task: id, run: run?.id, state, reason, status }, event.type);
+  countChange(backend.counters, change.set);
+  announce(backend, task, next);
+  return { task: next };
+}
+
+function announce(backend: Backend, before: TaskRecord | undefined, task: TaskRecord): void {
+  const sent = before ? jobsOwed(before) : [];
+  for (const job of jobsOwed(task)) {
+    if (!sent.some(({ queue, id }) => queue === job.queue && id === job.id)) backend.send(job);
+  }
+  const { id, rev, state, status } = task;
+  const status_changed = before !== undefined && status !== before.status;
+  backend.wake('changed', { task: id, rev, state, status, status_changed });
+  if (holdsLease(task) && state !== 'running') backend.wake('stop', { task: id });
+}

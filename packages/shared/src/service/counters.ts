@@ -1,0 +1,103 @@
+// Running totals for /metrics. They are kept in MongoDB, so that any API can report all processes.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from './service.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Store } from '../store/connect.ts';
+import { addToCounters, readCounters } from '../store/counters.ts';
+import type { Patch } from '../task/lifecycle/events.ts';
+import type { RunRecord } from '../task/record.ts';
+import type { Brief } from '../task/schema.ts';
+import { verdictOf } from '../task/status.ts';
+
+const PAUSE_MS = 250;
+
+/** The upper bounds, in seconds, by which runs are counted. */
+export const RUN_BUCKETS = [1, 5, 15, 60, 300, 900, 1800, 3600, 14_400];
+
+export type CounterName =
+  | 'runs'
+  | 'runs_within'
+  | 'run_seconds'
+  | 'cost_usd'
+  | 'verdicts'
+  | 'model_calls'
+  | 'model_tokens'
+  | 'webhooks';
+export type Labels = Record<string, string>;
+
+export interface Total {
+  name: CounterName;
+  labels: Labels;
+  value: number;
+}
+
+export interface Counters {
+  /** Nothing waits for the write. What is counted just before a crash or an outage is lost. */
+  add(name: CounterName, labels: Labels, amount?: number): void;
+  flush(): Promise<void>;
+}
+
+/** The first count is written at once, and those that follow closely are written together. */
+export function createCounters(store: Store, log: Logger): Counters {
+  let unwritten = new Map<string, number>();
+  let writing: Promise<void> | undefined;
+
+  async function writeAll(): Promise<void> {
+    // The rest of what one event adds goes in the same write.
+    await Promise.resolve();
+    while (unwritten.size > 0) {
+      const amounts = unwritten;
+      unwritten = new Map();
+      await addToCounters(store, amounts).catch((error: unknown) =>
+        log.debug({ cause: messageOf(error) }, 'lost some counts'),
+      );
+      await sleep(PAUSE_MS);
+    }
+    writing = undefined;
+  }
+
+  return {
+    add(name, labels, amount = 1) {
+      const series = JSON.stringify([name, labels]);
+      unwritten.set(series, (unwritten.get(series) ?? 0) + amount);
+      writing ??= writeAll();
+    },
+    flush: async () => writing,
+  };
+}
+
+export async function readTotals(store: Store): Promise<Total[]> {
+  return [...(await readCounters(store))].map(([series, value]) => {
+    const [name, labels] = JSON.parse(series) as [CounterName, Labels];
+    return { name, labels, value };
+  });
+}
+
+/** Counts the run that a saved change ended, and the brief that it stored. */
+export function countChange(counters: Counters, { run, brief }: Patch): void {
+  if (run) countRun(counters, run);
+  if (brief) countBrief(counters, brief);
+}
+
+function countRun(counters: Counters, run: RunRecord): void {
+  const { agent, outcome, reason = '', started_at, ended_at, cost_usd = 0 } = run;
+  if (!outcome || !ended_at) return;
+  const seconds = Math.max(0, Date.parse(ended_at) - Date.parse(started_at)) / 1000;
+  counters.add('runs', { agent, outcome, reason });
+  counters.add('run_seconds', { agent }, seconds);
+  counters.add('runs_within', {
+    agent,
+    le: `${RUN_BUCKETS.find((le) => seconds <= le) ?? Infinity}`,
+  });
+  counters.add('cost_usd', { agent }, Math.max(0, cost_usd));
+}
+
+function countBrief(counters: Counters, brief: Brief): void {
+  const { source, model_error, model_tokens } = brief;
+  counters.add('verdicts', { source, status: verdictOf(brief) });
+  if (source === 'model') counters.add('model_calls', { result: 'ok' });
+  if (model_error) counters.add('model_calls', { result: 'failed' });
+  if (!model_tokens) return;
+  counters.add('model_tokens', { kind: 'input' }, model_tokens.input);
+  counters.add('model_tokens', { kind: 'output' }, model_tokens.output);
+}

@@ -1,0 +1,4 @@
+export { advance, advanceIfUnchanged, submit } from './advance.ts';
+export { type Backend, connectBackend } from './backend.ts';
+export { type CounterName, type Labels, readTotals, RUN_BUCKETS } from './counters.ts';
+export { createLogger, type Logger, type Service } from './service.ts';

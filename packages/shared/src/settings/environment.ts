@@ -1,0 +1,20 @@
+import type { Env } from './settings.ts';
+
+const BASICS = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_CONFIG_HOME)$/;
+const PROXIES = /^(https?|all|no)_proxy$/i;
+/** A proxy that inspects TLS is no use without these. */
+const CERTIFICATES = /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|SSL_CERT_DIR)$/;
+/** These stay behind even when `DEBRIEF_PASS_ENV` names them. */
+const DEBRIEF_SECRETS = /^(MONGODB_URL|REDIS_URL|DEBRIEF_(TOKEN|MODEL_KEY|WEBHOOK_\w+))$/;
+
+/** The part of the runner's environment that a child may see, with the variables under `prefixes`. */
+export function agentEnvironment(env: Env, prefixes: readonly string[]): Env {
+  const passed = new Set(env.DEBRIEF_PASS_ENV?.split(/[\s,]+/));
+  const isAllowed = (name: string): boolean =>
+    passed.has(name) ||
+    [BASICS, PROXIES, CERTIFICATES].some((names) => names.test(name)) ||
+    prefixes.some((prefix) => name.startsWith(prefix));
+  return Object.fromEntries(
+    Object.entries(env).filter(([name]) => isAllowed(name) && !DEBRIEF_SECRETS.test(name)),
+  );
+}

@@ -1,0 +1,9 @@
+export { agentEnvironment } from './environment.ts';
+export {
+  type Env,
+  homeSetting,
+  numberSetting,
+  parseSettings,
+  type ServiceSettings,
+  serviceSettings,
+} from './settings.ts';

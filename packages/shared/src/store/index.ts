@@ -1,0 +1,64 @@
+export { connectStore, type Store } from './connect.ts';
+export {
+  deleteTask,
+  findUnfinishedDependent,
+  finishDeletions,
+  listDeletionsSince,
+} from './deletions.ts';
+export { deleteFile, downloadFile, PART_BYTES, uploadFile } from './files.ts';
+export {
+  deleteHolds,
+  findHold,
+  forgetHold,
+  isInForce,
+  listHoldsInForce,
+  raiseHold,
+} from './holds.ts';
+export {
+  countByStatus,
+  findByIdempotencyKey,
+  getRevisions,
+  getRevisionsSince,
+  getRows,
+  getStatuses,
+  listRecentTags,
+  listRows,
+} from './listing.ts';
+export { type Backlog, countSlotsInUse, measureQueues } from './load.ts';
+export { holdLock, type Lock, releaseLock } from './locks.ts';
+export { keyOf } from './models.ts';
+export { isOutage } from './outage.ts';
+export {
+  claimOutbox,
+  dropOutboxesBefore,
+  type OutboxClaim,
+  releaseOutbox,
+  type Settlement,
+} from './outbox.ts';
+export {
+  appendChunk,
+  type Chunk,
+  measureOutput,
+  type OutputStream,
+  readChunks,
+  readOutput,
+  sealOutput,
+} from './output.ts';
+export {
+  announceRunner,
+  listLiveRunners,
+  listOfferedAgentTypes,
+  offerAgentTypes,
+  removeRunner,
+} from './runners.ts';
+export { getRun, listRuns, saveEndedRun } from './runs.ts';
+export { getTask, renewLease } from './tasks.ts';
+export {
+  findExpiredLeases,
+  type Outline,
+  pageInState,
+  pageJudging,
+  pagePendingOn,
+  pageUntidy,
+  tidyTask,
+} from './upkeep.ts';

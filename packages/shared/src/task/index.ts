@@ -1,0 +1,88 @@
+export {
+  agentFaults,
+  type AgentOption,
+  type AgentTypes,
+  agentTypeSchema,
+  BUILT_IN_AGENTS,
+  DEFAULT_AGENT,
+  type Format,
+  formatSchema,
+} from './agents.ts';
+export { roundCost } from './cost.ts';
+export { newTask, overrideAgent } from './create.ts';
+export { type Asked, type Ending, type Failure, questionText, toQuestion } from './ending.ts';
+export { briefFromFacts } from './facts.ts';
+export type { Judgement, TaskEvent } from './lifecycle/events.ts';
+export { needsVerdict } from './lifecycle/judging.ts';
+export { byteLength, CUT_MARK, cutText, firstLine, formatBytes, LIMITS } from './limits.ts';
+export { isHoldReason, type Reason } from './reasons.ts';
+export {
+  branchOf,
+  type Checkpoint,
+  filesOf,
+  holdsLease,
+  type OutboxEntry,
+  publicRow,
+  publicRun,
+  publicTask,
+  type RunRecord,
+  type RunResult,
+  type SavedConversation,
+  type SavedWorkspace,
+  type StoredFile,
+  type TaskRecord,
+} from './record.ts';
+export {
+  type Activity,
+  agentInfoSchema,
+  type ChangeEvent,
+  type Hold,
+  holdSchema,
+  type Page,
+  type Problem,
+  problemSchema,
+  type Runner,
+  runnerSchema,
+  sessionSchema,
+  type Stats,
+  statsSchema,
+} from './replies.ts';
+export { credentialsIn, withoutCredentials } from './repo.ts';
+export {
+  answerSchema,
+  createTaskSchema,
+  getQuerySchema,
+  listQuerySchema,
+  logQuerySchema,
+  MAX_WAIT_SECONDS,
+  messageSchema,
+  type Overrides,
+  type ParsedCreateTask,
+  pinRequestSchema,
+  retrySchema,
+  taskIdSchema,
+} from './requests.ts';
+export { type Fleet, reviewDependencies, routeQueued } from './routing.ts';
+export {
+  type Agent,
+  type Brief,
+  type Evidence,
+  type Interaction,
+  type Outcome,
+  prioritySchema,
+  type QuestionItem,
+  runSchema,
+  stageSchema,
+  stateSchema,
+  type Status,
+  statusSchema,
+  taskRowSchema,
+  taskSchema,
+  timeSchema,
+  type Tokens,
+  type Usage,
+  type Verdict,
+  verdictSchema,
+  type Verify,
+} from './schema.ts';
+export { verdictOf } from './status.ts';

@@ -1,0 +1,96 @@
+import { cutText, LIMITS } from '@debrief/shared/task';
+import type { DeclaredOutcome } from './events.ts';
+import {
+  CANDIDATE,
+  closesFence,
+  fenceOpenedBy,
+  parseHeading,
+  parseOutcomeLine,
+} from './markers.ts';
+
+/** One character more than can ever fit, so that `cutText` knows to leave its mark. */
+const KEPT_CHARS = LIMITS.message + 1;
+
+/** The text under a heading: as much of it as a summary can hold. */
+class Section {
+  #text = '';
+  #overflows = false;
+
+  append(text: string): void {
+    if (this.#overflows) return;
+    const piece = this.#text ? text : text.trimStart();
+    const room = KEPT_CHARS - this.#text.length;
+    this.#text += piece.slice(0, room);
+    this.#overflows = piece.slice(room).trim() !== '';
+  }
+
+  read(): string {
+    return cutText(this.#overflows ? this.#text : this.#text.trimEnd());
+  }
+}
+
+/** Scans one text block, which may come in any number of pieces and be of any size. */
+export class Block {
+  /** Under the last `## Summary`. */
+  exact: Section | undefined;
+  /** Under the last of the other forms of that heading. */
+  drifted: Section | undefined;
+  declared: DeclaredOutcome | undefined;
+  #fence: string | undefined;
+  #unended = '';
+
+  write(text: string): void {
+    // Scanning copies its input, so a huge block is taken a piece at a time.
+    for (let at = 0; at < text.length; at += KEPT_CHARS) {
+      const piece = text.slice(at, at + KEPT_CHARS);
+      const end = piece.lastIndexOf('\n') + 1;
+      if (end > 0) {
+        this.#scan(this.#unended + piece.slice(0, end));
+        this.#unended = '';
+      }
+      if (this.#unended.length <= 2 * KEPT_CHARS) this.#unended += piece.slice(end);
+    }
+  }
+
+  end(): void {
+    if (this.#unended) this.write('\n');
+  }
+
+  /** Takes whole lines, and looks only at those that could matter. */
+  #scan(raw: string): void {
+    const lines = raw.replaceAll('\r\n', '\n');
+    let done = 0;
+    for (const { index: start } of `\n${lines}`.matchAll(CANDIDATE)) {
+      this.#append(lines.slice(done, start));
+      done = lines.indexOf('\n', start) + 1;
+      this.#take(lines.slice(start, done));
+    }
+    this.#append(lines.slice(done));
+  }
+
+  #take(line: string): void {
+    if (this.#fence) {
+      if (closesFence(line, this.#fence)) this.#fence = undefined;
+      this.#append(line);
+      return;
+    }
+    const outcomeLine = parseOutcomeLine(line);
+    if (outcomeLine) {
+      this.declared = outcomeLine.declared ?? this.declared;
+      return;
+    }
+    this.#fence = fenceOpenedBy(line);
+    this.#append(line);
+
+    const heading = parseHeading(line);
+    if (!heading) return;
+    const section = new Section();
+    section.append(heading.rest);
+    this[heading.exact ? 'exact' : 'drifted'] = section;
+  }
+
+  #append(text: string): void {
+    this.exact?.append(text);
+    this.drifted?.append(text);
+  }
+}

@@ -1,0 +1,96 @@
+import { LIMITS } from '@debrief/shared/task';
+import { type Fields, isFields, parseJson, recordIn } from '../json.ts';
+import { unstampRecord } from './stamps.ts';
+
+const STARTS_AS_JSON = /^\s*(?:\{|\[\s*(?:[{"\]]|$))/;
+/** Finds in text of any length a line where a record or an array may start. */
+const MAY_START_JSON = /\{ {0,16}"|(?:[[{]|\[\]) {0,16}$/m;
+const OPENS_RECORD = /^[[\]},\s]*\{$/;
+
+/** Finds a file's JSON objects, be they one to a line, many on a line, or spread over lines. */
+export class RecordFinder {
+  /** How much of the file looks like JSON, in characters. */
+  jsonChars = 0;
+  /** The first record is an element of an array. */
+  inArray = false;
+  /** No record so far has shared a line, or taken several. */
+  isOnePerLine = true;
+  readonly #onRecord: (record: Fields) => void;
+  #found = false;
+  /** The part of a record that earlier lines held. */
+  #pending = '';
+  #depth = 0;
+
+  constructor(onRecord: (record: Fields) => void) {
+    this.#onRecord = onRecord;
+  }
+
+  get isMidRecord(): boolean {
+    return this.#depth > 0;
+  }
+
+  /** False for lines, already unstamped, that `take` would make nothing of. */
+  wants(lines: string): boolean {
+    return this.isMidRecord || MAY_START_JSON.test(lines);
+  }
+
+  take(raw: string): void {
+    // A whole record at the margin also ends one that was cut short.
+    const whole = raw.startsWith('{"') ? recordIn(raw) : undefined;
+    if (!whole) return this.#takeUntidy(unstampRecord(raw));
+    this.jsonChars += raw.length;
+    this.#emit(whole);
+  }
+
+  #takeUntidy(line: string): void {
+    if (!this.wants(line)) return;
+    const continues = this.isMidRecord;
+    const isJson = continues || STARTS_AS_JSON.test(line);
+    if (isJson) this.jsonChars += line.length;
+    if (isJson && !this.#found && !continues) this.inArray ||= line.trimStart().startsWith('[');
+
+    const whole = continues && !line.startsWith('{"') ? undefined : recordIn(line);
+    if (whole) return this.#emit(whole);
+    if (isJson || line.includes('{"')) this.#scan(line);
+    const spreads = continues || OPENS_RECORD.test(line);
+    if (!spreads || this.#pending.length > LIMITS.line) this.#reset();
+  }
+
+  /** Follows the braces. A JSON string cannot span lines, so each line starts outside of one. */
+  #scan(line: string): void {
+    let start = 0;
+    let quoted = false;
+    for (let at = 0; at < line.length; at++) {
+      const char = line[at];
+      if (quoted) {
+        if (char === '\\') at++;
+        else quoted = char !== '"';
+      } else if (char === '{') {
+        if (this.#depth++ === 0) start = at;
+      } else if (this.#depth > 0) {
+        quoted = char === '"';
+        if (char === '}' && --this.#depth === 0) this.#close(line.slice(start, at + 1));
+      }
+    }
+    if (this.#depth > 0) this.#pending += line.slice(start);
+  }
+
+  #close(rest: string): void {
+    const value = parseJson(this.#pending + rest);
+    this.#pending = '';
+    if (!isFields(value)) return;
+    this.isOnePerLine = false;
+    this.#emit(value);
+  }
+
+  #emit(record: Fields): void {
+    this.#reset();
+    this.#found = true;
+    this.#onRecord(record);
+  }
+
+  #reset(): void {
+    this.#pending = '';
+    this.#depth = 0;
+  }
+}
