@@ -30,5 +30,5 @@ export interface ClaimedRun {
   /** When the claim was sent, by `monotonicMs`. The lease began no earlier. */
   claimedAt: number;
   /** A hold that had run out, which this run puts to the test. */
-  pastHold?: Hold;
+  expiredHold?: Hold;
 }

@@ -5,18 +5,18 @@ import { connectBackend, createLogger, type Service } from '@debrief/shared/serv
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { connectWorkers, listen, runsQueue, startWorker } from '@debrief/shared/queue';
 import { loadAgents } from './agents/registry.ts';
-import { Dispatcher } from './dispatcher.ts';
-import { createRunnerFolder } from './folder.ts';
-import { Halt } from './halt.ts';
-import { SAVE_MS } from './lease.ts';
-import { joinFleet } from './presence.ts';
+import { Slots } from './worker/slots.ts';
+import { createRunnerFolder } from './workspace/folders.ts';
+import { Halt } from './run/halt.ts';
+import { SAVE_MS } from './worker/lease.ts';
+import { joinFleet } from './worker/presence.ts';
 import { Watchdog } from './processes/watchdog.ts';
 import type { Runner } from './runner.ts';
 import { runnerSettings } from './settings.ts';
 import { Mirrors } from './workspace/mirrors.ts';
 
 /** For a saved run to be committed. One that takes longer is left to the sweep. */
-const COMMIT_MS = 10_000;
+const RECORD_MS = 10_000;
 const REDIS_GOODBYE_MS = 1000;
 
 export async function start(env: Env): Promise<Service> {
@@ -38,10 +38,10 @@ export async function start(env: Env): Promise<Service> {
     mirrors: new Mirrors(join(folder, 'mirrors')),
   };
 
-  const dispatcher = new Dispatcher(runner);
+  const slots = new Slots(runner);
   const stopListening = await listen(settings.REDIS_URL, log, {
-    stop: ({ task }) => dispatcher.recheck(task),
-    fleet: () => dispatcher.holdsChanged(),
+    stop: ({ task }) => slots.recheck(task),
+    fleet: () => slots.holdsChanged(),
   });
   const leaveFleet = await joinFleet(runner, adapters);
   const connection = await connectWorkers(settings, log);
@@ -52,11 +52,7 @@ export async function start(env: Env): Promise<Service> {
     leaseMs: settings.DEBRIEF_LEASE_SECONDS * 1000,
   };
   const workers = adapters.map((adapter) =>
-    startWorker(
-      runsQueue(adapter.type),
-      (job, token) => dispatcher.process(adapter, job, token),
-      setup,
-    ),
+    startWorker(runsQueue(adapter.type), (job, token) => slots.process(adapter, job, token), setup),
   );
   log.info(
     { runner: settings.DEBRIEF_RUNNER_NAME, agents: adapters.map(({ type }) => type) },
@@ -66,17 +62,17 @@ export async function start(env: Env): Promise<Service> {
   return {
     async stop() {
       const workersClosed = Promise.allSettled(workers.map((worker) => worker.close()));
-      const runsEnded = dispatcher.close();
+      const runsEnded = slots.close();
       log.info('draining');
       await atMost(settings.DEBRIEF_DRAIN_SECONDS * 1000, runsEnded);
-      dispatcher.haltAll(
+      slots.haltAll(
         new Halt(
           'incomplete',
           'shutdown',
           'The runner was shut down. Any runner can resume the task.',
         ),
       );
-      await atMost(SAVE_MS + COMMIT_MS, runsEnded);
+      await atMost(SAVE_MS + RECORD_MS, runsEnded);
       await Promise.all([leaveFleet(), atMost(REDIS_GOODBYE_MS, workersClosed), watchdog.stop()]);
       stopListening();
       connection.disconnect();

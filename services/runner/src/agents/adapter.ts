@@ -10,7 +10,7 @@ import type {
 } from '@debrief/shared/task';
 
 /** Everything that an agent may need to be told. */
-export interface Briefing {
+export interface Assignment {
   instructions: string;
   interactions: Interaction[];
   /** The task's branch; absent in a plain folder. */
@@ -39,7 +39,7 @@ export interface Turn {
   env: Env;
   /** `max_budget_usd` is what the earlier runs left. */
   options: Pick<Agent, AgentOption>;
-  briefing: Briefing;
+  assignment: Assignment;
   /** The conversation to go on with: a copy in `scratch`, cut at its last whole line. */
   resume?: ConversationFile;
 }

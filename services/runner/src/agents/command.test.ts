@@ -2,19 +2,19 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import type { Briefing } from './adapter.ts';
+import type { Assignment } from './adapter.ts';
 import { commandAdapter } from './command.ts';
 
 const dir = await mkdtemp(join(tmpdir(), 'debrief-command-'));
 afterAll(() => rm(dir, { recursive: true }));
 
-async function prepare(briefing: Partial<Briefing> = {}) {
+async function prepare(assignment: Partial<Assignment> = {}) {
   return commandAdapter('mine', ['run'], 'text').prepare({
     workspace: dir,
     scratch: await mkdtemp(join(dir, 'scratch-')),
     env: {},
     options: { system_prompt: 'Use tabs' },
-    briefing: { instructions: 'Add a cache', interactions: [], continuing: false, ...briefing },
+    assignment: { instructions: 'Add a cache', interactions: [], continuing: false, ...assignment },
   });
 }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Format } from '@debrief/shared/task';
-import { promptFor } from '../prompt/compose.ts';
+import { promptFor } from './prompt/compose.ts';
 import type { AgentAdapter, Launch } from './adapter.ts';
 import { ENV_PREFIXES } from './env-prefixes.ts';
 import { readQuestionFile } from './questions.ts';

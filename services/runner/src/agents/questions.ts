@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { type Asked, LIMITS, type QuestionItem } from '@debrief/shared/task';
 import { decodeText } from '@debrief/shared/util';
 import { z } from 'zod';
-import { programCommand } from '../programs.ts';
+import { programCommand } from '../processes/programs.ts';
 import { parseAs, readRecords } from './files.ts';
 
 const optionSchema = z.union([

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { BUILT_IN_AGENTS } from '@debrief/shared/task';
 import which from 'which';
-import { programCommand } from '../programs.ts';
+import { programCommand } from '../processes/programs.ts';
 import type { AgentAdapter } from './adapter.ts';
 import { readAgentsFile } from './agents-file.ts';
 import { prepareClaude } from './claude/adapter.ts';

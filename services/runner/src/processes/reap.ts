@@ -5,7 +5,7 @@ import { type Found, findProcesses, listProcesses } from './table.ts';
 const ROUNDS = 200;
 const ROUND_MS = 5;
 
-export interface Quarry {
+export interface ProcessFilter {
   mark: string;
   /** A daemon that writes its title over its environment is known by working in this folder. */
   workspace?: string;
@@ -14,11 +14,11 @@ export interface Quarry {
 }
 
 /** Kills every process that carries the mark, and looks again, since one may just have forked. */
-export async function reap({ mark, ...rest }: Quarry): Promise<void> {
+export async function reap({ mark, ...rest }: ProcessFilter): Promise<void> {
   for (let round = 0; round < ROUNDS; round += 1) {
     const { found, unsure } = findProcesses({ variable: `${MARK_VARIABLE}=${mark}`, ...rest });
     if (found.length === 0 && !unsure) return;
-    for (const pid of withKin(found)) sendSignal(pid, 'SIGKILL');
+    for (const pid of withDescendants(found)) sendSignal(pid, 'SIGKILL');
     await sleep(ROUND_MS);
   }
 }
@@ -36,7 +36,7 @@ export function sendSignal(pid: number, signal: NodeJS.Signals): void {
  * Children that lost the mark are still known by their parent or their group. A run's processes
  * start in a session of their own, so nothing else can share a group with one that is marked.
  */
-function withKin(found: Found[]): Set<number> {
+function withDescendants(found: Found[]): Set<number> {
   const family = new Set(found.map(({ pid }) => pid));
   const table = found.length > 0 ? listProcesses() : [];
   const marked = new Set(found.filter((one) => one.marked).map(({ pid }) => pid));

@@ -4,7 +4,7 @@ import { constants } from 'node:os';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Env } from '@debrief/shared/settings';
 import type { OutputStream } from '@debrief/shared/store';
-import { Masker } from '../mask.ts';
+import { Masker } from '../output/mask.ts';
 import { MARK_VARIABLE } from './mark.ts';
 import { reap, sendSignal } from './reap.ts';
 

@@ -2,7 +2,7 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { Logger } from '@debrief/shared/service';
-import { programCommand } from '../programs.ts';
+import { programCommand } from './programs.ts';
 import { type Order, formatOrder } from './orders.ts';
 
 const RESTART_MS = 200;

@@ -11,7 +11,7 @@ export interface Snapshot {
   tree: string;
   uncommitted: boolean;
   /** The agent left the task's branch, so the folder does not show what `tree` holds. */
-  strayed?: boolean;
+  leftBranch?: boolean;
 }
 
 const AS_DEBRIEF = {
@@ -34,13 +34,13 @@ export async function takeSnapshot(
   const [head, tip] = await findCommits(workspace, ['HEAD', `refs/heads/${branch}`], signal);
   const tree = await writeTree(workspace, signal);
   const here = { head: head?.sha, tree, uncommitted: tree !== head?.tree };
-  if (!tip) return { ...here, head: here.head ?? baseSha, strayed: true };
+  if (!tip) return { ...here, head: here.head ?? baseSha, leftBranch: true };
   if (head?.sha === tip.sha) return here;
   if (head && (await isAncestor(workspace, tip.sha, head.sha, signal)))
-    return { ...here, strayed: true };
+    return { ...here, leftBranch: true };
 
   const merged = await mergeOnto(workspace, tip, here, signal);
-  return { head: tip.sha, tree: merged, uncommitted: merged !== tip.tree, strayed: true };
+  return { head: tip.sha, tree: merged, uncommitted: merged !== tip.tree, leftBranch: true };
 }
 
 /** A commit on no branch, which carries the uncommitted work in a bundle. */
@@ -59,13 +59,13 @@ export async function commitLeftovers(
   signal: AbortSignal,
 ): Promise<void> {
   const snapshot = workspace.baseSha ? await takeSnapshot(workspace, signal) : undefined;
-  if (!snapshot?.head || !(snapshot.uncommitted || snapshot.strayed)) return;
+  if (!snapshot?.head || !(snapshot.uncommitted || snapshot.leftBranch)) return;
   const commit = snapshot.uncommitted
     ? await workspace.git(commitTree(snapshot, message), { signal })
     : snapshot.head;
   // A git command of the agent's may have been killed while it held the lock.
   await rm(join(workspace.gitFolder, 'index.lock'), { force: true });
-  const move = snapshot.strayed ? ['checkout', '--force', '-B', workspace.branch] : ['reset'];
+  const move = snapshot.leftBranch ? ['checkout', '--force', '-B', workspace.branch] : ['reset'];
   await workspace.git([...move, '--quiet', commit], { signal });
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeFolder } from '../folder.ts';
+import { removeFolder } from './folders.ts';
 import type { Git, GitOptions, GitResult } from './git.ts';
 
 const MAX_NOTES = 20;

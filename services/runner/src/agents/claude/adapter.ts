@@ -3,10 +3,10 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
 import { execa } from 'execa';
-import { programCommand } from '../../programs.ts';
-import { openingPrompt } from '../../prompt/compose.ts';
-import { systemPassages, taskPassages } from '../../prompt/passages.ts';
-import { preamble } from '../../prompt/preamble.ts';
+import { programCommand } from '../../processes/programs.ts';
+import { openingPrompt } from '../prompt/compose.ts';
+import { systemPassages, taskPassages } from '../prompt/passages.ts';
+import { preamble } from '../prompt/preamble.ts';
 import type { Launch, Turn } from '../adapter.ts';
 import { findSession, removeSession, restoreSession } from './conversation.ts';
 import { type HookAnswer, type Input, resumeInput } from './resume.ts';
@@ -32,12 +32,12 @@ const ACCOUNT_SWITCH = '--allow-account-switch';
 const helpTexts = new Map<string, Promise<string>>();
 
 export async function prepareClaude(program: string, turn: Turn): Promise<Launch> {
-  const { briefing, env } = turn;
+  const { assignment, env } = turn;
   const resume = turn.resume && (await restoreSession(turn.resume));
   const sessionId = resume?.sessionId ?? randomUUID();
   const input: Input = resume
     ? await resumeInput(turn, resume)
-    : { stdin: openingPrompt(taskPassages(briefing), briefing) };
+    : { stdin: openingPrompt(taskPassages(assignment), assignment) };
   return {
     argv: [
       program,
@@ -82,12 +82,12 @@ function settingsFlags({ workspace }: Turn): string[] {
   return ['--setting-sources', 'user', '--add-dir', workspace];
 }
 
-async function preambleFlags({ scratch, briefing, options }: Turn): Promise<string[]> {
+async function preambleFlags({ scratch, assignment, options }: Turn): Promise<string[]> {
   const file = join(scratch, 'preamble.md');
   const additions = systemPassages(options.system_prompt).map(({ text }) => text);
   await writeFile(
     file,
-    [NESTED_CONVENTIONS, preamble(HOW_TO_ASK, briefing), ...additions].join('\n\n'),
+    [NESTED_CONVENTIONS, preamble(HOW_TO_ASK, assignment), ...additions].join('\n\n'),
   );
   return ['--append-system-prompt-file', file];
 }

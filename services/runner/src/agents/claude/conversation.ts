@@ -4,7 +4,7 @@ import { appendFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
 import { z } from 'zod';
-import { marksIn } from '../../prompt/passages.ts';
+import { passageIdsIn } from '../prompt/passages.ts';
 import type { ConversationFile, Turn } from '../adapter.ts';
 import { homeOf, ifPresent, namesIn, readRecords } from '../files.ts';
 
@@ -49,7 +49,7 @@ export interface DeferredCall {
 
 export interface Conversation {
   /** Of the passages that it has had as text. */
-  marks: Set<string>;
+  passageIds: Set<string>;
   calls: DeferredCall[];
   lastEntry?: string;
 }
@@ -72,7 +72,7 @@ export async function readConversation(path: string): Promise<Conversation> {
       if (open && tool_use_id === open.id) open.state = is_error ? 'dropped' : 'answered';
     }
   }
-  return { marks: marksIn(texts), calls, lastEntry: entries.at(-1)?.uuid };
+  return { passageIds: passageIdsIn(texts), calls, lastEntry: entries.at(-1)?.uuid };
 }
 
 /** Gives an open call a result, so that the CLI goes straight to the next prompt. */

@@ -1,6 +1,6 @@
 import { questionText } from '@debrief/shared/task';
-import { resumingPrompt } from '../../prompt/compose.ts';
-import { type Passage, systemPassages, taskPassages } from '../../prompt/passages.ts';
+import { resumingPrompt } from '../prompt/compose.ts';
+import { type Passage, systemPassages, taskPassages } from '../prompt/passages.ts';
 import type { ConversationFile, Turn } from '../adapter.ts';
 import { type DeferredCall, dropCall, readConversation } from './conversation.ts';
 
@@ -18,10 +18,13 @@ export interface Input {
 /** Chooses, from the conversation itself, what it has yet to be told and by which way. */
 export async function resumeInput(turn: Turn, file: ConversationFile): Promise<Input> {
   const conversation = await readConversation(file.path);
-  const passages = [...systemPassages(turn.options.system_prompt), ...taskPassages(turn.briefing)];
-  const unmarked = passages.filter(({ mark }) => !conversation.marks.has(mark));
-  const callOf = pairWithCalls(unmarked, conversation.calls);
-  const lacking = unmarked.filter((passage) => callOf.get(passage)?.state !== 'answered');
+  const passages = [
+    ...systemPassages(turn.options.system_prompt),
+    ...taskPassages(turn.assignment),
+  ];
+  const unseen = passages.filter(({ id }) => !conversation.passageIds.has(id));
+  const callOf = pairWithCalls(unseen, conversation.calls);
+  const lacking = unseen.filter((passage) => callOf.get(passage)?.state !== 'answered');
 
   const open = conversation.calls.find(({ state }) => state === 'open');
   // Some gateways repeat ids, and the CLI then hides the later call's result from the model.
@@ -32,7 +35,7 @@ export async function resumeInput(turn: Turn, file: ConversationFile): Promise<I
   }
   // A prompt would wait behind the open call's whole turn, so the answer goes in the prompt too.
   if (open) await dropCall(file, conversation, open);
-  return { stdin: resumingPrompt(lacking, turn.briefing) };
+  return { stdin: resumingPrompt(lacking, turn.assignment) };
 }
 
 /**

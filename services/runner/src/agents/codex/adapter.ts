@@ -1,10 +1,10 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promptFor } from '../../prompt/compose.ts';
+import { promptFor } from '../prompt/compose.ts';
 import type { ConversationFile, Launch, Turn } from '../adapter.ts';
 import { homeOf, ifPresent } from '../files.ts';
 import { type AskServer, askServer, howToAskByTool, toAsked } from '../questions.ts';
-import { findRollout, readBuiltInQuestions, readMarks, restoreRollout } from './rollout.ts';
+import { findRollout, readBuiltInQuestions, readPassageIds, restoreRollout } from './rollout.ts';
 
 const HOW_TO_ASK = howToAskByTool('mcp__debrief__ask_question');
 
@@ -18,7 +18,7 @@ export async function prepareCodex(program: string, turn: Turn): Promise<Launch>
   const started = new Date();
   const server = askServer(turn.scratch);
   const overrides = await configOverrides(codexHome, server);
-  const marks = turn.resume && (await readMarks(turn.resume.path));
+  const passageIds = turn.resume && (await readPassageIds(turn.resume.path));
   const restored = turn.resume && (await restoreRollout(codexHome, turn.resume));
 
   async function findConversation(id: string | undefined): Promise<ConversationFile | undefined> {
@@ -40,7 +40,7 @@ export async function prepareCodex(program: string, turn: Turn): Promise<Launch>
       '-',
     ],
     // As `developer_instructions`, the preamble would replace the user's own.
-    stdin: promptFor(turn, HOW_TO_ASK, marks),
+    stdin: promptFor(turn, HOW_TO_ASK, passageIds),
     env: {},
     findConversation,
     async findQuestion(id) {

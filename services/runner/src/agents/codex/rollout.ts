@@ -4,7 +4,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { QuestionItem } from '@debrief/shared/task';
 import { z } from 'zod';
-import { marksIn } from '../../prompt/passages.ts';
+import { passageIdsIn } from '../prompt/passages.ts';
 import type { ConversationFile } from '../adapter.ts';
 import { namesIn, readRecords } from '../files.ts';
 
@@ -75,9 +75,9 @@ function dayFolder(codexHome: string, day: Date): string {
   return join(codexHome, 'sessions', ...day.toISOString().slice(0, 10).split('-'));
 }
 
-export async function readMarks(path: string): Promise<Set<string>> {
+export async function readPassageIds(path: string): Promise<Set<string>> {
   const prompts = await readRecords(path, promptSchema);
-  return marksIn(prompts.flatMap(({ payload }) => payload.content.map(({ text }) => text)));
+  return passageIdsIn(prompts.flatMap(({ payload }) => payload.content.map(({ text }) => text)));
 }
 
 /** `request_user_input_async` does not pause, and on stdout it looks like any other message. */

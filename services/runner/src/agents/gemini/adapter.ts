@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { promptFor } from '../../prompt/compose.ts';
+import { promptFor } from '../prompt/compose.ts';
 import type { Launch, Turn } from '../adapter.ts';
 import { askServer, howToAskByTool, toAsked } from '../questions.ts';
 import { ASK_TOOL, createHome } from './home.ts';
-import { findSession, readMarks, restoreSession } from './session.ts';
+import { findSession, readPassageIds, restoreSession } from './session.ts';
 
 const HEADLESS = ['--output-format', 'stream-json', '--approval-mode', 'yolo', '--skip-trust'];
 
@@ -15,11 +15,11 @@ export async function prepareGemini(program: string, turn: Turn): Promise<Launch
   const { workspace, options } = turn;
   const server = askServer(turn.scratch);
   const home = await createHome(turn, server);
-  const marks = turn.resume && (await readMarks(turn.resume.path));
+  const passageIds = turn.resume && (await readPassageIds(turn.resume.path));
   // Gemini refuses to resume a conversation whose only prompt it has taken back.
-  const resume = marks?.size ? turn.resume : undefined;
+  const resume = passageIds?.size ? turn.resume : undefined;
   if (resume) await restoreSession(home, workspace, resume);
-  const prompt = promptFor(turn, howToAskByTool(ASK_TOOL), resume && marks);
+  const prompt = promptFor(turn, howToAskByTool(ASK_TOOL), resume && passageIds);
   return {
     argv: [
       program,

@@ -2,7 +2,7 @@
 import { copyFile, mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import { marksIn } from '../../prompt/passages.ts';
+import { passageIdsIn } from '../prompt/passages.ts';
 import type { ConversationFile } from '../adapter.ts';
 import { namesIn, readRecords } from '../files.ts';
 
@@ -16,7 +16,7 @@ const recordSchema = z.union([
 ]);
 
 /** When a request fails, Gemini takes its prompt back with a `$rewindTo` record. */
-export async function readMarks(path: string): Promise<Set<string>> {
+export async function readPassageIds(path: string): Promise<Set<string>> {
   const messages: { id: string; prompts: string[] }[] = [];
   for (const record of await readRecords(path, recordSchema)) {
     if ('$rewindTo' in record) {
@@ -27,7 +27,7 @@ export async function readMarks(path: string): Promise<Set<string>> {
       messages.push({ id: record.id, prompts });
     }
   }
-  return marksIn(messages.flatMap(({ prompts }) => prompts));
+  return passageIdsIn(messages.flatMap(({ prompts }) => prompts));
 }
 
 /** Gemini names a project after its folder: `Task_1.A` is `task-1-a`. */

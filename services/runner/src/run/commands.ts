@@ -2,9 +2,9 @@
 import type { Verify } from '@debrief/shared/task';
 import { environmentOf, type RunContext } from './context.ts';
 import { Halt } from './halt.ts';
-import { quote } from './outcome.ts';
-import { markOf } from './processes/mark.ts';
-import { type Exit, supervise } from './processes/supervise.ts';
+import { quote } from '../agents/ending.ts';
+import { markOf } from '../processes/mark.ts';
+import { type Exit, supervise } from '../processes/supervise.ts';
 
 /** Leaves a marked process in the command's group, by which servers that lose the mark are found. */
 const WITH_ANCHOR = '(sleep 2000000 > /dev/null 2>&1 &); exec /bin/sh -c "$0"';

@@ -6,19 +6,19 @@ import { type RunJob, runJobSchema } from '@debrief/shared/queue';
 import { findHold, isInForce } from '@debrief/shared/store';
 import type { Hold } from '@debrief/shared/task';
 import { type Job, WaitingError } from 'bullmq';
-import type { AgentAdapter } from './agents/adapter.ts';
-import type { Halt } from './halt.ts';
+import type { AgentAdapter } from '../agents/adapter.ts';
+import type { Halt } from '../run/halt.ts';
 import { Lease } from './lease.ts';
-import { monotonicMs } from './processes/orders.ts';
-import { runAndCommit } from './commit.ts';
-import type { ClaimedRun, Runner } from './runner.ts';
+import { monotonicMs } from '../processes/orders.ts';
+import { executeAndEnd } from '../run/execute.ts';
+import type { ClaimedRun, Runner } from '../runner.ts';
 
 const HOLD_POLL_MS = 1000;
 /** The share of a lease after which a claim that hangs lets other runners try. */
 const CLAIM_PATIENCE = 1 / 6;
 
 /** Turns jobs into runs, and keeps track of those in progress. */
-export class Dispatcher {
+export class Slots {
   readonly #runner: Runner;
   readonly #leaseMs: number;
   readonly #leases = new Set<Lease>();
@@ -86,7 +86,7 @@ export class Dispatcher {
   async #claim(
     adapter: AgentAdapter,
     { task, delivery }: RunJob,
-    pastHold: Hold | undefined,
+    expiredHold: Hold | undefined,
   ): Promise<ClaimedRun | undefined> {
     const runner = this.#runner;
     const claim = {
@@ -101,7 +101,7 @@ export class Dispatcher {
     if (!claimed?.task.run || claimed.refusal) return undefined;
     const { run } = claimed.task;
     const folder = join(runner.folder, `${task}-${run.number}`);
-    return { runner, adapter, task: claimed.task, run, folder, claimedAt, pastHold };
+    return { runner, adapter, task: claimed.task, run, folder, claimedAt, expiredHold };
   }
 
   async #run(claimed: ClaimedRun): Promise<void> {
@@ -109,7 +109,7 @@ export class Dispatcher {
     this.#leases.add(lease);
     if (this.#halt) lease.halt(this.#halt);
     try {
-      await runAndCommit(claimed, lease);
+      await executeAndEnd(claimed, lease);
     } finally {
       lease.release();
       this.#leases.delete(lease);

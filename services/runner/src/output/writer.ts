@@ -1,7 +1,7 @@
 import { messageOf } from '@debrief/shared/util';
 import type { Chunk, OutputStream } from '@debrief/shared/store';
 import { formatBytes, LIMITS } from '@debrief/shared/task';
-import { Halt } from './halt.ts';
+import { Halt } from '../run/halt.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 const BACKLOG_BYTES = 8 * CHUNK_BYTES;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { downloadFile, type Store } from '@debrief/shared/store';
 import type { SavedWorkspace } from '@debrief/shared/task';
 import type { RunContext } from '../context.ts';
-import { DEBRIEF_IDENTITY, type Workspace } from './workspace.ts';
+import { DEBRIEF_IDENTITY, type Workspace } from '../../workspace/workspace.ts';
 
 /** Makes the workspace afresh, and puts `saved` work back into it. */
 export async function prepareWorkspace(

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { downloadFile } from '@debrief/shared/store';
 import { roundCost, type TaskRecord } from '@debrief/shared/task';
-import type { ConversationFile, Turn } from './agents/adapter.ts';
+import type { ConversationFile, Turn } from '../agents/adapter.ts';
 import { environmentOf, type RunContext } from './context.ts';
 
 /** Gathers what the adapter needs to know, with the conversation if this agent has one. */
@@ -24,7 +24,7 @@ export async function prepareTurn(
       system_prompt,
       max_budget_usd: budgetLeft(task),
     },
-    briefing: {
+    assignment: {
       instructions: task.instructions,
       interactions: task.interactions ?? [],
       branch: task.repo && workspace.branch,

@@ -1,7 +1,7 @@
 import { every, messageOf, VERSION } from '@debrief/shared/util';
 import { announceRunner, offerAgentTypes, removeRunner } from '@debrief/shared/store';
-import type { AgentAdapter } from './agents/adapter.ts';
-import type { Runner } from './runner.ts';
+import type { AgentAdapter } from '../agents/adapter.ts';
+import type { Runner } from '../runner.ts';
 
 const HEARTBEATS_PER_LEASE = 4;
 

@@ -11,14 +11,14 @@ import {
   type Usage,
 } from '@debrief/shared/task';
 import { createReader, type Reader, type Reading } from '@debrief/transcript';
-import { startAgentClock } from './agent-clock.ts';
-import type { Launch, Turn } from './agents/adapter.ts';
-import type { RunContext } from './context.ts';
-import { Halt } from './halt.ts';
-import { maskValue } from './mask.ts';
-import { decideEnding, latestTotals, ownShare } from './outcome.ts';
-import { markOf } from './processes/mark.ts';
-import { type Exit, supervise } from './processes/supervise.ts';
+import { startAgentClock } from './clock.ts';
+import type { Launch, Turn } from './adapter.ts';
+import type { RunContext } from '../run/context.ts';
+import { Halt } from '../run/halt.ts';
+import { maskValue } from '../output/mask.ts';
+import { decideEnding, latestTotals, ownShare } from './ending.ts';
+import { markOf } from '../processes/mark.ts';
+import { type Exit, supervise } from '../processes/supervise.ts';
 
 export interface AgentResult {
   ending: Ending;

@@ -1,9 +1,9 @@
 import { messageOf } from '@debrief/shared/util';
 import { renewLease } from '@debrief/shared/store';
 import type { RunRecord } from '@debrief/shared/task';
-import { Halt } from './halt.ts';
-import { monotonicMs } from './processes/orders.ts';
-import type { ClaimedRun, Runner } from './runner.ts';
+import { Halt } from '../run/halt.ts';
+import { monotonicMs } from '../processes/orders.ts';
+import type { ClaimedRun, Runner } from '../runner.ts';
 
 const RENEWALS_PER_LEASE = 6;
 /** The run's processes are dead by this share of the lease, before anyone may take the task. */

@@ -1,7 +1,7 @@
 // Writes a workspace's changes as the two files that a checkpoint stores.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Workspace } from './workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 const SNAPSHOT_REF = 'refs/debrief/snapshot';

@@ -9,15 +9,15 @@ import {
   isHoldReason,
   type RunResult,
 } from '@debrief/shared/task';
-import { AgentRun } from './agent-run.ts';
+import { AgentRun } from '../agents/session.ts';
 import { runSetup, runVerify } from './commands.ts';
 import type { RunContext } from './context.ts';
 import { endingOf, Halt } from './halt.ts';
-import { reap } from './processes/reap.ts';
+import { reap } from '../processes/reap.ts';
 import { budgetLeft, prepareTurn } from './turn.ts';
-import { prepareWorkspace } from './workspace/prepare.ts';
-import { pushBranch } from './workspace/push.ts';
-import { commitLeftovers } from './workspace/snapshot.ts';
+import { prepareWorkspace } from './phases/restore.ts';
+import { pushBranch } from './phases/publish.ts';
+import { commitLeftovers } from '../workspace/snapshot.ts';
 
 const ERROR_BYTES = 2000;
 

@@ -1,7 +1,7 @@
 import type { Chunk } from '@debrief/shared/store';
 import { expect, test } from '@jest/globals';
-import type { Halt } from './halt.ts';
-import { OutputWriter } from './output.ts';
+import type { Halt } from '../run/halt.ts';
+import { OutputWriter } from './writer.ts';
 
 const KB = 1024;
 

@@ -1,6 +1,6 @@
 // Every prompt starts with Debrief's own words, so no user's text is taken for a slash command.
 import type { Brief, Verify } from '@debrief/shared/task';
-import type { Briefing, Turn } from '../agents/adapter.ts';
+import type { Assignment, Turn } from '../adapter.ts';
 import { type Passage, passage, systemPassages, tagged, taskPassages } from './passages.ts';
 import { preamble } from './preamble.ts';
 
@@ -10,30 +10,30 @@ const GO_ON = 'Go on with the task, and end with the Outcome line and the summar
 const INTERRUPTED =
   'Your last turn was cut short, and its latest changes may be lost: check the workspace. If you asked a question that has no answer above, ask it again.';
 
-/** The prompt, preamble included, for a new conversation or for one that holds these marks. */
-export function promptFor(turn: Turn, howToAsk: string, marks?: Set<string>): string {
+/** The prompt, preamble included, for a new conversation or for one that holds these passageIds. */
+export function promptFor(turn: Turn, howToAsk: string, passageIds?: Set<string>): string {
   const passages = [
-    passage('rules', preamble(howToAsk, turn.briefing)),
+    passage('rules', preamble(howToAsk, turn.assignment)),
     ...systemPassages(turn.options.system_prompt),
-    ...taskPassages(turn.briefing),
+    ...taskPassages(turn.assignment),
   ];
-  if (!marks) return openingPrompt(passages, turn.briefing);
-  const lacking = passages.filter(({ mark }) => !marks.has(mark));
-  return resumingPrompt(lacking, turn.briefing);
+  if (!passageIds) return openingPrompt(passages, turn.assignment);
+  const lacking = passages.filter(({ id }) => !passageIds.has(id));
+  return resumingPrompt(lacking, turn.assignment);
 }
 
 /** Starts a conversation. */
-export function openingPrompt(passages: Passage[], briefing: Briefing): string {
+export function openingPrompt(passages: Passage[], assignment: Assignment): string {
   return paragraphs([
     ...passages.map(({ text }) => text),
-    briefing.continuing && CONTINUING,
-    briefing.lastBrief && describeBrief(briefing.lastBrief),
-    briefing.failedVerify && describeFailure(briefing.failedVerify),
+    assignment.continuing && CONTINUING,
+    assignment.lastBrief && describeBrief(assignment.lastBrief),
+    assignment.failedVerify && describeFailure(assignment.failedVerify),
   ]);
 }
 
 /** Goes on with a conversation, given the passages that it lacks. */
-export function resumingPrompt(lacking: Passage[], { failedVerify }: Briefing): string {
+export function resumingPrompt(lacking: Passage[], { failedVerify }: Assignment): string {
   const news = lacking.map(({ text }) => text);
   if (failedVerify) news.push(describeFailure(failedVerify));
   return paragraphs([...news, news.length === 0 && INTERRUPTED, GO_ON]);

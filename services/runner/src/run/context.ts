@@ -2,14 +2,14 @@ import type { Logger } from '@debrief/shared/service';
 import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { appendChunk, type Chunk } from '@debrief/shared/store';
 import { branchOf, credentialsIn } from '@debrief/shared/task';
-import { Checkpointer } from './checkpoint.ts';
-import type { Lease } from './lease.ts';
-import { secretsIn } from './mask.ts';
-import { OutputWriter } from './output.ts';
-import { markOf } from './processes/mark.ts';
-import type { ClaimedRun } from './runner.ts';
-import { createGit, type Git } from './workspace/git.ts';
-import { Workspace } from './workspace/workspace.ts';
+import { Checkpointer } from '../checkpoint/checkpointer.ts';
+import type { Lease } from '../worker/lease.ts';
+import { secretsIn } from '../output/mask.ts';
+import { OutputWriter } from '../output/writer.ts';
+import { markOf } from '../processes/mark.ts';
+import type { ClaimedRun } from '../runner.ts';
+import { createGit, type Git } from '../workspace/git.ts';
+import { Workspace } from '../workspace/workspace.ts';
 
 /** What the phases of one run share. */
 export interface RunContext extends ClaimedRun {

@@ -1,13 +1,13 @@
 import { advance } from '@debrief/shared/service';
 import { forgetHold } from '@debrief/shared/store';
 import { createContext } from './context.ts';
-import type { Lease } from './lease.ts';
-import { executeRun } from './run.ts';
-import type { ClaimedRun } from './runner.ts';
+import type { Lease } from '../worker/lease.ts';
+import { executeRun } from './work.ts';
+import type { ClaimedRun } from '../runner.ts';
 
 /** Executes a run, and ends it by one fenced transition: until then, nothing that it did counts. */
-export async function runAndCommit(claimed: ClaimedRun, lease: Lease): Promise<void> {
-  const { runner, task, run, pastHold } = claimed;
+export async function executeAndEnd(claimed: ClaimedRun, lease: Lease): Promise<void> {
+  const { runner, task, run, expiredHold } = claimed;
   const { backend } = runner;
   const context = createContext(claimed, lease);
   const { workspace, checkpointer, log } = context;
@@ -19,7 +19,7 @@ export async function runAndCommit(claimed: ClaimedRun, lease: Lease): Promise<v
 
     const { ending } = result;
     if ('retry_at' in ending) backend.wake('fleet', {});
-    else if (pastHold && !('reason' in ending)) await forgetHold(backend.store, pastHold);
+    else if (expiredHold && !('reason' in ending)) await forgetHold(backend.store, expiredHold);
   } finally {
     await workspace
       .remove()

@@ -1,5 +1,5 @@
-import { REMOTE } from './git.ts';
-import type { Workspace } from './workspace.ts';
+import { REMOTE } from '../../workspace/git.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 
 /**
  * Pushes one commit to the task's branch, and returns git's reason if that fails. It overwrites

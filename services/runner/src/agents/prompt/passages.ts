@@ -1,8 +1,8 @@
-// A task, as the things that its agent must be told. Each carries a mark that is the same in every
+// A task, as the things that its agent must be told. Each carries a id that is the same in every
 // run, so a stored conversation shows by itself which of them it has had, however its run ended.
 import { createHash } from 'node:crypto';
 import type { Interaction } from '@debrief/shared/task';
-import type { Briefing } from '../agents/adapter.ts';
+import type { Assignment } from '../adapter.ts';
 
 export interface Exchange {
   question: Interaction;
@@ -11,7 +11,7 @@ export interface Exchange {
 }
 
 export interface Passage {
-  mark: string;
+  id: string;
   text: string;
   exchange?: Exchange;
 }
@@ -21,11 +21,11 @@ const NOT_ANSWERED = 'Nobody answered this question. Ask it again if you still n
 /** `place` tells apart passages that have the same words. */
 export function passage(tag: string, body: string, place = 0): Passage {
   const digest = createHash('sha256').update(`${tag} ${place} ${body}`).digest('hex');
-  const mark = `debrief-${digest.slice(0, 12)}`;
-  return { mark, text: `<${tag} ref="${mark}">\n${body}\n</${tag}>` };
+  const id = `debrief-${digest.slice(0, 12)}`;
+  return { id, text: `<${tag} ref="${id}">\n${body}\n</${tag}>` };
 }
 
-export function marksIn(texts: string[]): Set<string> {
+export function passageIdsIn(texts: string[]): Set<string> {
   return new Set(texts.flatMap((text) => text.match(/debrief-[0-9a-f]{12}/g) ?? []));
 }
 
@@ -38,7 +38,7 @@ export function systemPassages(systemPrompt: string | undefined): Passage[] {
   return systemPrompt ? [passage('standing_instructions', systemPrompt)] : [];
 }
 
-export function taskPassages({ parentSummary, instructions, interactions }: Briefing): Passage[] {
+export function taskPassages({ parentSummary, instructions, interactions }: Assignment): Passage[] {
   return [
     ...(parentSummary ? [passage('summary_of_previous_task', parentSummary)] : []),
     passage('task', instructions),

@@ -1,4 +1,4 @@
-import { Halt } from './halt.ts';
+import { Halt } from '../run/halt.ts';
 
 /** How long an agent may stay alive after its final result. */
 const LINGER_MS = 10_000;

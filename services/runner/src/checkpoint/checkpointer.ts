@@ -11,14 +11,14 @@ import {
   type SavedWorkspace,
   type StoredFile,
 } from '@debrief/shared/task';
-import type { ConversationFile } from './agents/adapter.ts';
-import { copyWholeLines } from './conversation.ts';
-import { Halt } from './halt.ts';
-import type { Lease } from './lease.ts';
-import type { ClaimedRun } from './runner.ts';
-import { countChangedFiles, writeBundle, writePatch } from './workspace/export.ts';
-import { commitSnapshot, takeSnapshot } from './workspace/snapshot.ts';
-import type { Workspace } from './workspace/workspace.ts';
+import type { ConversationFile } from '../agents/adapter.ts';
+import { copyWholeLines } from './whole-lines.ts';
+import { Halt } from '../run/halt.ts';
+import type { Lease } from '../worker/lease.ts';
+import type { ClaimedRun } from '../runner.ts';
+import { countChangedFiles, writeBundle, writePatch } from './export.ts';
+import { commitSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 /** Takes a run's checkpoints, uploading only the parts that have changed since the last. */
 export class Checkpointer {
