@@ -1,8 +1,7 @@
 import { CUT_MARK, cutText, type Format } from '@debrief/shared/task';
 import type { LogEvent } from './dialect.ts';
-import type { AgentEvent } from './events.ts';
-import { STDOUT_DIALECTS } from './formats.ts';
-import { plainText } from './formats/text.ts';
+import type { AgentEvent } from './reading.ts';
+import { plainText, STDOUT_DIALECTS } from './formats.ts';
 import { recordIn } from './json.ts';
 import { forEachLine, LineFramer } from './lines.ts';
 import { cutLongStrings, LONG_LINE_BYTES } from './long-strings.ts';

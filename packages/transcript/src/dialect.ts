@@ -1,9 +1,9 @@
 import type { Asked, Reason, Usage } from '@debrief/shared/task';
-import type { AgentEvent } from './events.ts';
+import type { AgentEvent } from './reading.ts';
 import type { Fields } from './json.ts';
 
 /** What a log says about something that went wrong. Any part may be missing. */
-export interface Trouble {
+export interface ErrorReport {
   reason?: Reason;
   message?: string;
   /** Of the provider's HTTP reply. */
@@ -29,27 +29,32 @@ export type ToolResult = Extract<AgentEvent, { type: 'tool_result' }>;
 
 /** What a record says about the run, beside what the agent is seen to do. */
 type Signal =
-  /** The agent is at work, so an earlier ending was not the last. */
+  /** The agent started working again, so a result seen earlier in the log no longer ends it. */
   | { type: 'working' }
   /** The user began a turn. Some formats leave out the words. */
   | { type: 'prompt'; text?: string }
   /** A copy of the last message, for logs that lack the original. */
   | { type: 'recap'; text: string }
-  /** The CLI itself names the question, so any other call that waits is void. */
+  /**
+   * The CLI says which question it stopped for. Any other question call still waiting is dropped.
+   */
   | ({ type: 'asked' } & QuestionCall)
-  /** A message that was a question if the turn goes on after it. */
+  /** Codex prints a question like a final answer. It was a question only if the turn goes on. */
   | { type: 'maybe_asked'; question: Asked }
   | { type: 'answered'; id: string; question?: Asked; answers: Fields }
   | { type: 'todos'; todos: Todo[] }
   | { type: 'denied'; tool: string }
-  /** `running` parts are totals so far; the others add to what came before. */
+  /** The fields named in `running` are totals so far. The others are added to earlier reports. */
   | { type: 'usage'; usage: Usage; running: (keyof Usage)[] }
   | { type: 'background'; tasks: string[] }
   | { type: 'background_task'; id: string; running: boolean }
-  /** It explains an ending that follows. Unless it is `passing`, it stands in for a missing one. */
-  | { type: 'trouble'; trouble: Trouble; passing: boolean }
+  /**
+   * An error on the way, such as a 429, which explains a failure that follows. If the log stops
+   * here, the run failed with this error, unless it is `recoverable` ("Reconnecting…").
+   */
+  | { type: 'error'; report: ErrorReport; recoverable: boolean }
   | { type: 'completed' }
-  | { type: 'failed'; trouble: Trouble };
+  | { type: 'failed'; report: ErrorReport };
 
 export type LogEvent = AgentEvent | Signal;
 
@@ -73,7 +78,10 @@ export interface Dialect {
   aliases?: { array: string; object: string };
   /** For speed only: the start of a line that carries nothing but a tool's output. */
   bulk?: RegExp;
-  /** For speed only: the start of a mere message or call, `unless` its line holds one of these. */
+  /**
+   * For speed only: matches the start of an ordinary message or tool call, which `skim` may leave
+   * unparsed. A line that holds one of the `unless` strings is always parsed.
+   */
   routine?: { start: RegExp; unless: string[] };
   /** Whether only this kind of log would hold the record. */
   recognises(record: Fields): boolean;

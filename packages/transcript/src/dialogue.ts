@@ -14,16 +14,16 @@ import { bounded } from './questions.ts';
 export const UNKNOWN_TIME = new Date(0).toISOString();
 
 const MAX_OPEN = 16;
-/** About what an interaction weighs beside its words. */
+/** Roughly the stored size of an interaction's fields other than its text. */
 const OVERHEAD_BYTES = 128;
 /** The CLI refused the call itself, so the question was never put to anyone. */
-const NEVER_PUT = /<tool_use_error>|This call did not run|is unavailable in \w+ mode/;
+const CALL_REFUSED = /<tool_use_error>|This call did not run|is unavailable in \w+ mode/;
 
 interface Open extends QuestionCall {
   interaction: Interaction;
 }
 
-/** What passed between the agent and its user. The oldest gives way when it outgrows the limit. */
+/** The questions, answers and follow-ups in a log. Past the size limit, the oldest are dropped. */
 export class Dialogue {
   instructions: string | undefined;
   /** The last time that the log has named. */
@@ -68,7 +68,7 @@ export class Dialogue {
   settle({ id, output, failed }: ToolResult): Asked | undefined {
     const open = this.#find(id);
     if (!open) return undefined;
-    if (NEVER_PUT.test(output)) this.#withdraw(open);
+    if (CALL_REFUSED.test(output)) this.#withdraw(open);
     else if (failed) this.#close(open);
     else if (open.waits) this.#answer(open, output);
     return failed ? open.question : undefined;

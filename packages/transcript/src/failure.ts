@@ -1,5 +1,5 @@
 import { cutText, type Failure, type Reason } from '@debrief/shared/task';
-import type { Trouble } from './dialect.ts';
+import type { ErrorReport } from './dialect.ts';
 import { findReset } from './reset.ts';
 
 const MESSAGE_BYTES = 2000;
@@ -11,7 +11,7 @@ const CUES: [Reason, RegExp][] = [
     'prompt_too_long',
     /(?:prompt|input) is too long|context[ _](?:window|length)|input token count/i,
   ],
-  // Google words a passing limit as a billing matter too, but says when to come back.
+  // Google mentions billing in its rate-limit errors too, so "retry in 20s" is looked for first.
   ['rate_limit', /usage[ _]limit|resource[ _](?:has been )?exhausted|(?:retry|try again) in \d/i],
   [
     'billing',
@@ -49,11 +49,14 @@ export const NO_RESULT: Failure = {
   error: 'The output stops before the agent gave a result. Retry, or tell it to continue.',
 };
 
-/** Names a failure from its own account and from what the log said just before it. */
-export function toFailure(trouble: Trouble, earlier: Trouble = {}): Failure {
-  const message = cutText((trouble.message || earlier.message || '').trim(), MESSAGE_BYTES, '…');
+/**
+ * Gives a failure its reason and advice. What `report` leaves out, such as the HTTP status, is
+ * taken from the error that the log showed just before it.
+ */
+export function toFailure(report: ErrorReport, earlier: ErrorReport = {}): Failure {
+  const message = cutText((report.message || earlier.message || '').trim(), MESSAGE_BYTES, '…');
   const reason =
-    trouble.reason ?? earlier.reason ?? reasonFor(message, trouble.status ?? earlier.status);
+    report.reason ?? earlier.reason ?? reasonFor(message, report.status ?? earlier.status);
   const [what, advice] = EXPLANATIONS[reason] ?? ['The agent failed', 'Read its log, then retry.'];
   const reset =
     reason === 'rate_limit' ? (earlier.resets_at ?? findReset(message, new Date())) : undefined;

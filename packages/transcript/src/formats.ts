@@ -1,5 +1,5 @@
 import type { Format } from '@debrief/shared/task';
-import type { Dialect } from './dialect.ts';
+import type { Dialect, Entry } from './dialect.ts';
 import { claudeStream } from './formats/claude.ts';
 import { claudeSession } from './formats/claude-session.ts';
 import { codexExec } from './formats/codex.ts';
@@ -21,3 +21,11 @@ export const DIALECTS: Dialect[] = [
   codexEarlyExec,
   ...Object.values(STDOUT_DIALECTS),
 ];
+
+/** Plain output is one message, given piece by piece. */
+export function plainText(text: string): Entry {
+  return { events: [{ type: 'text', text, main: true, delta: true }] };
+}
+
+/** Plain text always ends as completed. Only the exit code can say that the program failed. */
+export const END_OF_TEXT: Entry = { events: [{ type: 'completed' }] };

@@ -1,5 +1,5 @@
 // Decoding and parsing a huge line whole takes ten times its size in memory. So the bulk of
-// each long string stays in the line's bytes, and is decoded a piece at a time if it is speech.
+// each long string stays in the line's bytes, and is decoded a piece at a time if the agent said it.
 import { asString, parseJson } from './json.ts';
 import { characterStart, decodeUtf8, HEAD_BYTES } from './lines.ts';
 
@@ -14,7 +14,9 @@ const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 
 export class LongStrings {
-  /** Stands where a string was cut. It is random, so that no log can hold it. */
+  /**
+   * The placeholder for the part of a string that was cut. Random, so that no log can contain it.
+   */
   readonly #mark = crypto.randomUUID();
   #rests: Uint8Array[] = [];
 
@@ -40,10 +42,13 @@ export class LongStrings {
   }
 }
 
-/** In a huge JSON line, puts `markFor` the rest of each long string in place of that rest. */
+/**
+ * In a huge JSON line, keeps the start of each long string and replaces the rest with a
+ * placeholder.
+ */
 export function cutLongStrings(
   block: Uint8Array,
-  markFor: (rest: Uint8Array) => string,
+  placeholderFor: (rest: Uint8Array) => string,
 ): Uint8Array {
   if (block.length < LONG_LINE_BYTES) return block;
   const brace = block.subarray(0, HEAD_BYTES).indexOf(BRACE);
@@ -53,7 +58,7 @@ export function cutLongStrings(
   let done = 0;
   for (const [start, end] of longStringsIn(block, brace)) {
     const cut = start + wholeCharacters(block.subarray(start, end), KEPT_BYTES);
-    parts.push(block.subarray(done, cut), Buffer.from(markFor(block.subarray(cut, end))));
+    parts.push(block.subarray(done, cut), Buffer.from(placeholderFor(block.subarray(cut, end))));
     done = end;
   }
   return done === 0 ? block : Buffer.concat([...parts, block.subarray(done)]);

@@ -1,17 +1,17 @@
 // The lines of an agent's markdown that matter: fences, summary headings and `Outcome:`.
 // Every repetition that could compete with its neighbour is bounded, so matching takes linear time.
 import { firstLine } from '@debrief/shared/task';
-import type { DeclaredOutcome } from './events.ts';
+import type { DeclaredOutcome } from './reading.ts';
 
 /** Finds, at the line feed before it, each line that may be one of them. */
 export const CANDIDATE = /\n[^\na-z`~]{0,16}(?:```|~~~|`?(?:summary|outcome))/gi;
 
-/** A message that holds none of these counts for nothing once another follows it. */
+/** A message with none of these words has no summary or outcome, so the next one replaces it. */
 export const LASTING_WORDS = ['Summary', 'utcome', 'UTCOME'];
 
 const FENCE = /^[ \t]*(?:(?:[-*+]|\d{1,3}[.)]) {1,4})?(`{3,}|~{3,})/;
 const EXACT_HEADING = /^ {0,3}##\s{1,8}Summary(?: {1,8}#{1,8})?$/;
-const DRIFTED_HEADING =
+const VARIANT_HEADING =
   /^ {0,3}(?<hashes>#{1,6}\s{0,8}(?:\p{Extended_Pictographic}\uFE0F? )?)?(?<bold>\*\*|__)?summary(?: of [^:*_.]{1,60})?(?<end>:?(?:\*\*|__)?(?: ?:| [-–—](?= ))?)/iu;
 const OUTCOME_LABEL =
   /^ {0,3}(?:#{1,6} |[-*] )?[*_`]{0,3}(?:[Oo]utcome|OUTCOME)[*_`]{0,3}:[*_`\s]{0,8}/;
@@ -40,7 +40,7 @@ export interface Heading {
 export function parseHeading(line: string): Heading | undefined {
   const title = line.trimEnd();
   if (EXACT_HEADING.test(title)) return { exact: true, rest: '' };
-  const match = DRIFTED_HEADING.exec(title);
+  const match = VARIANT_HEADING.exec(title);
   if (!match) return undefined;
   const { hashes, bold, end = '' } = match.groups ?? {};
   const rest = line.slice(match[0].length);

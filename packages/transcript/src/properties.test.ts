@@ -15,7 +15,7 @@ import {
 } from '../../../test/support/logs.ts';
 import { createActivityDecoder } from './activity.ts';
 import { readLogFile } from './file/read-file.ts';
-import { Fold } from './fold.ts';
+import { Fold } from './reading-builder.ts';
 import { STDOUT_DIALECTS } from './formats.ts';
 
 fc.configureGlobal({ seed: 7420, numRuns: 200 });

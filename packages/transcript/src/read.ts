@@ -1,9 +1,8 @@
 import type { Format } from '@debrief/shared/task';
 import type { Dialect } from './dialect.ts';
-import type { Reading } from './events.ts';
-import { Fold } from './fold.ts';
-import { STDOUT_DIALECTS } from './formats.ts';
-import { END_OF_TEXT, plainText } from './formats/text.ts';
+import type { Reading } from './reading.ts';
+import { ReadingBuilder } from './reading-builder.ts';
+import { END_OF_TEXT, plainText, STDOUT_DIALECTS } from './formats.ts';
 import { recordIn } from './json.ts';
 import { decodeInPieces, LineFramer } from './lines.ts';
 import { skim } from './skim.ts';
@@ -18,34 +17,34 @@ export interface Reader {
 }
 
 export function createReader(format: Format): Reader {
-  const fold = new Fold();
+  const builder = new ReadingBuilder();
   const framer = new LineFramer((block) => {
-    if (format === 'text') foldText(fold, block);
-    else foldRecords(fold, fold.longStrings.shorten(block), STDOUT_DIALECTS[format]);
+    if (format === 'text') addText(builder, block);
+    else addRecords(builder, builder.longStrings.shorten(block), STDOUT_DIALECTS[format]);
   });
   return {
     push: (bytes) => framer.push(bytes),
     finish() {
       framer.end();
-      if (format === 'text') fold.add(END_OF_TEXT);
-      return fold.read();
+      if (format === 'text') builder.add(END_OF_TEXT);
+      return builder.read();
     },
     get sessionId() {
-      return fold.sessionId;
+      return builder.sessionId;
     },
     get settled() {
-      return format !== 'text' && fold.settled;
+      return format !== 'text' && builder.settled;
     },
   };
 }
 
-function foldText(fold: Fold, block: Uint8Array): void {
-  for (const text of decodeInPieces(block)) fold.add(plainText(text));
+function addText(builder: ReadingBuilder, block: Uint8Array): void {
+  for (const text of decodeInPieces(block)) builder.add(plainText(text));
 }
 
-function foldRecords(fold: Fold, block: Uint8Array, dialect: Dialect): void {
-  skim(block, fold, dialect, (line) => {
+function addRecords(builder: ReadingBuilder, block: Uint8Array, dialect: Dialect): void {
+  skim(block, builder, dialect, (line) => {
     const record = recordIn(line);
-    if (record) fold.add(dialect.decode(record));
+    if (record) builder.add(dialect.decode(record));
   });
 }

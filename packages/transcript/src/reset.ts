@@ -57,7 +57,7 @@ function onClock(text: string, now: Date): number | undefined {
     );
     return wall - offsetAt(wall - offsetAt(wall));
   };
-  // The clock is rounded, so a time just gone means now rather than the next time round.
+  // Providers round the time, so "resets 3pm" read at 3:01 means now, not tomorrow.
   const first = occurrence(0);
   return first > now.getTime() - (month ? DAY : 5 * MINUTE) ? first : occurrence(1);
 }

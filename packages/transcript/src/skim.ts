@@ -1,25 +1,28 @@
 // Parsing is most of the cost of reading, and most lines of a long log cannot change its reading.
 import type { Dialect, Entry } from './dialect.ts';
-import type { Fold } from './fold.ts';
+import type { ReadingBuilder } from './reading-builder.ts';
 import { recordIn } from './json.ts';
 import { forEachLine, HEAD_BYTES } from './lines.ts';
 import { LASTING_WORDS } from './markers.ts';
 
-/** Hands `take` the lines that may matter, and folds in as little of the rest as it can. */
+/**
+ * Calls `take` with each line that can change the reading. Tool output is skipped, and of a stretch
+ * of ordinary messages and calls only the last step is parsed.
+ */
 export function skim(
   block: Uint8Array,
-  fold: Fold,
+  builder: ReadingBuilder,
   dialect: Dialect,
   take: (line: string) => void,
 ): void {
   const routine: string[] = [];
-  const isBulk = (head: string): boolean => !fold.awaitsOutput && !!dialect.bulk?.test(head);
+  const isBulk = (head: string): boolean => !builder.awaitsOutput && !!dialect.bulk?.test(head);
   const catchUp = (): void => {
-    for (const entry of lastStep(routine.splice(0), dialect)) fold.add(entry);
+    for (const entry of lastStep(routine.splice(0), dialect)) builder.add(entry);
   };
   const visit = (line: string): void => {
     const head = line.slice(0, HEAD_BYTES);
-    if (fold.isSteady && isRoutine(head, line, dialect)) {
+    if (builder.canSkipRoutine && isRoutine(head, line, dialect)) {
       routine.push(line);
     } else if (!isBulk(head)) {
       if (routine.length > 0) catchUp();
@@ -46,16 +49,16 @@ function lastStep(lines: string[], dialect: Dialect): Entry[] {
     if (!entry || entry.nested) continue;
     entries.push(entry);
     if (lastWords && precedesMessage(entry, lastWords.message_id)) break;
-    if (speaks(entry)) lastWords ??= entry;
+    if (hasText(entry)) lastWords ??= entry;
   }
   return entries.reverse();
 }
 
 function precedesMessage(entry: Entry, messageId: string | undefined): boolean {
   if (entry.events.some((event) => event.type === 'tool_call')) return true;
-  return speaks(entry) && (messageId === undefined || entry.message_id !== messageId);
+  return hasText(entry) && (messageId === undefined || entry.message_id !== messageId);
 }
 
-function speaks({ events }: Entry): boolean {
+function hasText({ events }: Entry): boolean {
   return events.some((event) => event.type === 'text' && event.text.trim() !== '');
 }

@@ -1,5 +1,5 @@
 import type { Tokens, Usage } from '@debrief/shared/task';
-import type { Reading } from './events.ts';
+import type { Reading } from './reading.ts';
 import { asAmount, isFields } from './json.ts';
 
 /** The CLIs agree on `input_tokens` and `output_tokens`, but not on the name of the cached part. */
@@ -18,8 +18,8 @@ export function addTokens(a: Tokens, b: Tokens): Tokens {
   return { input: a.input + b.input, output: a.output + b.output, ...(cached > 0 && { cached }) };
 }
 
-/** What a log's usage reports come to. */
-export class Meter {
+/** Adds up the cost and tokens that a log reports. */
+export class UsageTotals {
   readonly #usage: Usage = {};
   readonly #running = new Set<keyof Usage>();
 

@@ -1,10 +1,9 @@
 import { UserError } from '@debrief/shared/util';
 import { formatBytes, LIMITS } from '@debrief/shared/task';
 import type { Dialect } from '../dialect.ts';
-import type { Reading } from '../events.ts';
-import { Fold } from '../fold.ts';
-import { END_OF_TEXT, plainText } from '../formats/text.ts';
-import { DIALECTS } from '../formats.ts';
+import type { Reading } from '../reading.ts';
+import { ReadingBuilder } from '../reading-builder.ts';
+import { DIALECTS, END_OF_TEXT, plainText } from '../formats.ts';
 import type { Fields } from '../json.ts';
 import { decodeUtf8, forEachLine, LineFramer } from '../lines.ts';
 import { skim } from '../skim.ts';
@@ -24,12 +23,12 @@ export interface LogFile {
 export async function readLogFile(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
 ): Promise<LogFile> {
-  const candidates = new Candidates();
-  const framer = new LineFramer((block) => candidates.take(block));
+  const detector = new FormatDetector();
+  const framer = new LineFramer((block) => detector.take(block));
   for await (const chunk of toUtf8(chunks)) framer.push(chunk);
   framer.end();
 
-  const file = candidates.choose();
+  const file = detector.choose();
   if (file) return file;
   if (framer.skipped === 0) throw new UserError('The file is empty.');
   throw new UserError(
@@ -38,10 +37,13 @@ export async function readLogFile(
   );
 }
 
-/** Reads the file both as records and as prose, until it is plain which it is. */
-class Candidates {
-  readonly #log = new Fold();
-  readonly #prose = new Fold();
+/**
+ * Reads the file both as JSON records and as plain text, until enough records show that it is a
+ * log.
+ */
+class FormatDetector {
+  readonly #log = new ReadingBuilder();
+  readonly #prose = new ReadingBuilder();
   readonly #finder = new RecordFinder((record) => this.#takeRecord(record));
   #dialect: Dialect | undefined;
   #records = 0;
@@ -67,18 +69,18 @@ class Candidates {
     this.#prose.add(END_OF_TEXT);
     const prose = this.#prose.read();
     const log = this.#log.read();
-    const signedOff = Boolean(prose.summary ?? prose.declared);
-    const isTelling =
+    const hasSummaryOrOutcome = Boolean(prose.summary ?? prose.declared);
+    const hasOwnEnding =
       log.summary !== undefined || ['failed', 'question'].includes(log.ending.outcome);
-    const onlyQuoted = this.#records <= QUOTED_RECORDS && signedOff && !isTelling;
+    const onlyQuoted = this.#records <= QUOTED_RECORDS && hasSummaryOrOutcome && !hasOwnEnding;
     if (this.#dialect && !onlyQuoted) return { format: this.#nameOf(this.#dialect), reading: log };
 
-    if (!signedOff && this.#finder.jsonChars > this.#proseChars / 3) {
+    if (!hasSummaryOrOutcome && this.#finder.jsonChars > this.#proseChars / 3) {
       throw new UserError(
         'The file holds JSON, but no whole record of a Claude Code, Codex or Gemini CLI log.',
       );
     }
-    return signedOff || prose.last_message ? { format: 'text', reading: prose } : undefined;
+    return hasSummaryOrOutcome || prose.last_message ? { format: 'text', reading: prose } : undefined;
   }
 
   #takeRecord(record: Fields): void {

@@ -35,14 +35,14 @@ export class RecordFinder {
   }
 
   take(raw: string): void {
-    // A whole record at the margin also ends one that was cut short.
+    // A whole record at the start of a line also discards an earlier one that was cut short.
     const whole = raw.startsWith('{"') ? recordIn(raw) : undefined;
-    if (!whole) return this.#takeUntidy(unstampRecord(raw));
+    if (!whole) return this.#takeIrregular(unstampRecord(raw));
     this.jsonChars += raw.length;
     this.#emit(whole);
   }
 
-  #takeUntidy(line: string): void {
+  #takeIrregular(line: string): void {
     if (!this.wants(line)) return;
     const continues = this.isMidRecord;
     const isJson = continues || STARTS_AS_JSON.test(line);

@@ -1,9 +1,9 @@
 // The `assistant` and `user` records, which Claude Code's stdout and its transcripts share.
-import type { Dialect, LogEvent, Trouble } from '../dialect.ts';
+import type { Dialect, LogEvent, ErrorReport } from '../dialect.ts';
 import { asAmount, asFields, asList, asString, type Fields, isFields, textOf } from '../json.ts';
 import { parseQuestions } from '../questions.ts';
 
-const ERROR_REASONS = new Map<unknown, Trouble['reason']>([
+const ERROR_REASONS = new Map<unknown, ErrorReport['reason']>([
   ['rate_limit', 'rate_limit'],
   ['authentication_failed', 'auth'],
   ['billing_error', 'billing'],
@@ -58,7 +58,7 @@ export function assistantEvents(record: Fields, main: boolean): LogEvent[] {
 }
 
 /** The CLI reports a failed request as a message that it wrote in the model's name. */
-export function apiErrorIn(record: Fields): Trouble | undefined {
+export function apiErrorIn(record: Fields): ErrorReport | undefined {
   if (typeof record.error !== 'string' && record.isApiErrorMessage !== true) return undefined;
   return {
     reason: ERROR_REASONS.get(record.error),
@@ -75,7 +75,7 @@ export function userEvents(record: Fields): LogEvent[] {
 
   const text = textOf(blocks.filter((block) => !INJECTED.test(textOf(block))));
   if (text.startsWith(INTERRUPTION)) {
-    return [{ type: 'failed', trouble: { reason: 'interrupted' } }];
+    return [{ type: 'failed', report: { reason: 'interrupted' } }];
   }
   return text.trim() ? [{ type: 'prompt', text }] : [];
 }

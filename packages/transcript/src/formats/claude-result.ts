@@ -1,5 +1,5 @@
 import type { Reason, Tokens } from '@debrief/shared/task';
-import type { LogEvent, Trouble } from '../dialect.ts';
+import type { LogEvent, ErrorReport } from '../dialect.ts';
 import { asAmount, asFields, asList, asString, errorText, type Fields, isFields } from '../json.ts';
 import { parseQuestions } from '../questions.ts';
 import { addTokens } from '../usage.ts';
@@ -41,13 +41,13 @@ function endingEvents(result: Fields): LogEvent[] {
   const question = parseQuestions(asString(deferred.id), asFields(deferred.input));
   if (question) return [{ type: 'asked', question, waits: true }, { type: 'completed' }];
 
-  const trouble = troubleIn(result);
-  if (trouble) return [{ type: 'failed', trouble }];
+  const report = errorIn(result);
+  if (report) return [{ type: 'failed', report }];
   return [{ type: 'recap', text: asString(result.result) ?? '' }, { type: 'completed' }];
 }
 
 /** `subtype: "success"` alone proves nothing: failed requests carry it too. */
-function troubleIn(result: Fields): Trouble | undefined {
+function errorIn(result: Fields): ErrorReport | undefined {
   const text = asString(result.result) ?? '';
   const reason =
     REASONS.get(result.startup_failure_reason) ??

@@ -42,8 +42,8 @@ function eventsOf(record: Fields, main: boolean): LogEvent[] {
 }
 
 function replyEvents(record: Fields, main: boolean): LogEvent[] {
-  const trouble = apiErrorIn(record);
-  if (trouble) return [{ type: 'failed', trouble }];
+  const report = apiErrorIn(record);
+  if (report) return [{ type: 'failed', report }];
   // Such as "No response requested.", which the CLI adds on resuming a turn that was cut short.
   if (isSynthetic(record)) return [];
 

@@ -40,8 +40,8 @@ function eventsOf(record: Fields, main: boolean): LogEvent[] {
   switch (record.type) {
     case 'assistant': {
       const events = assistantEvents(record, main);
-      const trouble = apiErrorIn(record);
-      return trouble ? [...events, { type: 'trouble', trouble, passing: false }] : events;
+      const report = apiErrorIn(record);
+      return report ? [...events, { type: 'error', report, recoverable: false }] : events;
     }
     case 'user':
       // On stdout only a result ends the turn.
@@ -79,10 +79,10 @@ function systemEvents(record: Fields): LogEvent[] {
   }
 }
 
-/** Even a rejection is no ending: the account may go on at extra cost. */
+/** A `rejected` rate-limit event does not end the run: the account may go on at extra cost. */
 function limitEvents(limit: Fields): LogEvent[] {
   if (limit.status !== 'rejected' || limit.isUsingOverage === true) return [];
   const seconds = asAmount(limit.resetsAt);
   const resets_at = seconds ? seconds * 1000 : undefined;
-  return [{ type: 'trouble', trouble: { reason: 'rate_limit', resets_at }, passing: true }];
+  return [{ type: 'error', report: { reason: 'rate_limit', resets_at }, recoverable: true }];
 }

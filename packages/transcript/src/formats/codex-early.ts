@@ -17,7 +17,7 @@ export const codexEarlyExec: Dialect = {
 function eventsOf(notice: Fields): LogEvent[] {
   const id = textOf(notice.call_id);
   switch (notice.type) {
-    // The end of a turn is not always printed, so its last words stand for it.
+    // These versions do not always print the end of a turn, so an agent message counts as one.
     case 'agent_message':
       return [{ type: 'text', text: textOf(notice.message), main: true }, { type: 'completed' }];
     case 'agent_reasoning':

@@ -95,12 +95,12 @@ export function noticeEvents(notice: Fields): LogEvent[] {
     }
     case 'task_complete':
       return notice.error
-        ? [{ type: 'failed', trouble: { message: errorText(notice.error) } }]
+        ? [{ type: 'failed', report: { message: errorText(notice.error) } }]
         : [{ type: 'recap', text: textOf(notice.last_agent_message) }, { type: 'completed' }];
     case 'turn_aborted':
-      return [{ type: 'failed', trouble: { reason: 'interrupted' } }];
+      return [{ type: 'failed', report: { reason: 'interrupted' } }];
     case 'error':
-      return [{ type: 'failed', trouble: { message: errorText(notice) } }];
+      return [{ type: 'failed', report: { message: errorText(notice) } }];
     case 'token_count': {
       const tokens = parseTokens(asFields(notice.info).total_token_usage, 'cached_input_tokens');
       return [{ type: 'usage', usage: { tokens }, running: ['tokens'] }];

@@ -30,11 +30,11 @@ function eventsOf(record: Fields): LogEvent[] {
       return [{ type: 'usage', usage: { tokens }, running: ['tokens'] }, { type: 'completed' }];
     }
     case 'turn.failed':
-      return [{ type: 'failed', trouble: { message: errorText(record.error) } }];
+      return [{ type: 'failed', report: { message: errorText(record.error) } }];
     case 'error': {
       const message = textOf(record.message);
-      const passing = message.startsWith('Reconnecting') || record.fatal === false;
-      return [{ type: 'trouble', trouble: { message }, passing }];
+      const recoverable = message.startsWith('Reconnecting') || record.fatal === false;
+      return [{ type: 'error', report: { message }, recoverable }];
     }
     default:
       return [];

@@ -52,8 +52,8 @@ function eventsOf(record: Fields): LogEvent[] {
       return [result, { type: 'denied', tool: id.split(/__|-\d/, 1).join('') }];
     }
     case 'error': {
-      const passing = record.severity === 'warning';
-      return [{ type: 'trouble', trouble: { message: errorText(record) }, passing }];
+      const recoverable = record.severity === 'warning';
+      return [{ type: 'error', report: { message: errorText(record) }, recoverable }];
     }
     case 'result':
       return resultEvents(record);
@@ -74,5 +74,5 @@ function resultEvents(result: Fields): LogEvent[] {
   const usage: LogEvent = { type: 'usage', usage: { tokens }, running: [] };
   if ((result.status ?? 'success') === 'success') return [usage, { type: 'completed' }];
   const reason = REASONS.get(asFields(result.error).type);
-  return [usage, { type: 'failed', trouble: { reason, message: errorText(result.error) } }];
+  return [usage, { type: 'failed', report: { reason, message: errorText(result.error) } }];
 }

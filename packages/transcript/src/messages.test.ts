@@ -62,7 +62,7 @@ describe('the summary', () => {
     '**Summary of Changes:**\n',
     'Summary: ',
     'summary:\n',
-  ])('follows the drifted heading %j', (heading) => {
+  ])('follows the variant heading %j', (heading) => {
     expect(readWords(`All done.\n${heading}It works.`).summary).toBe('It works.');
   });
 
@@ -96,7 +96,7 @@ describe('the summary', () => {
     expect(summary).toBeUndefined();
   });
 
-  test('outlasts later messages, a later drifted heading and an empty result', () => {
+  test('outlasts later messages, a later variant heading and an empty result', () => {
     const records = [
       claude.says('## Summary\nKept.'),
       claude.says('Summary: lost.'),
@@ -105,10 +105,10 @@ describe('the summary', () => {
     expect(readClaude(...records).summary).toBe('Kept.');
   });
 
-  test('takes a drifted heading in any block of the final message, and in no earlier one', () => {
-    const drifted = claude.says('Summary: found.', { id: 'a' });
-    expect(readClaude(drifted, claude.says('Bye.', { id: 'a' })).summary).toBe('found.');
-    expect(readClaude(drifted, claude.says('Bye.', { id: 'b' })).summary).toBeUndefined();
+  test('takes a variant heading in any block of the final message, and in no earlier one', () => {
+    const variant = claude.says('Summary: found.', { id: 'a' });
+    expect(readClaude(variant, claude.says('Bye.', { id: 'a' })).summary).toBe('found.');
+    expect(readClaude(variant, claude.says('Bye.', { id: 'b' })).summary).toBeUndefined();
   });
 
   test('comes from the result when the log holds nothing else', () => {

@@ -1,18 +1,18 @@
-import { Block } from './block.ts';
-import type { DeclaredOutcome, Reading } from './events.ts';
+import { TextBlock } from './text-block.ts';
+import type { DeclaredOutcome, Reading } from './reading.ts';
 import type { LongStrings } from './long-strings.ts';
 
 const TAIL_CHARS = 16 * 1024;
 
 /** What the main agent has said: its summary, its `Outcome:` line and its last message. */
-export class Speech {
-  #exact: Block['exact'];
+export class AgentMessages {
+  #exact: TextBlock['exact'];
   /** In the last message only. */
-  #drifted: Block['drifted'];
+  #variant: TextBlock['variant'];
   #declared: DeclaredOutcome | undefined;
   #tail = '';
   /** The block that further deltas belong to. */
-  #block: Block | undefined;
+  #block: TextBlock | undefined;
   #messageId: string | undefined;
   /** The next words begin a new message. */
   #paused = true;
@@ -22,8 +22,8 @@ export class Speech {
     this.#longStrings = longStrings;
   }
 
-  /** Whether words are the last thing that came from the agent. */
-  get hasLastWord(): boolean {
+  /** Whether the agent's latest output was text, as against a tool call. */
+  get endsWithText(): boolean {
     return !this.#paused;
   }
 
@@ -31,21 +31,21 @@ export class Speech {
     return this.#declared?.outcome === 'finished';
   }
 
-  sayBlock(text: string, messageId?: string): void {
+  addBlock(text: string, messageId?: string): void {
     if (!text.trim()) return;
     if (messageId === undefined || messageId !== this.#messageId) this.pause();
     this.#messageId = messageId;
     if (!this.#paused) this.#keep('\n\n');
-    this.sayDelta(text);
+    this.addDelta(text);
     this.#endBlock();
   }
 
-  sayDelta(text: string): void {
-    for (const piece of this.#longStrings.restore(text)) this.#sayPiece(piece);
+  addDelta(text: string): void {
+    for (const piece of this.#longStrings.restore(text)) this.#addPiece(piece);
   }
 
-  /** Adds to the last message what the agent meant the user to read, but which is not its prose. */
-  postscript(text: string): void {
+  /** Appends text to the last message without scanning it for a summary or an `Outcome:` line. */
+  appendUnscanned(text: string): void {
     this.#keep(`\n\n${text}`);
   }
 
@@ -62,13 +62,13 @@ export class Speech {
   beginTurn(): void {
     this.pause();
     this.#declared = undefined;
-    this.#drifted = undefined;
+    this.#variant = undefined;
     this.#tail = '';
   }
 
   read(): Pick<Reading, 'summary' | 'declared' | 'last_message'> {
     this.#endBlock();
-    const summary = (this.#exact ?? this.#drifted)?.read();
+    const summary = (this.#exact ?? this.#variant)?.read();
     const tail = this.#tail.slice(-TAIL_CHARS).replace(/^[\uDC00-\uDFFF]/, '');
     return {
       ...(summary && { summary }),
@@ -77,14 +77,14 @@ export class Speech {
     };
   }
 
-  #sayPiece(text: string): void {
+  #addPiece(text: string): void {
     if (this.#paused && text.trim()) {
       this.#paused = false;
       this.#tail = '';
-      this.#drifted = undefined;
+      this.#variant = undefined;
     }
     if (!this.#paused) this.#keep(text);
-    this.#block ??= new Block();
+    this.#block ??= new TextBlock();
     this.#block.write(text);
   }
 
@@ -98,7 +98,7 @@ export class Speech {
     if (!block) return;
     block.end();
     this.#exact = block.exact ?? this.#exact;
-    this.#drifted = block.drifted ?? this.#drifted;
+    this.#variant = block.variant ?? this.#variant;
     this.#declared = block.declared ?? this.#declared;
     this.#block = undefined;
   }

@@ -28,7 +28,9 @@ export interface Reading {
   /** The parts of `usage` that also count the session's earlier processes. */
   running_totals: (keyof Usage)[];
   open_todos: string[];
-  /** The agent wrote to its to-do list, so that an earlier run's no longer stands. */
+  /**
+   * The agent wrote to its to-do list in this log, so `open_todos` replaces an earlier run's list.
+   */
   kept_todos?: true;
   denied_tools: string[];
 }

@@ -1,50 +1,58 @@
 import { type Asked, type Ending, firstLine, questionText } from '@debrief/shared/task';
-import type { Entry, LogEvent, Text, ToolCall, ToolResult, Trouble } from './dialect.ts';
+import type { Entry, LogEvent, Text, ToolCall, ToolResult, ErrorReport } from './dialect.ts';
 import { Dialogue } from './dialogue.ts';
-import type { Reading } from './events.ts';
+import type { Reading } from './reading.ts';
 import { NO_RESULT, toFailure } from './failure.ts';
 import { LongStrings } from './long-strings.ts';
 import { questionInCall } from './questions.ts';
-import { Speech } from './speech.ts';
+import { AgentMessages } from './messages.ts';
 import { TodoList } from './todos.ts';
-import { Meter } from './usage.ts';
+import { UsageTotals } from './usage.ts';
 
 const MAX_DENIED = 50;
 const MAX_BACKGROUND = 1000;
 
-type Result = { failed: false } | { failed: true; trouble: Trouble; earlier?: Trouble };
+type Result = { failed: false } | { failed: true; report: ErrorReport; earlier?: ErrorReport };
 
-/** Folds a log's entries into its reading. The ending and the evidence are the last turn's. */
-export class Fold {
+/**
+ * Builds a `Reading` from a log's entries, in order. The ending and evidence are the last turn's.
+ */
+export class ReadingBuilder {
   sessionId: string | undefined;
   readonly longStrings = new LongStrings();
-  readonly #speech = new Speech(this.longStrings);
+  readonly #messages = new AgentMessages(this.longStrings);
   readonly #dialogue = new Dialogue();
   readonly #todos = new TodoList();
-  #keptTodos = false;
-  readonly #meter = new Meter();
+  #wroteTodos = false;
+  readonly #usage = new UsageTotals();
   readonly #denied = new Set<string>();
   #background = new Set<string>();
   #result: Result | undefined;
-  #trouble: Trouble | undefined;
+  #lastError: ErrorReport | undefined;
   /** The last thing in the log is an error that the CLI did not say it would get over. */
   #stopped = false;
   #maybeAsked: Asked | undefined;
-  #underWay = false;
+  #hasStarted = false;
 
   get settled(): boolean {
     return this.#result !== undefined && this.#background.size === 0;
   }
 
-  /** A tool's output could change the reading. A resumed run opens with an earlier call's. */
+  /**
+   * Whether the next tool result must be parsed: it may answer a question, or number a to-do item.
+   * A resumed run's log starts with the result of a call from the run before.
+   */
   get awaitsOutput(): boolean {
-    return !this.#underWay || this.#dialogue.isAsking || this.#todos.awaitsNumber;
+    return !this.#hasStarted || this.#dialogue.isAsking || this.#todos.awaitsNumber;
   }
 
-  /** Nothing is pending that a routine step would confirm or undo. */
-  get isSteady(): boolean {
-    const pending = this.#maybeAsked ?? this.#trouble;
-    return !this.awaitsOutput && !pending && !this.#speech.claimsFinished;
+  /**
+   * Whether ordinary messages and calls can be skipped. Not after `Outcome: finished`, for example,
+   * which a further tool call withdraws.
+   */
+  get canSkipRoutine(): boolean {
+    const pending = this.#maybeAsked ?? this.#lastError;
+    return !this.awaitsOutput && !pending && !this.#messages.claimsFinished;
   }
 
   add(entry: Entry): void {
@@ -59,12 +67,12 @@ export class Fold {
     return {
       ending: this.#ending(),
       ...(this.sessionId && { session_id: this.sessionId }),
-      ...this.#speech.read(),
+      ...this.#messages.read(),
       ...(instructions && { instructions }),
       interactions,
-      ...this.#meter.read(),
+      ...this.#usage.read(),
       open_todos: this.#todos.open,
-      ...(this.#keptTodos && { kept_todos: true }),
+      ...(this.#wroteTodos && { kept_todos: true }),
       denied_tools: [...this.#denied],
     };
   }
@@ -74,21 +82,21 @@ export class Fold {
     const question = this.#dialogue.openQuestion;
     if (question) return { outcome: 'question', question };
     const result = this.#result;
-    if (!result) return this.#stopped ? toFailure({}, this.#trouble) : NO_RESULT;
+    if (!result) return this.#stopped ? toFailure({}, this.#lastError) : NO_RESULT;
     if (!result.failed) return { outcome: 'completed' };
-    return toFailure(result.trouble, result.earlier);
+    return toFailure(result.report, result.earlier);
   }
 
   #apply(event: LogEvent, entry: Entry): void {
     switch (event.type) {
       case 'working':
-        return this.#goOn();
+        return this.#noteActivity();
       case 'prompt':
         return this.#beginTurn(event.text);
       case 'text':
-        return entry.synthetic ? undefined : this.#say(event, entry.message_id);
+        return entry.synthetic ? undefined : this.#addText(event, entry.message_id);
       case 'recap':
-        if (!this.#speech.hasLastWord) this.#speech.sayBlock(event.text);
+        if (!this.#messages.endsWithText) this.#messages.addBlock(event.text);
         return;
       case 'tool_call':
         return this.#call(event);
@@ -102,13 +110,13 @@ export class Fold {
       case 'answered':
         return this.#dialogue.answer(event.id, event.answers, event.question);
       case 'todos':
-        this.#keptTodos = true;
+        this.#wroteTodos = true;
         return this.#todos.replace(event.todos);
       case 'denied':
         if (event.tool && this.#denied.size < MAX_DENIED) this.#denied.add(firstLine(event.tool));
         return;
       case 'usage':
-        return this.#meter.report(event.usage, event.running);
+        return this.#usage.report(event.usage, event.running);
       case 'background':
         this.#background = new Set(event.tasks);
         return;
@@ -116,23 +124,24 @@ export class Fold {
         if (!event.running) this.#background.delete(event.id);
         else if (this.#background.size < MAX_BACKGROUND) this.#background.add(event.id);
         return;
-      case 'trouble':
-        this.#trouble = { resets_at: this.#trouble?.resets_at, ...event.trouble };
-        this.#stopped = !event.passing;
+      case 'error':
+        this.#lastError = { resets_at: this.#lastError?.resets_at, ...event.report };
+        this.#stopped = !event.recoverable;
         return;
       case 'completed':
-        // Only new work undoes a failure; some logs close a failed turn like any other.
+        // Some logs print "turn completed" after a failed turn too, so this keeps an earlier
+        // failure.
         this.#result ??= { failed: false };
-        this.#trouble = undefined;
+        this.#lastError = undefined;
         this.#maybeAsked = undefined;
         return;
       case 'failed':
-        this.#result = { failed: true, trouble: event.trouble, earlier: this.#trouble };
+        this.#result = { failed: true, report: event.report, earlier: this.#lastError };
         return;
     }
   }
 
-  #goOn(): void {
+  #noteActivity(): void {
     this.#result = undefined;
     this.#stopped = false;
     if (this.#maybeAsked) this.#dialogue.ask({ question: this.#maybeAsked, waits: false });
@@ -140,36 +149,36 @@ export class Fold {
   }
 
   #beginTurn(prompt: string | undefined): void {
-    this.#goOn();
+    this.#noteActivity();
     this.#dialogue.prompt(prompt);
-    this.#speech.beginTurn();
+    this.#messages.beginTurn();
     this.#todos.replace([]);
     this.#denied.clear();
-    this.#trouble = undefined;
+    this.#lastError = undefined;
   }
 
-  #say({ text, delta }: Text, messageId: string | undefined): void {
-    this.#goOn();
-    if (delta) this.#speech.sayDelta(text);
-    else this.#speech.sayBlock(text, messageId);
-    this.#underWay = true;
+  #addText({ text, delta }: Text, messageId: string | undefined): void {
+    this.#noteActivity();
+    if (delta) this.#messages.addDelta(text);
+    else this.#messages.addBlock(text, messageId);
+    this.#hasStarted = true;
   }
 
   #call(call: ToolCall): void {
-    this.#goOn();
-    this.#trouble = undefined;
-    this.#speech.pause();
+    this.#noteActivity();
+    this.#lastError = undefined;
+    this.#messages.pause();
     const asked = questionInCall(call);
     if (asked) this.#dialogue.ask(asked);
-    if (this.#todos.call(call)) this.#keptTodos = true;
-    else this.#speech.resumeWork();
-    this.#underWay = true;
+    if (this.#todos.call(call)) this.#wroteTodos = true;
+    else this.#messages.resumeWork();
+    this.#hasStarted = true;
   }
 
   #return(result: ToolResult): void {
     this.#todos.result(result);
     const refused = this.#dialogue.settle(result);
-    // If the agent says no more, its question can still reach the user as prose.
-    if (refused) this.#speech.postscript(questionText(refused));
+    // The question tool failed. Adding the question to the last message lets the user still see it.
+    if (refused) this.#messages.appendUnscanned(questionText(refused));
   }
 }

@@ -1,5 +1,5 @@
 import { cutText, LIMITS } from '@debrief/shared/task';
-import type { DeclaredOutcome } from './events.ts';
+import type { DeclaredOutcome } from './reading.ts';
 import {
   CANDIDATE,
   closesFence,
@@ -8,7 +8,7 @@ import {
   parseOutcomeLine,
 } from './markers.ts';
 
-/** One character more than can ever fit, so that `cutText` knows to leave its mark. */
+/** One character over the limit, so that `cutText` sees the overflow and adds its "[cut]" note. */
 const KEPT_CHARS = LIMITS.message + 1;
 
 /** The text under a heading: as much of it as a summary can hold. */
@@ -30,11 +30,11 @@ class Section {
 }
 
 /** Scans one text block, which may come in any number of pieces and be of any size. */
-export class Block {
+export class TextBlock {
   /** Under the last `## Summary`. */
   exact: Section | undefined;
-  /** Under the last of the other forms of that heading. */
-  drifted: Section | undefined;
+  /** Under the last variant of that heading, such as `Summary:`. */
+  variant: Section | undefined;
   declared: DeclaredOutcome | undefined;
   #fence: string | undefined;
   #unended = '';
@@ -86,11 +86,11 @@ export class Block {
     if (!heading) return;
     const section = new Section();
     section.append(heading.rest);
-    this[heading.exact ? 'exact' : 'drifted'] = section;
+    this[heading.exact ? 'exact' : 'variant'] = section;
   }
 
   #append(text: string): void {
     this.exact?.append(text);
-    this.drifted?.append(text);
+    this.variant?.append(text);
   }
 }
