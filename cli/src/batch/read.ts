@@ -1,8 +1,7 @@
 // Reads a batch file, however it was saved, into entries that have not been checked yet.
-import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { decodeText, encodingOf, messageOf, UserError } from '@debrief/shared/util';
+import { decodeTextStrictly, messageOf, UserError } from '@debrief/shared/util';
 import { type Document, isMap, isNode, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 
 const COMMENT_LINE = /^\s*(#|\/\/)/;
@@ -24,11 +23,8 @@ export async function readBatch(file: string): Promise<RawEntry[]> {
 
 /** The text tells the format, since names are often wrong and stdin has none. */
 export function parseBatch(bytes: Uint8Array): RawEntry[] {
-  if (encodingOf(bytes) === 'utf-8' && !isUtf8(bytes)) {
-    throw new UserError('it is neither UTF-8 nor UTF-16 text. Save it as UTF-8.');
-  }
   // Files that were joined keep a BOM each, and DOS tools end a file with Ctrl-Z.
-  const text = decodeText(bytes)
+  const text = decodeTextStrictly(bytes, 'it')
     .replace(/^\ufeff/gm, '')
     .replace(/\cZ\s*$/, '');
   const lines = withoutFence(text.split(/\r\n?|\n/));

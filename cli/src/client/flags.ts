@@ -1,7 +1,7 @@
 // From what a person typed to the API's fields.
 import { buffer } from 'node:stream/consumers';
 import type { AgentChoice, CreateTask, Overrides, Priority } from '@debrief/shared/client';
-import { decodeText } from '@debrief/shared/util';
+import { decodeTextStrictly } from '@debrief/shared/util';
 
 export interface OverrideFlags {
   agent?: string;
@@ -64,7 +64,8 @@ export function fieldsOf(flags: TaskFlags): Partial<CreateTask> {
 /** Words need no quotes, and `-` reads stdin. */
 export async function textOf(words: string[]): Promise<string> {
   const text = words.join(' ');
-  return text === '-' ? decodeText(await buffer(process.stdin)).trimEnd() : text;
+  if (text !== '-') return text;
+  return decodeTextStrictly(await buffer(process.stdin), 'The input on stdin').trimEnd();
 }
 
 /** The fields that have a value, or nothing if none has. */

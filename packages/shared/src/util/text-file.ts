@@ -1,4 +1,7 @@
-export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+// The one place where the bytes of a batch, of instructions or of a log become text.
+import { UserError } from './errors.ts';
+
+type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
 const SAMPLE_BYTES = 4096;
 
@@ -22,7 +25,28 @@ export function encodingOf(bytes: Uint8Array): Encoding {
   return prevails(big, little) ? 'utf-16be' : 'utf-8';
 }
 
-/** Decodes a file as editors and shells save it. The BOM is dropped, and line ends are kept. */
+/** For a file that is read in pieces, given its first bytes. Bad bytes become U+FFFD. */
+export function decoderFor(start: Uint8Array): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(encodingOf(start));
+}
+
+/**
+ * For what a program wrote, which may be cut in the middle of a character. Bad bytes become U+FFFD.
+ * The BOM is dropped, and line ends are kept.
+ */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+  return decoderFor(bytes).decode(bytes);
+}
+
+/**
+ * For what a person wrote. "café" saved as Latin-1 would reach the agent as "caf\uFFFD", so bad
+ * bytes are refused. `name` says in the error which input it was.
+ */
+export function decodeTextStrictly(bytes: Uint8Array, name: string): string {
+  const decoder = new TextDecoder(encodingOf(bytes), { fatal: true });
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    throw new UserError(`${name} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.`);
+  }
 }

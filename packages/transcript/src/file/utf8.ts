@@ -1,4 +1,4 @@
-import { encodingOf, UserError } from '@debrief/shared/util';
+import { decoderFor, UserError } from '@debrief/shared/util';
 
 type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -51,14 +51,13 @@ function converterFor(sample: Uint8Array): (bytes: Uint8Array) => Uint8Array {
   const archive = ARCHIVES.find(([signature]) => startsWith(sample, signature));
   if (archive) throw new UserError(`The file is binary: it is ${archive[1]}.`);
 
-  const encoding = encodingOf(sample);
   // A crash can leave zeros after a file's last whole line.
-  const text = new TextDecoder(encoding).decode(sample, { stream: true }).replace(/\n\0+$/, '');
+  const text = decoderFor(sample).decode(sample, { stream: true }).replace(/\n\0+$/, '');
   if ((text.match(NOT_TEXT)?.length ?? 0) > text.length * MAX_NOT_TEXT) {
     throw new UserError("The file is binary. Give an agent's log or transcript, saved as text.");
   }
-  if (encoding === 'utf-8') return (bytes) => bytes;
-  const decoder = new TextDecoder(encoding);
+  const decoder = decoderFor(sample);
+  if (decoder.encoding === 'utf-8') return (bytes) => bytes;
   const encoder = new TextEncoder();
   return (bytes) => encoder.encode(decoder.decode(bytes, { stream: true }));
 }

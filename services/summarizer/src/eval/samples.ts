@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { decodeText, messageOf, UserError } from '@debrief/shared/util';
+import { decodeTextStrictly, messageOf, UserError } from '@debrief/shared/util';
 import { verdictSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 
@@ -16,7 +16,7 @@ export async function readSamples(file: string): Promise<Sample[]> {
   const bytes = await readFile(file).catch((error: unknown) => {
     throw new UserError(`Cannot read ${file}: ${messageOf(error)}`);
   });
-  const samples = decodeText(bytes)
+  const samples = decodeTextStrictly(bytes, file)
     .split('\n')
     .flatMap((line, index) =>
       line.trim() ? { id: `line ${index + 1}`, ...parseLine(line, `${file}:${index + 1}`) } : [],
