@@ -80,7 +80,9 @@ class FormatDetector {
         'The file holds JSON, but no whole record of a Claude Code, Codex or Gemini CLI log.',
       );
     }
-    return hasSummaryOrOutcome || prose.last_message ? { format: 'text', reading: prose } : undefined;
+    return hasSummaryOrOutcome || prose.last_message
+      ? { format: 'text', reading: prose }
+      : undefined;
   }
 
   #takeRecord(record: Fields): void {

@@ -52,7 +52,9 @@ function converterFor(sample: Uint8Array): (bytes: Uint8Array) => Uint8Array {
   if (archive) throw new UserError(`The file is binary: it is ${archive[1]}.`);
 
   // A crash can leave zeros after a file's last whole line.
-  const text = decoderFor(sample).decode(sample, { stream: true }).replace(/\n\0+$/, '');
+  const text = decoderFor(sample)
+    .decode(sample, { stream: true })
+    .replace(/\n\0+$/, '');
   if ((text.match(NOT_TEXT)?.length ?? 0) > text.length * MAX_NOT_TEXT) {
     throw new UserError("The file is binary. Give an agent's log or transcript, saved as text.");
   }

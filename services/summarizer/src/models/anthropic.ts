@@ -16,10 +16,10 @@ const messageSchema = z.object({
 });
 
 export function connect({ name = DEFAULT_MODEL, url = DEFAULT_URL, key }: Connection): Send {
-  const client = new Anthropic(clientOptions(url, key ? { 'x-api-key': key } : {}));
+  const credentials: Record<string, string> = key ? { 'x-api-key': key } : {};
   return overHttp(
-    ({ system, prompt, schema }, structured, signal) =>
-      client.messages.create(
+    ({ system, prompt, schema }, { structured, deadline, signal }) =>
+      new Anthropic(clientOptions(url, credentials, deadline)).messages.create(
         {
           model: name,
           max_tokens: MAX_OUTPUT_TOKENS,

@@ -66,7 +66,7 @@ export function connect(connection: Connection): Send {
 }
 
 function environmentFor({ env, url, key }: Connection): Env {
-  // With a key of its own, the agents' variables must not choose where it goes.
+  // When DEBRIEF_MODEL_KEY is set, the agents' ANTHROPIC_BASE_URL must not decide where it is sent.
   const inherited = agentEnvironment(
     { ...env, DEBRIEF_PASS_ENV: undefined },
     key ? [] : LOGIN_PREFIXES,

@@ -1,11 +1,10 @@
-// What the two HTTP providers share. The SDKs' own retries would sleep past the time limit.
-import { setTimeout as sleep } from 'node:timers/promises';
+// What the two HTTP providers share. Their SDKs do the retrying.
+import { once } from 'node:events';
 import { messageOf } from '@debrief/shared/util';
 import { z } from 'zod';
 import { type ModelReply, type ModelRequest, type Send, TIME_LIMIT_MS } from './model.ts';
 
 const MAX_RETRIES = 2;
-const FIRST_WAIT_MS = 500;
 const SCHEMA_REFUSED = [400, 422, 501];
 
 const PROTOCOL_HEADERS = ['accept', 'content-type', 'user-agent', 'anthropic-version'];
@@ -22,40 +21,70 @@ interface ClientOptions {
  * The SDKs take a URL, keys and further headers from the environment, where they are meant for the
  * agents' server. With these options a request carries `credentials` alone, and to `baseURL` alone.
  */
-export function clientOptions(baseURL: string, credentials: Record<string, string>): ClientOptions {
+export function clientOptions(
+  baseURL: string,
+  credentials: Record<string, string>,
+  deadline: number,
+): ClientOptions {
   return {
     baseURL,
     apiKey: 'replaced on the way out',
-    maxRetries: 0,
+    maxRetries: MAX_RETRIES,
     logLevel: 'off',
-    fetch: (url, init) => {
+    fetch: async (url, init) => {
       const kept = [...new Headers(init?.headers)].filter(([name]) =>
         PROTOCOL_HEADERS.includes(name),
       );
       const headers = { ...Object.fromEntries(kept), ...credentials };
-      return fetch(url, { ...init, headers, redirect: 'error' });
+      const response = await fetch(url, { ...init, headers, redirect: 'error' });
+      return isRetryPointless(response, deadline) ? withoutRetry(response) : response;
     },
   };
 }
 
-/** Both SDKs' request errors have this shape. There is no status when no server answered. */
-const requestErrorSchema = z.object({
-  status: z.number().optional(),
-  headers: z.instanceof(Headers).optional(),
-});
+/** The SDKs would sleep for a `Retry-After` of an hour, and would repeat a request that got a 501. */
+function isRetryPointless({ ok, status, headers }: Response, deadline: number): boolean {
+  return !ok && (SCHEMA_REFUSED.includes(status) || Date.now() + retryAfterMs(headers) >= deadline);
+}
+
+/** The wait that the SDKs would take. `Retry-After` holds seconds or a date. NaN if there is none. */
+function retryAfterMs(headers: Headers): number {
+  const value = headers.get('retry-after') ?? '';
+  return (
+    Number(headers.get('retry-after-ms')) || Number(value) * 1000 || Date.parse(value) - Date.now()
+  );
+}
+
+/** Both SDKs obey this header. */
+function withoutRetry({ body, status, headers }: Response): Response {
+  return new Response(body, {
+    status,
+    headers: { ...Object.fromEntries(headers), 'x-should-retry': 'false' },
+  });
+}
+
+interface Call {
+  /** Whether to ask the server to enforce the reply's schema. */
+  structured: boolean;
+  /** When the time limit runs out, in milliseconds since the epoch. */
+  deadline: number;
+  signal: AbortSignal;
+}
 
 /** Resolves with the body, so that a rejection always means that the request itself failed. */
-type Post = (request: ModelRequest, structured: boolean, signal: AbortSignal) => Promise<unknown>;
+type Post = (request: ModelRequest, call: Call) => Promise<unknown>;
 
 /** Asks for structured output, and stops asking once the server has shown that it refuses it. */
 export function overHttp(post: Post, read: (body: unknown) => ModelReply): Send {
   let structured = true;
   return async (request, signal) => {
     const deadline = Date.now() + TIME_LIMIT_MS;
+    // OpenAI's SDK ignores the signal while it sleeps between tries, which would delay a shutdown.
+    const aborted = once(signal, 'abort').then(() => signal.throwIfAborted());
     const ask = (withSchema: boolean): Promise<unknown> =>
-      withRetries(() => post(request, withSchema, signal), deadline, signal);
+      Promise.race([aborted, post(request, { structured: withSchema, deadline, signal })]);
     const askPlainly = async (error: unknown): Promise<unknown> => {
-      if (!SCHEMA_REFUSED.includes(detailsOf(error).status ?? 0)) throw error;
+      if (!SCHEMA_REFUSED.includes(statusOf(error) ?? 0)) throw error;
       const body = await ask(false);
       structured = false;
       return body;
@@ -65,40 +94,15 @@ export function overHttp(post: Post, read: (body: unknown) => ModelReply): Send 
   };
 }
 
-async function withRetries(
-  attempt: () => Promise<unknown>,
-  deadline: number,
-  signal: AbortSignal,
-): Promise<unknown> {
-  for (let retries = 0; ; retries++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      const { status, headers } = detailsOf(error);
-      const wait = Math.max(retryAfterMs(headers) || 0, FIRST_WAIT_MS * 2 ** retries);
-      if (retries === MAX_RETRIES || !mayPass(status) || Date.now() + wait >= deadline) throw error;
-      await sleep(wait, undefined, { signal });
-    }
-  }
-}
+const requestErrorSchema = z.object({ status: z.number() });
 
-function mayPass(status: number | undefined): boolean {
-  if (status === undefined || status === 408 || status === 429) return true;
-  return status >= 500 && !SCHEMA_REFUSED.includes(status);
-}
-
-/** The header holds seconds or a date. NaN when it is absent or neither. */
-function retryAfterMs(headers: Headers | undefined): number {
-  const value = headers?.get('retry-after') ?? '';
-  return Number(value) * 1000 || Date.parse(value) - Date.now();
-}
-
-function detailsOf(error: unknown): z.infer<typeof requestErrorSchema> {
-  return requestErrorSchema.safeParse(error).data ?? {};
+/** The HTTP status in either SDK's error. There is none when no server answered. */
+function statusOf(error: unknown): number | undefined {
+  return requestErrorSchema.safeParse(error).data?.status;
 }
 
 function explain(error: unknown): never {
-  const { status } = detailsOf(error);
+  const status = statusOf(error);
   // The body of a 401 often quotes a part of the key.
   if (status === 401) throw new Error('401: the key was refused. Check DEBRIEF_MODEL_KEY.');
   if (status) throw error;

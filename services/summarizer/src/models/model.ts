@@ -24,11 +24,11 @@ export interface Connection {
   env: Env;
 }
 
-/** Providers only move text. */
+/** Sends a prompt and returns the reply's text. Reading a verdict from it is left to `reply.ts`. */
 export type Send = (request: ModelRequest, signal: AbortSignal) => Promise<ModelReply>;
 export type Provider = (connection: Connection) => Send;
 
-/** Settles within the time limit, and rejects only with words that are safe to store. */
+/** A `Send` that gives up after the time limit, and whose errors never quote the API key. */
 export type Model = (request: ModelRequest, signal?: AbortSignal) => Promise<ModelReply>;
 
 export function guarded(connect: () => Promise<Send>, key: string | undefined): Model {

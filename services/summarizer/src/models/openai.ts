@@ -19,10 +19,10 @@ const completionSchema = z.object({
 });
 
 export function connect({ name = DEFAULT_MODEL, url = DEFAULT_URL, key }: Connection): Send {
-  const client = new OpenAI(clientOptions(url, key ? { authorization: `Bearer ${key}` } : {}));
+  const credentials: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
   return overHttp(
-    ({ system, prompt, schema }, structured, signal) =>
-      client.chat.completions.create(
+    ({ system, prompt, schema }, { structured, deadline, signal }) =>
+      new OpenAI(clientOptions(url, credentials, deadline)).chat.completions.create(
         {
           model: name,
           messages: [
