@@ -59,7 +59,7 @@ describeInBrowser('the page, for everyone', () => {
     await cluster.runTask(shellTask(print(`Outcome: blocked - ${WIDE}`)));
     await cluster.runTask(shellTask(print('All done.')));
 
-    pages.set('/', ['.option', '[data-status="blocked"] .card', '.mark']);
+    pages.set('/', ['.option', '[data-status="blocked"] .card', '.badge']);
     pages.set(`/tasks/${asking.id}`, ['.option', '.rows']);
     pages.set(`/tasks/${worked.id}`, ['.diff', '.tool-call', '.rows']);
     pages.set('/new', ['textarea']);

@@ -9,8 +9,7 @@ import { Shell } from './shell/Shell.tsx';
 import { SignIn } from './shell/SignIn.tsx';
 import { useSignIn } from './shell/useSignIn.ts';
 import { TaskPage } from './task/TaskPage.tsx';
-import { Loaded } from './ui/Loaded.tsx';
-import { NotFound } from './ui/NotFound.tsx';
+import { Loaded, NotFound } from './ui/Loaded.tsx';
 
 export function App(): ReactNode {
   const session = useQuery(sessionQuery);

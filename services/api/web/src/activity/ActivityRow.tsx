@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { Fold } from '../ui/Fold.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
-import { Output } from '../ui/Output.tsx';
+import { Output } from '../ui/Text.tsx';
 import type { Row, ToolRow } from './log.ts';
 
 interface Props {

@@ -89,7 +89,7 @@ export class ActivityLog {
   }
 }
 
-/** A full row still takes the rest of its line. */
+/** A row that has reached its size limit still takes text up to the next line break. */
 function hasRoom(row: string, more: string): boolean {
   if (row.length + more.length > CUT_CHARS) return false;
   return row.length < ROW_CHARS || !row.endsWith('\n');

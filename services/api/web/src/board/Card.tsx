@@ -4,12 +4,11 @@ import { Link } from 'wouter';
 import { AnswerForm } from '../reply/AnswerForm.tsx';
 import { useFollowUpDraft } from '../reply/drafts.ts';
 import { FollowUpForm } from '../reply/FollowUpForm.tsx';
-import { explain, presentBrief } from '../task/standing.ts';
-import { VerdictMark } from '../task/VerdictMark.tsx';
+import { Tags, VerdictBadge } from '../task/Badges.tsx';
+import { explain, currentBrief } from '../task/explain.ts';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCost } from '../ui/format.ts';
-import { Sentence } from '../ui/Sentence.tsx';
-import { Tags } from '../ui/Tags.tsx';
+import { Sentence } from '../ui/Text.tsx';
 import { Age } from '../ui/Time.tsx';
 
 export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
@@ -31,7 +30,7 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
         <NextStep task={task} />
       )}
       <footer className="meta">
-        <VerdictMark task={task} />
+        <VerdictBadge task={task} />
         <span>{task.agent.type}</span>
         {cost && <span>{cost}</span>}
         <Age at={task.updated_at} />
@@ -41,7 +40,7 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
   );
 });
 
-/** Of finished work, what was done says more than why it counts as done. */
+/** A done task's card says what was done, which is more useful than why it counts as done. */
 function gistOf(task: TaskRow): string {
   const achieved = task.status === 'done' && !task.pin && task.brief?.current_state;
   return achieved || explain(task);
@@ -49,7 +48,7 @@ function gistOf(task: TaskRow): string {
 
 function NextStep({ task }: { task: TaskRow }): ReactNode {
   const draft = useFollowUpDraft(task.id);
-  const brief = presentBrief(task);
+  const brief = currentBrief(task);
   if (!brief || task.status === 'done' || task.question) return null;
   return (
     <>

@@ -1,14 +1,13 @@
 import type { Status } from '@debrief/shared/client';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId } from 'react';
-import { statsQuery, useTaskPages } from '../data/queries.ts';
+import { BOARD_KEY, statsQuery, useTaskPages } from '../data/queries.ts';
+import { refresh } from '../data/refresh.ts';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCount, STATUS_LABELS } from '../ui/format.ts';
-import { Loaded } from '../ui/Loaded.tsx';
-import { Problem } from '../ui/Problem.tsx';
+import { Loaded, Problem } from '../ui/Loaded.tsx';
 import { Card } from './Card.tsx';
 import type { Filter } from './Filters.tsx';
-import { PageButton } from './PageButton.tsx';
 
 const WHEN_EMPTY: Record<Status, string> = {
   waiting_on_you: 'Nothing needs you.',
@@ -59,5 +58,23 @@ export function Column({ status, filter }: { status: Status; filter: Filter }): 
         </Loaded>
       </Fold>
     </section>
+  );
+}
+
+interface PageButtonProps {
+  label: string;
+  fetchPage: () => Promise<{ isSuccess: boolean }>;
+}
+
+function PageButton({ label, fetchPage }: PageButtonProps): ReactNode {
+  const turnPage = async (): Promise<void> => {
+    const { isSuccess } = await fetchPage();
+    // Fetching a page cancels any refresh under way, so another follows.
+    if (isSuccess) refresh(BOARD_KEY);
+  };
+  return (
+    <button type="button" className="button" onClick={() => void turnPage()}>
+      {label}
+    </button>
   );
 }

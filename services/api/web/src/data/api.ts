@@ -15,7 +15,7 @@ export function noticeSignOut(error: unknown): void {
   if (isRefusal(error, 401)) queryClient.setQueryData(SESSION_KEY, null);
 }
 
-function mayPass(error: Error | null): boolean {
+function isTemporary(error: Error | null): boolean {
   return error instanceof ApiError ? error.problem.status >= 500 : error !== null;
 }
 
@@ -26,8 +26,8 @@ export const queryClient = new QueryClient({
   defaultOptions: {
     queries: {
       networkMode: 'always',
-      retry: (failures, error) => failures < 1 && mayPass(error),
-      refetchInterval: ({ state }) => mayPass(state.error) && RETRY_MS,
+      retry: (failures, error) => failures < 1 && isTemporary(error),
+      refetchInterval: ({ state }) => isTemporary(state.error) && RETRY_MS,
     },
     mutations: { networkMode: 'always' },
   },

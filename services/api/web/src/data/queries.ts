@@ -63,7 +63,7 @@ export function useRuns(id: string): UseQueryResult<Run[]> {
 
 type TaskPages = InfiniteData<Page<TaskRow>>;
 
-/** Cursors only lead onward, so a page is named by the trail of cursors that reached it. */
+/** The API has no cursor for going back, so each page keeps the cursors of those before it. */
 export function useTaskPages(filter: ListQuery): UseInfiniteQueryResult<TaskPages> {
   return useInfiniteQuery({
     queryKey: [...BOARD_KEY, 'tasks', filter],

@@ -1,5 +1,7 @@
-import type { QueryKey } from '@tanstack/react-query';
+import { type QueryKey, useMutation, type UseMutationOptions, type UseMutationResult } from '@tanstack/react-query';
+import type { Task } from '@debrief/shared/client';
 import { queryClient } from './api.ts';
+import { BOARD_KEY, taskKey } from './queries.ts';
 
 const PAUSE_MS = 400;
 
@@ -29,4 +31,21 @@ async function reloadWhileOutdated(name: string, queryKey: QueryKey): Promise<vo
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   }
   outdated.delete(name);
+}
+
+/** A request that replies with the task. A refusal reloads too: it often means that the task moved on. */
+export function useTaskAction<Input = void>(
+  id: string,
+  options: Omit<UseMutationOptions<Task, Error, Input>, 'onSettled'>,
+): UseMutationResult<Task, Error, Input> {
+  return useMutation({
+    ...options,
+    onSettled(reply) {
+      queryClient.setQueryData<Task>(taskKey(id), (known) =>
+        reply && reply.rev > (known?.rev ?? 0) ? reply : known,
+      );
+      refresh(taskKey(id));
+      refresh(BOARD_KEY);
+    },
+  });
 }

@@ -44,7 +44,7 @@ channel.addEventListener('message', ({ data }: MessageEvent<Notice>) => {
 for (const use of ['pageshow', 'focus', 'pointerdown']) window.addEventListener(use, claim);
 document.addEventListener('visibilitychange', () => document.hidden || claim());
 window.addEventListener('pagehide', leave);
-// A frozen tab would keep its connections, deaf to the others.
+// A frozen tab cannot hear that another wants to stream, and would keep its connections.
 document.addEventListener('freeze', leave);
 claim();
 

@@ -1,6 +1,6 @@
 import { type FileData, parseDiff } from 'react-diff-view';
 
-/** More than this is for an editor. */
+/** The page shows no more of a patch than this. */
 const SHOWN_CHARS = 1_000_000;
 const SHOWN_FILES = 300;
 /** Files start unfolded until this many lines are on show. */

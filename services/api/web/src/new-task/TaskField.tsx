@@ -1,6 +1,6 @@
 import type { Problem } from '@debrief/shared/client';
 import { type ComponentProps, createContext, type ReactNode, use } from 'react';
-import { type ControlProps, Field } from '../ui/Field.tsx';
+import { type ControlProps, Field } from '../ui/Form.tsx';
 
 export const FieldErrors = createContext<Problem['errors']>(undefined);
 

@@ -1,9 +1,9 @@
 import type { Answer, Question, TaskRow } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
 import { api } from '../data/api.ts';
-import { useTaskAction } from '../data/useTaskAction.ts';
+import { useTaskAction } from '../data/refresh.ts';
 import { Form } from '../ui/Form.tsx';
-import { Problem } from '../ui/Problem.tsx';
+import { Problem } from '../ui/Loaded.tsx';
 import { BLANK, toAnswer, withPick, withText } from './answer.ts';
 import { dropAnswerDraft, type Part, saveAnswerDraft, useAnswerDraft } from './drafts.ts';
 import { QuestionPart } from './QuestionPart.tsx';

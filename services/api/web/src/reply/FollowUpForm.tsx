@@ -1,9 +1,9 @@
 import type { TaskRow } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
 import { api } from '../data/api.ts';
-import { useTaskAction } from '../data/useTaskAction.ts';
+import { useTaskAction } from '../data/refresh.ts';
 import { Form, TextArea } from '../ui/Form.tsx';
-import { Problem } from '../ui/Problem.tsx';
+import { Problem } from '../ui/Loaded.tsx';
 import { saveFollowUpDraft, useFollowUpDraft } from './drafts.ts';
 
 export function FollowUpForm({ task }: { task: TaskRow }): ReactNode {

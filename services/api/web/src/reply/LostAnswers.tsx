@@ -4,7 +4,7 @@ import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
 import { isRefusal } from '../data/api.ts';
 import { useTask } from '../data/queries.ts';
-import { Output } from '../ui/Output.tsx';
+import { Output } from '../ui/Text.tsx';
 import { choicesOf } from './answer.ts';
 import { answerKey } from './AnswerForm.tsx';
 import { type AnswerDraft, dropAnswerDraft, useAnswerDrafts } from './drafts.ts';
@@ -18,7 +18,7 @@ export function LostAnswers(): ReactNode {
 
 function LostAnswer({ draft }: { draft: AnswerDraft }): ReactNode {
   const { data: task, error } = useTask(draft.taskId);
-  // The news of one's own answer can outrun the reply to it.
+  // The stream can report our own answer before the request that sent it returns.
   const sending = useIsMutating({ mutationKey: answerKey(draft.taskId) }) > 0;
   const closed = task && task.rev > draft.rev && task.question?.id !== draft.questionId;
   const arrived = task !== undefined && isStored(draft, task);

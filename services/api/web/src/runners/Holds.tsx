@@ -4,9 +4,8 @@ import type { ReactNode } from 'react';
 import { api } from '../data/api.ts';
 import { holdsQuery } from '../data/queries.ts';
 import { humanize } from '../ui/format.ts';
-import { Loaded } from '../ui/Loaded.tsx';
+import { Loaded, Problem } from '../ui/Loaded.tsx';
 import { Panel } from '../ui/Panel.tsx';
-import { Problem } from '../ui/Problem.tsx';
 import { Time } from '../ui/Time.tsx';
 
 export function Holds(): ReactNode {
@@ -52,7 +51,7 @@ function HoldRow({ hold }: { hold: Hold }): ReactNode {
   return (
     <li>
       <h3>
-        {hold.agent} <span className="mark">{humanize(hold.reason)}</span>
+        {hold.agent} <span className="badge">{humanize(hold.reason)}</span>
       </h3>
       <p className="meta">
         <span>Account {hold.account}</span>

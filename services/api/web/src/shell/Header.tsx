@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useRoute } from 'wouter';
 import { api } from '../data/api.ts';
-import { Problem } from '../ui/Problem.tsx';
+import { Problem } from '../ui/Loaded.tsx';
 import logo from './logo.svg';
 
 export function Header({ user }: { user: string }): ReactNode {

@@ -1,6 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { Field } from '../ui/Field.tsx';
-import { Form } from '../ui/Form.tsx';
+import { Field, Form } from '../ui/Form.tsx';
 import logo from './logo.svg';
 import type { SignInMutation } from './useSignIn.ts';
 

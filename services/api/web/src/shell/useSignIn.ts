@@ -14,7 +14,7 @@ export function useSignIn(): SignInMutation {
   const signIn = useMutation({
     mutationFn: tradeToken,
     async onSuccess(session) {
-      // A check that set out before the cookie came would answer "signed out".
+      // A session request sent before the cookie was set would answer "signed out".
       await queryClient.cancelQueries({ queryKey: SESSION_KEY });
       queryClient.setQueryData(SESSION_KEY, session);
     },
@@ -42,7 +42,7 @@ async function tradeToken(token: string): Promise<Session> {
 }
 
 function takeTokenFromAddress(): string | null {
-  // In a token, a plus sign is no space.
+  // URLSearchParams would read a plus sign in the token as a space.
   const token = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('token');
   if (token !== null) history.replaceState(null, '', location.pathname + location.search);
   return token;

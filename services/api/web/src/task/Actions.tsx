@@ -1,10 +1,10 @@
 import type { Task } from '@debrief/shared/client';
 import { type ReactNode, useState } from 'react';
 import { api } from '../data/api.ts';
-import { useTaskAction } from '../data/useTaskAction.ts';
-import { Problem } from '../ui/Problem.tsx';
+import { useTaskAction } from '../data/refresh.ts';
+import { Problem } from '../ui/Loaded.tsx';
+import { currentBrief } from './explain.ts';
 import { PinForm } from './PinForm.tsx';
-import { presentBrief } from './standing.ts';
 
 type Action = 'summarize' | 'unpin' | 'retry' | 'cancel';
 
@@ -40,12 +40,12 @@ export function Actions({ task }: { task: Task }): ReactNode {
             Pin
           </button>
         )}
-        {presentBrief(task) && button('summarize', 'Re-summarize')}
+        {currentBrief(task) && button('summarize', 'Re-summarize')}
         {!['completed', 'failed', 'cancelled'].includes(state) && button('cancel', 'Cancel')}
         <output className="small muted">
           {act.isSuccess &&
             act.variables === 'summarize' &&
-            presentBrief(task) &&
+            currentBrief(task) &&
             'Asked for a fresh reading.'}
         </output>
       </div>

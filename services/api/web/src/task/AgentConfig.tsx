@@ -1,11 +1,10 @@
 import type { AgentChoice, Task } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { Fact } from '../ui/Fact.tsx';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCost, formatDuration, humanize, plural } from '../ui/format.ts';
-import { Output } from '../ui/Output.tsx';
-import { Panel } from '../ui/Panel.tsx';
+import { Fact, Panel } from '../ui/Panel.tsx';
+import { Output } from '../ui/Text.tsx';
 
 const SHORT_TEXT = 600;
 

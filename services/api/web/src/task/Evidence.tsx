@@ -1,7 +1,8 @@
-import type { Brief } from '@debrief/shared/client';
+import type { Brief, Verify } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
-import { Fact } from '../ui/Fact.tsx';
-import { VerifyResult } from './VerifyResult.tsx';
+import { Fold } from '../ui/Fold.tsx';
+import { Fact } from '../ui/Panel.tsx';
+import { Output } from '../ui/Text.tsx';
 
 export function Evidence({ evidence }: Pick<Brief, 'evidence'>): ReactNode {
   return (
@@ -24,5 +25,22 @@ function listOf(items: string[] = []): ReactNode {
         ))}
       </ul>
     )
+  );
+}
+
+export function VerifyResult({ verify }: { verify: Verify }): ReactNode {
+  const passed = verify.exit_code === 0;
+  const label = (
+    <span>
+      <code>{verify.command}</code>{' '}
+      <strong className={passed ? 'good' : 'bad'}>
+        {passed ? 'passed' : `failed with exit code ${verify.exit_code}`}
+      </strong>
+    </span>
+  );
+  return (
+    <Fold label={label} startsOpen={!passed}>
+      <Output text={verify.output || 'It printed nothing.'} />
+    </Fold>
   );
 }

@@ -1,14 +1,13 @@
 import type { Brief, Task } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
-import { Fact } from '../ui/Fact.tsx';
 import { formatCost, humanize, STATUS_LABELS } from '../ui/format.ts';
-import { Panel } from '../ui/Panel.tsx';
-import { Sentence } from '../ui/Sentence.tsx';
+import { Fact, Panel } from '../ui/Panel.tsx';
+import { Sentence } from '../ui/Text.tsx';
 import { Time } from '../ui/Time.tsx';
 import { Actions } from './Actions.tsx';
+import { VerdictBadge } from './Badges.tsx';
 import { Evidence } from './Evidence.tsx';
-import { explain, presentBrief } from './standing.ts';
-import { VerdictMark } from './VerdictMark.tsx';
+import { explain, currentBrief } from './explain.ts';
 
 const SOURCES: Record<Brief['source'], string> = {
   facts: 'The facts of the run',
@@ -18,7 +17,7 @@ const SOURCES: Record<Brief['source'], string> = {
 };
 
 export function Overview({ task }: { task: Task }): ReactNode {
-  const brief = presentBrief(task);
+  const brief = currentBrief(task);
   const headline = explain(task);
   const unlessSaid = (text: string | undefined): ReactNode =>
     text && !headline.includes(text) && <Sentence text={text} />;
@@ -31,7 +30,7 @@ export function Overview({ task }: { task: Task }): ReactNode {
         <span className="status" data-status={task.status}>
           {STATUS_LABELS[task.status]}
         </span>
-        <VerdictMark task={task} />
+        <VerdictBadge task={task} />
         <p>
           <Sentence text={headline} />
         </p>

@@ -1,10 +1,10 @@
 import type { Verdict } from '@debrief/shared/client';
 import { type ReactNode, useState } from 'react';
 import { api } from '../data/api.ts';
-import { useTaskAction } from '../data/useTaskAction.ts';
-import { Field } from '../ui/Field.tsx';
+import { useTaskAction } from '../data/refresh.ts';
+import { Field } from '../ui/Form.tsx';
 import { STATUS_LABELS } from '../ui/format.ts';
-import { Problem } from '../ui/Problem.tsx';
+import { Problem } from '../ui/Loaded.tsx';
 
 const VERDICTS: Verdict[] = ['done', 'waiting_on_you', 'blocked'];
 

@@ -6,7 +6,7 @@ import { Loaded } from '../ui/Loaded.tsx';
 import { Panel } from '../ui/Panel.tsx';
 import { Time } from '../ui/Time.tsx';
 import { describeAgent } from './AgentConfig.tsx';
-import { VerifyResult } from './VerifyResult.tsx';
+import { VerifyResult } from './Evidence.tsx';
 
 const OUTCOMES: Record<Outcome, string> = {
   completed: 'Ended normally',

@@ -1,6 +1,8 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Problem } from './Problem.tsx';
+import { UnreachableError } from '@debrief/shared/client';
+import { Link } from 'wouter';
+import { Title } from './Title.tsx';
 
 interface Props<Data> {
   query: Pick<UseQueryResult<Data>, 'data' | 'error'> & { refetch: () => unknown };
@@ -17,5 +19,38 @@ export function Loaded<Data>({ query, children }: Props<Data>): ReactNode {
         Try again
       </button>
     </Problem>
+  );
+}
+
+export function Problem({
+  error,
+  children,
+}: {
+  error: Error | null;
+  children?: ReactNode;
+}): ReactNode {
+  if (!error) return null;
+  const advice = error instanceof UnreachableError && ' Check that it is running, then try again.';
+  return (
+    <div className="problem" role="alert">
+      <p>
+        {error.message}
+        {advice}
+      </p>
+      {children}
+    </div>
+  );
+}
+
+export function NotFound({ what }: { what: string }): ReactNode {
+  return (
+    <div className="blank-slate">
+      <Title>{`${what} not found`}</Title>
+      <h1>{what} not found</h1>
+      <p className="muted">It may have been deleted, or the address may be cut short.</p>
+      <Link href="/" className="button">
+        Back to the board
+      </Link>
+    </div>
   );
 }

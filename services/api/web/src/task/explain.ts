@@ -3,7 +3,7 @@ import type { Brief, State, TaskRow } from '@debrief/shared/client';
 const JUDGED_STATES: State[] = ['awaiting_answer', 'completed', 'failed'];
 
 /** A task that went back to work still carries its last run's brief, which no longer holds. */
-export function presentBrief(task: TaskRow): Brief | undefined {
+export function currentBrief(task: TaskRow): Brief | undefined {
   return JUDGED_STATES.includes(task.state) ? task.brief : undefined;
 }
 
