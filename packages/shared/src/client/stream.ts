@@ -1,4 +1,7 @@
-import { EventSourceParserStream } from 'eventsource-parser/stream';
+// EventSource libraries read as fast as the server sends, so replaying a gigabyte of output to a
+// slow caller would fill its memory. Web streams make the server wait, and p-retry reconnects.
+import { type EventSourceMessage, EventSourceParserStream } from 'eventsource-parser/stream';
+import pRetry, { AbortError } from 'p-retry';
 import { ApiError, type Transport } from './transport.ts';
 
 const RECONNECT_MS = 1000;
@@ -19,39 +22,73 @@ export async function* streamEvents<Event>(
   path: string,
   { signal, lastEventId, onConnection }: StreamOptions = {},
 ): AsyncGenerator<Event> {
+  if (signal?.aborted) return;
+  const { readable, writable } = new TransformStream<Event, Event>();
+  const [reader, writer] = [readable.getReader(), writable.getWriter()];
+  const ended = new AbortController();
   let position = lastEventId;
-  while (!signal?.aborted) {
-    const connection = new AbortController();
-    const hangUp = (): void => connection.abort();
-    signal?.addEventListener('abort', hangUp);
-    let silence = setTimeout(hangUp, SILENCE_MS);
-    const heard = (): void => {
-      clearTimeout(silence);
-      silence = setTimeout(hangUp, SILENCE_MS);
-    };
+
+  async function connect(): Promise<never> {
+    const connection = abortWhenSilent(ended.signal);
     try {
       const headers = { accept: 'text/event-stream', 'last-event-id': position };
       const { body } = await transport.send('GET', path, { headers, signal: connection.signal });
       onConnection?.(true);
-      const reader = body
-        ?.pipeThrough(new TextDecoderStream())
-        .pipeThrough(new EventSourceParserStream({ onComment: heard }))
-        .getReader();
-      for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
-        const { event, id, data } = next.value;
-        heard();
+      const write = ({ event, id, data }: EventSourceMessage): Promise<void> => {
+        connection.heard();
         position = id ?? position;
-        yield { event, ...(id && { id }), data: JSON.parse(data) as unknown } as Event;
-      }
+        return writer.write({
+          event,
+          ...(id && { id }),
+          data: JSON.parse(data) as unknown,
+        } as Event);
+      };
+      await body
+        ?.pipeThrough(new TextDecoderStream())
+        .pipeThrough(new EventSourceParserStream({ onComment: connection.heard }))
+        .pipeTo(new WritableStream({ write }));
     } catch (error) {
-      if (error instanceof ApiError && error.problem.status < 500) throw error;
+      if (error instanceof ApiError && error.problem.status < 500) throw new AbortError(error);
     } finally {
-      clearTimeout(silence);
-      signal?.removeEventListener('abort', hangUp);
-      hangUp();
+      connection.close();
     }
-    if (signal?.aborted) return;
-    onConnection?.(false);
-    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+    if (!ended.signal.aborted) onConnection?.(false);
+    throw new Error('The connection was lost.');
   }
+
+  const end = (): void => {
+    ended.abort();
+    // It rejects after a refusal, which the caller has already been given.
+    reader.cancel().catch(() => {});
+  };
+  signal?.addEventListener('abort', end);
+  const retries = { retries: Infinity, factor: 1, minTimeout: RECONNECT_MS, signal: ended.signal };
+  pRetry(connect, retries).catch((error: unknown) => writer.abort(error));
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  } finally {
+    signal?.removeEventListener('abort', end);
+    end();
+  }
+}
+
+/** A signal that aborts with `parent`, on `close`, or when `heard` is not called for too long. */
+function abortWhenSilent(parent: AbortSignal): {
+  signal: AbortSignal;
+  heard: () => void;
+  close: () => void;
+} {
+  const controller = new AbortController();
+  const close = (): void => {
+    clearTimeout(timer);
+    parent.removeEventListener('abort', close);
+    controller.abort();
+  };
+  let timer = setTimeout(close, SILENCE_MS);
+  const heard = (): void => {
+    clearTimeout(timer);
+    if (!controller.signal.aborted) timer = setTimeout(close, SILENCE_MS);
+  };
+  parent.addEventListener('abort', close);
+  return { signal: controller.signal, heard, close };
 }

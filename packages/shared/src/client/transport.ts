@@ -31,17 +31,23 @@ interface RequestParts {
 export interface Transport {
   send: (method: string, path: string, parts?: RequestParts) => Promise<Response>;
   json: <Reply>(method: string, path: string, parts?: RequestParts) => Promise<Reply>;
+  /** For a route that replies 204. */
+  noReply: (method: string, path: string, parts?: RequestParts) => Promise<void>;
+}
+
+export function taskPath(id: string, suffix = ''): string {
+  return `/api/tasks/${encodeURIComponent(id)}${suffix}`;
 }
 
 export function createTransport({ url, token }: Connection): Transport {
   const base = url.replace(/\/$/, '');
 
   const send: Transport['send'] = async (method, path, { query, headers, body, signal } = {}) => {
-    const search = new URLSearchParams(given(query)).toString();
+    const search = new URLSearchParams(definedEntries(query)).toString();
     const request = new Request(`${base}${path}${search && `?${search}`}`, {
       method,
       signal,
-      headers: given({
+      headers: definedEntries({
         authorization: token && `Bearer ${token}`,
         'content-type': body === undefined ? undefined : 'application/json',
         ...headers,
@@ -61,10 +67,13 @@ export function createTransport({ url, token }: Connection): Transport {
     send,
     json: async <Reply>(method: string, path: string, parts?: RequestParts) =>
       (await (await send(method, path, parts)).json()) as Reply,
+    async noReply(method, path, parts) {
+      await send(method, path, parts);
+    },
   };
 }
 
-function given(values: RequestParts['query'] = {}): [string, string][] {
+function definedEntries(values: RequestParts['query'] = {}): [string, string][] {
   return Object.entries(values).flatMap(([name, value]): [string, string][] =>
     value === undefined ? [] : [[name, String(value)]],
   );

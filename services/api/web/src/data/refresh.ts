@@ -1,4 +1,9 @@
-import { type QueryKey, useMutation, type UseMutationOptions, type UseMutationResult } from '@tanstack/react-query';
+import {
+  type QueryKey,
+  useMutation,
+  type UseMutationOptions,
+  type UseMutationResult,
+} from '@tanstack/react-query';
 import type { Task } from '@debrief/shared/client';
 import { queryClient } from './api.ts';
 import { BOARD_KEY, taskKey } from './queries.ts';

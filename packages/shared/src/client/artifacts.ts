@@ -1,0 +1,21 @@
+import type { Page } from '../task/replies.ts';
+import type { LogQuery } from '../task/requests.ts';
+import type { Run } from '../task/schema.ts';
+import { type Transport, taskPath } from './transport.ts';
+
+export interface ArtifactMethods {
+  listRuns(id: string): Promise<Page<Run>>;
+  /** These three can be large, so the body is left for the caller to stream. */
+  getLog(id: string, query?: LogQuery): Promise<Response>;
+  getDiff(id: string): Promise<Response>;
+  getBundle(id: string): Promise<Response>;
+}
+
+export function artifactMethods({ json, send }: Transport): ArtifactMethods {
+  return {
+    listRuns: (id) => json('GET', taskPath(id, '/runs')),
+    getLog: (id, query) => send('GET', taskPath(id, '/log'), { query }),
+    getDiff: (id) => send('GET', taskPath(id, '/diff')),
+    getBundle: (id) => send('GET', taskPath(id, '/bundle')),
+  };
+}

@@ -1,0 +1,32 @@
+import type { Page, Stats } from '../task/replies.ts';
+import type { CreateTask, ListQuery } from '../task/requests.ts';
+import type { Task, TaskRow } from '../task/schema.ts';
+import { type Transport, taskPath } from './transport.ts';
+
+export interface TaskMethods {
+  createTask(task: CreateTask, options?: { idempotencyKey?: string }): Promise<Task>;
+  listTasks(query?: ListQuery): Promise<Page<TaskRow>>;
+  getTask(id: string, options?: { wait?: number; signal?: AbortSignal }): Promise<Task>;
+  /** Resolves once the task is no longer `working`, however long that takes. */
+  waitForTask(id: string, options?: { signal?: AbortSignal }): Promise<Task>;
+  deleteTask(id: string): Promise<void>;
+  getStats(): Promise<Stats>;
+}
+
+export function taskMethods({ json, noReply }: Transport): TaskMethods {
+  const methods: TaskMethods = {
+    createTask: (body, { idempotencyKey } = {}) =>
+      json('POST', '/api/tasks', { body, headers: { 'idempotency-key': idempotencyKey } }),
+    listTasks: (query) => json('GET', '/api/tasks', { query }),
+    getTask: (id, { wait, signal } = {}) => json('GET', taskPath(id), { query: { wait }, signal }),
+    async waitForTask(id, { signal } = {}) {
+      for (;;) {
+        const current = await methods.getTask(id, { wait: 30, signal });
+        if (current.status !== 'working') return current;
+      }
+    },
+    deleteTask: (id) => noReply('DELETE', taskPath(id)),
+    getStats: () => json('GET', '/api/stats'),
+  };
+  return methods;
+}
