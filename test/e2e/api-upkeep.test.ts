@@ -57,7 +57,7 @@ test('files that a checkpoint no longer names are removed, and the rest are kept
   expect(replaced).not.toEqual([]);
   await cluster.client.answer(id, { answer: 'Yes' });
   await cluster.waitForTask(id);
-  await until('the mark to go', async () => !(await tasks().findOne({ id }))?.untidy);
+  await until('the mark to go', async () => !(await tasks().findOne({ id }))?.needs_cleanup);
 
   expect((await idsIn('file_parts', id)).filter((part) => replaced.includes(part))).toEqual([]);
   expect(await (await cluster.client.getDiff(id)).text()).toContain('+one\n+two');
@@ -74,7 +74,7 @@ test("a lost run's output is sealed, and what it left past the seal or half uplo
   await collection('chunks').insertOne({ _id: keyOf(id, 1, 5), stream: 'stdout' });
   await collection('file_parts').insertOne({ _id: keyOf(id, 1, 'unfinished', 0) });
   await writeFile(gate, '');
-  await until('the mark to go', async () => !(await tasks().findOne({ id }))?.untidy);
+  await until('the mark to go', async () => !(await tasks().findOne({ id }))?.needs_cleanup);
 
   expect(await idsIn('chunks', keyOf(id, 1))).toEqual([keyOf(id, 1, 0), keyOf(id, 1, 1)]);
   expect(await idsIn('file_parts', id)).toEqual([]);

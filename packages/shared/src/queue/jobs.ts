@@ -35,7 +35,7 @@ export type Deliverable = Pick<
   | 'delivery'
   | 'priority'
   | 'resumed'
-  | 'not_before'
+  | 'backoff_until'
   | 'judging'
 >;
 
@@ -43,14 +43,14 @@ export type Deliverable = Pick<
 export function jobsOwed(task: Deliverable): Job[] {
   const jobs: Job[] = [];
   if (task.state === 'queued' && !holdsLease(task)) {
-    const { delivery, not_before } = task;
+    const { delivery, backoff_until } = task;
     jobs.push({
       queue: runsQueue(task.assigned.type),
       id: `${task.id}-${delivery}`,
       data: { task: task.id, delivery },
       options: {
         priority: PRIORITY[task.resumed ? 'resumed' : task.priority],
-        delay: not_before ? Math.max(0, Date.parse(not_before) - Date.now()) : 0,
+        delay: backoff_until ? Math.max(0, Date.parse(backoff_until) - Date.now()) : 0,
       },
     });
   }

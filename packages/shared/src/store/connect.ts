@@ -1,7 +1,7 @@
 import { type Connection, createConnection, type mongo } from 'mongoose';
-import { hasCode, messageOf, UserError } from '../util/errors.ts';
-import { SCHEMA_VERSION } from '../task/record.ts';
-import { type Collections, openCollections } from './models.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import { migrate } from './migrations/migrate.ts';
+import { buildIndexes, type Collections, openCollections } from './models.ts';
 import { repeatThroughOutage } from './outage.ts';
 
 /** Only the functions in this folder reach into a store. */
@@ -17,8 +17,10 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
   const connection = await connect(url);
   const closing = new AbortController();
   try {
-    const collections = await openCollections(connection, await durableWrites(connection));
-    await checkSchemaVersion(collections);
+    const collections = openCollections(connection, await durableWrites(connection));
+    // First, so that a service never builds its indexes on a database that is too new for it.
+    await migrate(collections);
+    await buildIndexes(connection);
     return {
       ...collections,
       persist: (operation) => repeatThroughOutage(operation, patienceMs, closing.signal),
@@ -37,10 +39,6 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
       `MONGODB_URL: cannot set up the database (${messageOf(error)}). Check the URL's user and its rights.`,
     );
   }
-}
-
-export function isDuplicateKey(error: unknown): boolean {
-  return hasCode(error, 11000);
 }
 
 async function connect(url: string): Promise<Connection> {
@@ -73,17 +71,4 @@ async function durableWrites(connection: Connection): Promise<mongo.WriteConcern
   const { setName, msg } = await connection.getClient().db().command({ hello: 1 });
   const isStandalone = setName === undefined && msg !== 'isdbgrid';
   return { w: isStandalone ? 1 : 'majority', journal: true };
-}
-
-async function checkSchemaVersion({ meta }: Collections): Promise<void> {
-  const stored = await meta.findOneAndUpdate(
-    { _id: 'store' },
-    { $setOnInsert: { schema_version: SCHEMA_VERSION } },
-    { upsert: true },
-  );
-  if (stored && stored.schema_version > SCHEMA_VERSION) {
-    throw new UserError(
-      `The database is in format ${stored.schema_version}, and this Debrief reads up to ${SCHEMA_VERSION}. Upgrade Debrief on this machine.`,
-    );
-  }
 }

@@ -3,8 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { mongo } from 'mongoose';
 import type { StoredFile } from '../task/record.ts';
-import { isDuplicateKey, type Store } from './connect.ts';
-import { keyOf, under } from './models.ts';
+import type { Store } from './connect.ts';
+import { isDuplicateKey, keyOf, under } from './models.ts';
 
 /** What `uploadFile` should be fed at a time. */
 export const PART_BYTES = 1024 * 1024;

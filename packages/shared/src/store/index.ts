@@ -26,6 +26,7 @@ export {
 } from './listing.ts';
 export { type Backlog, countSlotsInUse, measureQueues } from './load.ts';
 export { holdLock, type Lock, releaseLock } from './locks.ts';
+export { catchUpMigrations } from './migrations/migrate.ts';
 export { keyOf } from './models.ts';
 export { isOutage } from './outage.ts';
 export {
@@ -54,11 +55,10 @@ export {
 export { getRun, listRuns, saveEndedRun } from './runs.ts';
 export { getTask, renewLease } from './tasks.ts';
 export {
+  cleanUpTask,
   findExpiredLeases,
-  type Outline,
   pageInState,
   pageJudging,
   pagePendingOn,
-  pageUntidy,
-  tidyTask,
+  pageNeedingCleanup,
 } from './upkeep.ts';

@@ -1,12 +1,13 @@
 // Reads of many tasks on behalf of clients. Each has an index.
-import type { TaskRecord } from '../task/record.ts';
+import type { RowRecord, TaskRecord } from '../task/record.ts';
 import type { ListQuery } from '../task/requests.ts';
 import { type Status, statusSchema } from '../task/schema.ts';
 import type { Store } from './connect.ts';
 import type { TaskFilter } from './models.ts';
 import { searchFilter } from './search.ts';
 
-export type RowRecord = Omit<TaskRecord, 'instructions' | 'interactions'>;
+/** The projection that reads a task as `View`. It must name exactly the fields that `View` lacks. */
+export type Without<View> = Record<Exclude<keyof TaskRecord, keyof View>, 0>;
 
 export interface Selection extends Omit<ListQuery, 'cursor' | 'limit'> {
   /** The position of the last row of the page before. */
@@ -14,7 +15,7 @@ export interface Selection extends Omit<ListQuery, 'cursor' | 'limit'> {
   limit: number;
 }
 
-export const ROW = { instructions: 0, interactions: 0, operations: 0 };
+export const ROW: Without<RowRecord> = { instructions: 0, interactions: 0, operations: 0 };
 
 const TAGS_SHOWN = 200;
 const TASKS_SEARCHED_FOR_TAGS = 2000;

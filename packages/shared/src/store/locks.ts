@@ -1,5 +1,6 @@
 // A lock here only saves work from being done twice. Nothing relies on it to be correct.
-import { isDuplicateKey, type Store } from './connect.ts';
+import type { Store } from './connect.ts';
+import { isDuplicateKey } from './models.ts';
 
 export interface Lock {
   name: string;
@@ -9,7 +10,7 @@ export interface Lock {
 }
 
 /** Takes the lock, or renews it. False if someone else has it. */
-export async function holdLock(store: Store, { name, holder, ttl_ms }: Lock): Promise<boolean> {
+export async function holdLock(store: Pick<Store, 'locks'>, { name, holder, ttl_ms }: Lock): Promise<boolean> {
   const update = { $set: { holder, ttl_ms }, $currentDate: { renewed_at: true } } as const;
   try {
     await store.locks.updateOne({ _id: name, holder }, update, { upsert: true });
@@ -21,6 +22,6 @@ export async function holdLock(store: Store, { name, holder, ttl_ms }: Lock): Pr
   }
 }
 
-export async function releaseLock(store: Store, { name, holder }: Lock): Promise<void> {
+export async function releaseLock(store: Pick<Store, 'locks'>, { name, holder }: Lock): Promise<void> {
   await store.locks.deleteOne({ _id: name, holder });
 }

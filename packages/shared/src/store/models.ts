@@ -7,6 +7,7 @@ import {
 } from 'mongoose';
 import type { RunRecord, TaskRecord } from '../task/record.ts';
 import type { AgentInfo, Hold, Runner } from '../task/replies.ts';
+import { hasCode } from '../util/errors.ts';
 
 interface Keyed {
   _id: string;
@@ -27,7 +28,8 @@ interface Documents {
   deletions: Keyed & { at: Date; due: Date };
   locks: Keyed & { holder: string; renewed_at: Date; ttl_ms: number };
   counters: Keyed & { value: number };
-  meta: Keyed & { schema_version: number };
+  /** `migrated` is the number of the last migration that has finished. */
+  meta: Keyed & { schema_version: number; migrated?: number };
 }
 
 export type Collections = { [Name in keyof Documents]: mongo.Collection<Documents[Name]> };
@@ -52,7 +54,7 @@ const INDEXES: Record<keyof Documents, [IndexDefinition, IndexOptions?][]> = {
     [{ depends_on: 1 }, SPARSE],
     [{ lease_renewed_at: 1 }, SPARSE],
     [{ 'judging.request': 1 }, SPARSE],
-    [{ untidy: 1 }, SPARSE],
+    [{ needs_cleanup: 1 }, SPARSE],
     [{ outbox_due: 1 }, SPARSE],
   ],
   runs: [],
@@ -67,22 +69,26 @@ const INDEXES: Record<keyof Documents, [IndexDefinition, IndexOptions?][]> = {
   meta: [],
 };
 
-/**
- * Mongoose keeps the collections and their indexes. Queries go past its casting and defaults,
- * which would add `tags: []` and an `_id` to each interaction: zod is the authority on shape.
- */
-export async function openCollections(
+export function openCollections(
   connection: Connection,
   writeConcern: mongo.WriteConcernSettings,
-): Promise<Collections> {
+): Collections {
   const db = connection.getClient().db(connection.name, { writeConcern });
-  const opened = Object.entries(INDEXES).map(async ([name, indexes]) => {
+  const opened = Object.keys(INDEXES).map((name) => [name, db.collection(name)]);
+  return Object.fromEntries(opened) as Collections;
+}
+
+export async function buildIndexes(connection: Connection): Promise<void> {
+  const built = Object.entries(INDEXES).map(([name, indexes]) => {
     const schema = new Schema({ _id: String }, { collection: name, strict: false });
     for (const [fields, options] of indexes) schema.index(fields, options);
-    await connection.model(name, schema).createIndexes();
-    return [name, db.collection(name)];
+    return connection.model(name, schema).createIndexes();
   });
-  return Object.fromEntries(await Promise.all(opened)) as Collections;
+  await Promise.all(built);
+}
+
+export function isDuplicateKey(error: unknown): boolean {
+  return hasCode(error, 11000);
 }
 
 /** A key that sorts as its numbers do. */

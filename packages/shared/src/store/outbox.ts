@@ -1,6 +1,7 @@
 // A task's undelivered changes of status. None of these writes raises `rev`: clients see no change.
+import type { RowRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
-import { ROW, type RowRecord } from './listing.ts';
+import { ROW } from './listing.ts';
 
 const PAGE = 1000;
 const EMPTIED = { outbox: true, outbox_due: true, outbox_failures: true } as const;

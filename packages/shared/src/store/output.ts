@@ -1,8 +1,8 @@
 // One numbered sequence of chunks for each run covers both of its streams.
 import { mongo } from 'mongoose';
 import type { RunRecord } from '../task/record.ts';
-import { isDuplicateKey, type Store } from './connect.ts';
-import { keyOf, type OutputStream, under } from './models.ts';
+import type { Store } from './connect.ts';
+import { isDuplicateKey, keyOf, type OutputStream, under } from './models.ts';
 
 export type { OutputStream };
 

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { mongo } from 'mongoose';
 import type { Change } from '../task/lifecycle.ts';
 import type { RunRecord, TaskRecord } from '../task/record.ts';
-import { isDuplicateKey, type Store } from './connect.ts';
+import type { Store } from './connect.ts';
+import { isDuplicateKey } from './models.ts';
 
 const OPERATIONS_KEPT = 32;
 const OUTBOX_CAP = 200;

@@ -1,48 +1,48 @@
 // What the sweep looks for. Each query has an index that leaves finished tasks out.
 import type { mongo } from 'mongoose';
-import { filesOf, type TaskRecord } from '../task/record.ts';
+import { filesOf, type TaskOutline, type TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
+import { ROW, type Without } from './listing.ts';
 import { keyOf, type TaskFilter, under } from './models.ts';
 import { listRuns } from './runs.ts';
 
 const PAGE = 200;
-const LONG_TEXTS = { instructions: 0, interactions: 0, summary: 0, metadata: 0, operations: 0 };
-
-/** A task with its long texts left blank, which is enough for every event of the sweep. */
-export type Outline = TaskRecord;
+const OUTLINE: Without<TaskOutline> = { ...ROW, summary: 0, metadata: 0 };
 
 /** Oldest first, so that jobs which are sent again keep their order. */
-export function pageInState(store: Store, state: 'pending' | 'queued'): AsyncGenerator<Outline[]> {
+export function pageInState(store: Store, state: 'pending' | 'queued'): AsyncGenerator<TaskOutline[]> {
   return pages(store, { state }, { sort: { position: 1 }, hint: { state: 1, position: -1 } });
 }
 
-export function pageJudging(store: Store): AsyncGenerator<Outline[]> {
+export function pageJudging(store: Store): AsyncGenerator<TaskOutline[]> {
   return pages(store, { 'judging.request': { $exists: true } });
 }
 
-export function pageUntidy(store: Store): AsyncGenerator<Outline[]> {
-  const filter = { untidy: { $exists: true }, lease_renewed_at: { $exists: false } };
-  return pages(store, filter, { hint: { untidy: 1 } });
+export function pageNeedingCleanup(store: Store): AsyncGenerator<TaskOutline[]> {
+  const filter = { needs_cleanup: { $exists: true }, lease_renewed_at: { $exists: false } };
+  return pages(store, filter, { hint: { needs_cleanup: 1 } });
 }
 
-export function pagePendingOn(store: Store, parents: string[]): AsyncGenerator<Outline[]> {
+export function pagePendingOn(store: Store, parents: string[]): AsyncGenerator<TaskOutline[]> {
   const filter: TaskFilter = { depends_on: { $in: parents }, state: 'pending' };
   return pages(store, filter, { hint: { depends_on: 1 } });
 }
 
 /** By the database's clock. It is not repeated, so that the caller learns of an outage. */
-export async function findExpiredLeases(store: Store): Promise<Outline[]> {
+export function findExpiredLeases(store: Store): Promise<TaskRecord[]> {
   const filter = {
     lease_renewed_at: { $exists: true },
     $expr: { $lt: [{ $add: ['$lease_renewed_at', '$run.lease_ms'] }, '$$NOW'] },
   };
-  const found = await store.tasks.find(filter, { projection: LONG_TEXTS, limit: PAGE }).toArray();
-  return found.map(toOutline);
+  return store.tasks.find(filter, { limit: PAGE }).toArray();
 }
 
-/** For a task that held no lease when it was read. A run that has started since is left alone. */
-export async function tidyTask(store: Store, task: Outline): Promise<void> {
-  const { id, run, checkpoint, untidy } = task;
+/**
+ * Deletes the files that the task's checkpoint no longer names, and output that a lost runner sent
+ * too late. The task held no lease when it was read; a run that has started since is left alone.
+ */
+export async function cleanUpTask(store: Store, task: TaskOutline): Promise<void> {
+  const { id, run, checkpoint, needs_cleanup } = task;
   const ofEndedRuns = { $gt: under(id).$gt, $lt: under(id, run?.number ?? 0).$lt };
   const kept = filesOf(checkpoint).map((file) => ({ _id: under(file.id) }));
   await store.file_parts.deleteMany({ _id: ofEndedRuns, ...(kept.length > 0 && { $nor: kept }) });
@@ -53,22 +53,18 @@ export async function tidyTask(store: Store, task: Outline): Promise<void> {
     const pastSeal = { $gt: keyOf(id, number, chunks), $lt: under(id, number).$lt };
     await store.chunks.deleteMany({ _id: pastSeal });
   }
-  await store.tasks.updateOne({ _id: id, untidy }, { $unset: { untidy: true } });
+  await store.tasks.updateOne({ _id: id, needs_cleanup }, { $unset: { needs_cleanup: true } });
 }
 
 async function* pages(
   store: Store,
   filter: TaskFilter,
   options?: mongo.FindOptions,
-): AsyncGenerator<Outline[]> {
-  const cursor = store.tasks.find(filter, { ...options, projection: LONG_TEXTS, batchSize: PAGE });
+): AsyncGenerator<TaskOutline[]> {
+  const cursor = store.tasks.find(filter, { ...options, projection: OUTLINE, batchSize: PAGE });
   try {
-    while (await cursor.hasNext()) yield cursor.readBufferedDocuments().map(toOutline);
+    while (await cursor.hasNext()) yield cursor.readBufferedDocuments();
   } finally {
     await cursor.close();
   }
-}
-
-function toOutline(task: Omit<TaskRecord, 'instructions'>): Outline {
-  return { ...task, instructions: '' };
 }

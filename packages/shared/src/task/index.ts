@@ -30,6 +30,7 @@ export {
   type SavedConversation,
   type SavedWorkspace,
   type StoredFile,
+  type TaskOutline,
   type TaskRecord,
 } from './record.ts';
 export {

@@ -15,7 +15,10 @@ import {
   type Verify,
 } from './schema.ts';
 
-/** Raise this, with a migration, whenever an older release could misread what is stored. */
+/**
+ * The store's format. A service refuses to start on a higher one, so raise it only when an older
+ * release would misread what is stored. Most migrations leave it as it is.
+ */
 export const SCHEMA_VERSION = 1;
 
 /** An immutable file in the store. */
@@ -48,7 +51,7 @@ export interface SavedConversation {
   totals: Usage;
 }
 
-/** All that another runner needs in order to go on. */
+/** All that another runner needs in order to continue the task. */
 export interface Checkpoint {
   workspace?: SavedWorkspace;
   conversation?: SavedConversation;
@@ -61,7 +64,7 @@ export interface RunRecord extends Omit<Run, 'verify'> {
   lease_ms: number;
   /** A person has asked for it to be stopped. The task itself may have moved on again since. */
   stop?: 'cancelled' | 'interrupted';
-  /** How many chunks of output count. Set when the run ends. */
+  /** The number of chunks in its output, set when it ends. Any that arrive later are ignored. */
   chunks?: number;
   evidence?: Evidence;
 }
@@ -81,16 +84,22 @@ export interface OutboxEntry {
   timestamp: string;
 }
 
-export interface TaskRecord extends Omit<Task, 'url'> {
+/** Set when the task is created, and never changed. */
+interface Identity {
   schema_version: number;
   /** Creation time and id in one key, by which lists are sorted and paged. */
   position: string;
+  /** The request's `Idempotency-Key`, and a hash of its body, to recognise it when it is repeated. */
   idempotency?: { key: string; digest: string };
   /** `repo.url` with its credentials. */
   fetch_url?: string;
+}
 
+/** Which queue the task waits in, and from when a runner may take it. */
+interface Queueing {
   /** Its dependencies were done once, so it never goes back to `pending`. */
   released?: true;
+  /** It cannot start until a person acts, for example by renewing a login. */
   blocked?: true;
   /** A person resumed it, so it goes ahead of the rest. */
   resumed?: true;
@@ -98,38 +107,73 @@ export interface TaskRecord extends Omit<Task, 'url'> {
   assigned: AgentChoice;
   /** Raised each time it is queued. Only the job that carries this number can claim it. */
   delivery: number;
-  not_before?: string;
+  /** After a failed run, the time until which the next attempt is put off. */
+  backoff_until?: string;
   /** When it last came back to `queued`, if it has ever been in another state. */
   queued_at?: string;
+}
 
-  /** The latest run. Until it has `ended_at`, it holds the lease. */
+/** The latest run, and what one run hands to the next. */
+interface Running {
+  /** Until it has `ended_at`, it holds the lease. */
   run?: RunRecord;
   /** By the database's clock; present while the lease is held. */
   lease_renewed_at?: Date;
+  /** Failed attempts in a row, counted against `max_attempts`. */
   faults: number;
   verify_retries_used: number;
+  /** The check that the last run failed, which the next run is told to fix. */
   failed_verify?: Verify;
   /** The agent's open to-do items, while its work spans several runs. */
   open_todos?: string[];
   checkpoint?: Checkpoint;
-  /** The latest commits that it set out to push, and so may overwrite. */
+  /** Commits that its runs tried to push. A later push may overwrite these, and no others. */
   push_tips?: string[];
+  /**
+   * Set when it may have left files or output that nothing refers to, such as a replaced
+   * checkpoint. It holds the `rev` of that change, so that a clean-up cannot clear a later request.
+   */
+  needs_cleanup?: number;
+}
 
-  /** A summary job is owed. Only the job that carries this request number counts. */
+/** What the summarizer has yet to do. */
+interface Judging {
+  /** Present while a verdict is wanted. Only the job that carries this request number gives it. */
   judging?: { request: number; forced: boolean };
   /** The runs up to this number have had their summaries read. */
   runs_read: number;
-  /** The `rev` at which it may have left unreferenced chunks or files behind. */
-  untidy?: number;
+}
 
-  /** The latest writes, by which one whose reply was lost is recognised. */
-  operations?: string[];
+/** Changes of status that the webhook's receiver has not yet accepted. */
+interface Outbox {
   outbox?: OutboxEntry[];
+  /** When to try the next delivery. */
   outbox_due?: Date;
-  /** How often its oldest entry has failed to be delivered. */
+  /** How often the oldest entry has failed to be delivered. */
   outbox_failures?: number;
+  /** How many entries were dropped because the outbox was full. */
   outbox_dropped?: number;
 }
+
+/**
+ * The groups are stored flat, because services of release 0.1 read and write these names while a
+ * fleet is being upgraded.
+ *
+ * Never store anything as `not_before`: those services write their retry backoff there, and unset
+ * it whenever they queue a task. Store a start time that a user asks for as `scheduled_for`, and
+ * give it its public name in `publicFields`.
+ */
+export interface TaskRecord
+  extends Omit<Task, 'url' | 'not_before'>, Identity, Queueing, Running, Judging, Outbox {
+  /** The ids of the latest writes. A writer whose reply was lost looks here to see if it landed. */
+  operations?: string[];
+}
+
+/** What a list reads of each task. */
+export type RowRecord = Omit<TaskRecord, 'instructions' | 'interactions' | 'operations'>;
+
+/** What the sweep reads of each task: enough to route it and to queue it, and no long text. */
+export type TaskOutline = Omit<RowRecord, 'summary' | 'metadata'>;
 
 export function holdsLease(task: Pick<TaskRecord, 'run'>): boolean {
   return task.run !== undefined && task.run.ended_at === undefined;
@@ -147,15 +191,21 @@ export function filesOf({ workspace, conversation }: Checkpoint = {}): StoredFil
 
 /** `baseUrl` is the API's public address, with no slash at its end. */
 export function publicTask(task: TaskRecord, baseUrl: string): Task {
-  return pick<Task>({ ...task, url: `${baseUrl}/tasks/${task.id}` }, taskSchema.shape);
+  return pick<Task>({ ...task, ...publicFields(task, baseUrl) }, taskSchema.shape);
 }
 
-export function publicRow(task: Omit<TaskRecord, 'instructions'>, baseUrl: string): TaskRow {
-  return pick<TaskRow>({ ...task, url: `${baseUrl}/tasks/${task.id}` }, taskRowSchema.shape);
+export function publicRow(task: RowRecord, baseUrl: string): TaskRow {
+  return pick<TaskRow>({ ...task, ...publicFields(task, baseUrl) }, taskRowSchema.shape);
 }
 
 export function publicRun(run: RunRecord): Run {
   return pick<Run>({ ...run, verify: run.evidence?.verify }, runSchema.shape);
+}
+
+/** The public fields that are not stored under their own names. */
+function publicFields(task: RowRecord, baseUrl: string): { url: string; not_before?: string } {
+  // A stored `not_before` is an old runner's retry backoff, which no client may see.
+  return { url: `${baseUrl}/tasks/${task.id}`, not_before: undefined };
 }
 
 /** An allow-list, so that a new piece of bookkeeping cannot leak. */

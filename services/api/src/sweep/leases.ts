@@ -2,7 +2,8 @@
 // pass nor a dead holder delays it. Two that expire the same lease do no harm: one write wins.
 import { advanceIfUnchanged, type Backend, type Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
-import { findExpiredLeases, type Outline, sealOutput } from '@debrief/shared/store';
+import { findExpiredLeases, sealOutput } from '@debrief/shared/store';
+import type { TaskRecord } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 import { trackContact } from './contact.ts';
 
@@ -26,7 +27,7 @@ export function startLeaseExpiry(backend: Backend, leaseMs: number): Service {
   return every(intervalMs, check, logFailure(backend.log, 'the check of leases'));
 }
 
-async function expire(backend: Backend, task: Outline, connectedMs: number): Promise<void> {
+async function expire(backend: Backend, task: TaskRecord, connectedMs: number): Promise<void> {
   const { run } = task;
   // After an outage, the runner gets a whole lease period in which to show that it is alive.
   if (!run || connectedMs < run.lease_ms) return;

@@ -4,16 +4,17 @@ import type { Backend, Service } from '@debrief/shared/service';
 import { every, messageOf } from '@debrief/shared/util';
 import { jobsOwed, resendMissing } from '@debrief/shared/queue';
 import {
+  catchUpMigrations,
+  cleanUpTask,
   finishDeletions,
   holdLock,
   type Lock,
-  type Outline,
   pageInState,
   pageJudging,
-  pageUntidy,
+  pageNeedingCleanup,
   releaseLock,
-  tidyTask,
 } from '@debrief/shared/store';
+import type { TaskOutline } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 import { placeTasks } from '../tasks/placing.ts';
 
@@ -50,6 +51,7 @@ export function startSweep(backend: Backend, leaseMs: number): Service {
 /** One pass. It yields after each page, for the lock to be renewed. */
 async function* sweep(backend: Backend): AsyncGenerator<void> {
   const { store } = backend;
+  await catchUpMigrations(store);
   for await (const page of pageJudging(store)) yield await resendJobs(backend, page);
   for await (const page of pageInState(store, 'queued')) {
     yield await resendJobs(backend, await placeTasks(backend, page));
@@ -58,15 +60,15 @@ async function* sweep(backend: Backend): AsyncGenerator<void> {
     await placeTasks(backend, page);
     yield;
   }
-  for await (const page of pageUntidy(store)) {
-    for (const task of page) await tidyTask(store, task);
+  for await (const page of pageNeedingCleanup(store)) {
+    for (const task of page) await cleanUpTask(store, task);
     yield;
   }
   await finishDeletions(store);
 }
 
 /** While Redis is away, the rest of the pass still has work to do. */
-async function resendJobs(backend: Backend, tasks: Outline[]): Promise<void> {
+async function resendJobs(backend: Backend, tasks: TaskOutline[]): Promise<void> {
   const { redis, log } = backend;
   if (redis.status !== 'ready') return;
   try {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend, Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
 import { getTask, pageInState, pagePendingOn } from '@debrief/shared/store';
-import { routeQueued, type TaskRecord } from '@debrief/shared/task';
+import { routeQueued, type TaskOutline, TaskRecord } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 import { cached } from '../sharing.ts';
 import { placeTasks, readFleet } from './placing.ts';
@@ -39,7 +39,7 @@ export function startDispatcher(backend: Backend): Dispatcher {
     await sleep(GATHER_MS);
   }
 
-  async function placeAll(pages: AsyncIterable<TaskRecord[]>): Promise<void> {
+  async function placeAll(pages: AsyncIterable<TaskOutline[]>): Promise<void> {
     for await (const page of pages) await placeTasks(backend, page);
   }
 

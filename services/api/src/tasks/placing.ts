@@ -13,6 +13,7 @@ import {
   reviewDependencies,
   routeQueued,
   type TaskEvent,
+  type TaskOutline,
   type TaskRecord,
 } from '@debrief/shared/task';
 
@@ -25,9 +26,9 @@ export async function readFleet(store: Store): Promise<Fleet> {
 }
 
 /** Releases, routes or explains those that have not started. Returns the tasks as it left them. */
-export async function placeTasks(backend: Backend, tasks: TaskRecord[]): Promise<TaskRecord[]> {
+export async function placeTasks<Read extends TaskOutline>(backend: Backend, tasks: Read[]): Promise<(Read | TaskRecord)[]> {
   const decide = await readFacts(backend.store, tasks);
-  const placed: TaskRecord[] = [];
+  const placed: (Read | TaskRecord)[] = [];
   for (let from = 0; from < tasks.length; from += WRITES_AT_ONCE) {
     const batch = tasks.slice(from, from + WRITES_AT_ONCE);
     placed.push(...(await Promise.all(batch.map((task) => apply(backend, task, decide(task))))));
@@ -37,8 +38,8 @@ export async function placeTasks(backend: Backend, tasks: TaskRecord[]): Promise
 
 async function readFacts(
   store: Store,
-  tasks: TaskRecord[],
-): Promise<(task: TaskRecord) => TaskEvent | undefined> {
+  tasks: TaskOutline[],
+): Promise<(task: TaskOutline) => TaskEvent | undefined> {
   const pending = tasks.filter(({ state }) => state === 'pending');
   const parents = [...new Set(pending.flatMap(({ depends_on = [] }) => depends_on))];
   const [statuses, fleet] = await Promise.all([
@@ -51,9 +52,10 @@ async function readFacts(
   };
 }
 
-async function apply(backend: Backend, task: TaskRecord, event?: TaskEvent): Promise<TaskRecord> {
+async function apply<Read extends TaskOutline>(backend: Backend, task: Read, event?: TaskEvent): Promise<Read | TaskRecord> {
   if (!event) return task;
-  const advanced = await advanceIfUnchanged(backend, task, event);
+  // The steps that place a task take only its outline, so the blank is neither read nor saved.
+  const advanced = await advanceIfUnchanged(backend, { instructions: '', ...task }, event);
   if (advanced && event.type !== 'released') return advanced.task;
 
   // It now needs a route; or another writer got in first, perhaps with older facts.

@@ -60,7 +60,7 @@ export function leaseExpired(
   };
   const step = runEnded(task, { type: 'run_ended', run, result }, now);
   // The runner may have died in the middle of an upload.
-  return 'refused' in step ? step : { ...step, untidy: task.rev };
+  return 'refused' in step ? step : { ...step, needs_cleanup: task.rev };
 }
 
 export function runEnded(task: TaskRecord, event: EventOf<'run_ended'>, now: Date): Step {
@@ -159,8 +159,8 @@ function retryAfter(
       const faults = task.faults + 1;
       if (faults >= task.max_attempts) return undefined;
       const delay = retryDelayMs(faults);
-      const not_before = delay > 0 ? new Date(now.getTime() + delay).toISOString() : undefined;
-      return { ...enqueue(task, { reason, error, held_until: not_before }), faults, not_before };
+      const backoff_until = delay > 0 ? new Date(now.getTime() + delay).toISOString() : undefined;
+      return { ...enqueue(task, { reason, error, held_until: backoff_until }), faults, backoff_until };
     }
     default:
       return undefined;
@@ -203,7 +203,7 @@ function adopt(task: TaskRecord, checkpoint: Checkpoint, pushed = false): Patch 
   const stillPushed = task.git?.pushed === true && task.git.head_sha === head_sha;
   return {
     checkpoint,
-    ...(filesOf(task.checkpoint).some((file) => !kept.has(file.id)) && { untidy: task.rev }),
+    ...(filesOf(task.checkpoint).some((file) => !kept.has(file.id)) && { needs_cleanup: task.rev }),
     ...(base_sha &&
       head_sha && {
         git: {
