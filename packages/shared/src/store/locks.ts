@@ -10,7 +10,10 @@ export interface Lock {
 }
 
 /** Takes the lock, or renews it. False if someone else has it. */
-export async function holdLock(store: Pick<Store, 'locks'>, { name, holder, ttl_ms }: Lock): Promise<boolean> {
+export async function holdLock(
+  store: Pick<Store, 'locks'>,
+  { name, holder, ttl_ms }: Lock,
+): Promise<boolean> {
   const update = { $set: { holder, ttl_ms }, $currentDate: { renewed_at: true } } as const;
   try {
     await store.locks.updateOne({ _id: name, holder }, update, { upsert: true });
@@ -22,6 +25,9 @@ export async function holdLock(store: Pick<Store, 'locks'>, { name, holder, ttl_
   }
 }
 
-export async function releaseLock(store: Pick<Store, 'locks'>, { name, holder }: Lock): Promise<void> {
+export async function releaseLock(
+  store: Pick<Store, 'locks'>,
+  { name, holder }: Lock,
+): Promise<void> {
   await store.locks.deleteOne({ _id: name, holder });
 }

@@ -164,7 +164,12 @@ interface Outbox {
  * give it its public name in `publicFields`.
  */
 export interface TaskRecord
-  extends Omit<Task, 'url' | 'not_before'>, Identity, Queueing, Running, Judging, Outbox {
+  extends Omit<Task, 'url' | 'not_before'>,
+    Identity,
+    Queueing,
+    Running,
+    Judging,
+    Outbox {
   /** The ids of the latest writes. A writer whose reply was lost looks here to see if it landed. */
   operations?: string[];
 }

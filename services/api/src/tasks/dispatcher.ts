@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend, Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
 import { getTask, pageInState, pagePendingOn } from '@debrief/shared/store';
-import { routeQueued, type TaskOutline, TaskRecord } from '@debrief/shared/task';
+import { routeQueued, type TaskOutline, type TaskRecord } from '@debrief/shared/task';
 import { logFailure } from '../failures.ts';
 import { cached } from '../sharing.ts';
 import { placeTasks, readFleet } from './placing.ts';

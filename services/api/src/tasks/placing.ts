@@ -26,7 +26,10 @@ export async function readFleet(store: Store): Promise<Fleet> {
 }
 
 /** Releases, routes or explains those that have not started. Returns the tasks as it left them. */
-export async function placeTasks<Read extends TaskOutline>(backend: Backend, tasks: Read[]): Promise<(Read | TaskRecord)[]> {
+export async function placeTasks<Read extends TaskOutline>(
+  backend: Backend,
+  tasks: Read[],
+): Promise<(Read | TaskRecord)[]> {
   const decide = await readFacts(backend.store, tasks);
   const placed: (Read | TaskRecord)[] = [];
   for (let from = 0; from < tasks.length; from += WRITES_AT_ONCE) {
@@ -52,7 +55,11 @@ async function readFacts(
   };
 }
 
-async function apply<Read extends TaskOutline>(backend: Backend, task: Read, event?: TaskEvent): Promise<Read | TaskRecord> {
+async function apply<Read extends TaskOutline>(
+  backend: Backend,
+  task: Read,
+  event?: TaskEvent,
+): Promise<Read | TaskRecord> {
   if (!event) return task;
   // The steps that place a task take only its outline, so the blank is neither read nor saved.
   const advanced = await advanceIfUnchanged(backend, { instructions: '', ...task }, event);

@@ -24,7 +24,7 @@ export function released(task: TaskOutline): Step {
 
 export function waiting(task: TaskOutline, { wait }: EventOf<'waiting'>): Step {
   const patch = explain(wait);
-  const keys = Object.keys(patch) as (keyof Patch)[];
+  const keys = Object.keys(patch) as (keyof TaskOutline)[];
   return keys.every((key) => patch[key] === task[key]) ? UNCHANGED : patch;
 }
 

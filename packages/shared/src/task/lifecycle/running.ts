@@ -160,7 +160,11 @@ function retryAfter(
       if (faults >= task.max_attempts) return undefined;
       const delay = retryDelayMs(faults);
       const backoff_until = delay > 0 ? new Date(now.getTime() + delay).toISOString() : undefined;
-      return { ...enqueue(task, { reason, error, held_until: backoff_until }), faults, backoff_until };
+      return {
+        ...enqueue(task, { reason, error, held_until: backoff_until }),
+        faults,
+        backoff_until,
+      };
     }
     default:
       return undefined;
