@@ -16,3 +16,6 @@ export function explainFailure(error: unknown): string {
   const expected = error instanceof UserError || error instanceof ApiError || 'syscall' in error;
   return expected ? error.message : (error.stack ?? error.message);
 }
+
+/** A command line that makes no sense. It exits with 2, where other errors exit with 1. */
+export class UsageError extends UserError {}

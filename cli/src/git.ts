@@ -5,7 +5,7 @@ export interface Git {
   /** Its output. A failure is the user's to mend, with git's own reason. */
   run(...args: string[]): Promise<string>;
   /** Its output, or nothing if it fails. */
-  ask(...args: string[]): Promise<string | undefined>;
+  tryRun(...args: string[]): Promise<string | undefined>;
 }
 
 export function gitIn(cwd: string): Git {
@@ -16,7 +16,7 @@ export function gitIn(cwd: string): Git {
       if (failed) throw new UserError(stderr || shortMessage);
       return stdout;
     },
-    async ask(...args) {
+    async tryRun(...args) {
       const { failed, stdout } = await git('git', args);
       return failed ? undefined : stdout;
     },

@@ -1,4 +1,4 @@
-// What Debrief keeps under DEBRIEF_HOME for its owner's eyes only.
+// The files under DEBRIEF_HOME that only their owner may read, such as tokens and passwords.
 import { randomBytes } from 'node:crypto';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -30,7 +30,7 @@ export function newSecret(): string {
 }
 
 /** The secret in this file, which is made on first use. */
-export async function keptSecret(path: string): Promise<string> {
+export async function readOrCreateSecret(path: string): Promise<string> {
   const kept = (await readIfPresent(path))?.trim();
   if (kept) return kept;
   const secret = newSecret();
@@ -40,7 +40,7 @@ export async function keptSecret(path: string): Promise<string> {
 
 const localApiFile = (home: string): string => join(home, 'api.json');
 
-/** Tells the other commands how to reach a running `up`. Returns the function that takes it back. */
+/** Tells the other commands how to reach a running `up`. Returns the function that removes the file. */
 export async function publishLocalApi(home: string, api: LocalApi): Promise<() => Promise<void>> {
   await writePrivate(localApiFile(home), JSON.stringify(api));
   return () => rm(localApiFile(home), { force: true });

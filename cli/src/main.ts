@@ -5,7 +5,6 @@ import { addRunCommands } from './commands/run.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSteerCommands } from './commands/steer.ts';
 import { note } from './terminal.ts';
-import { UsageError } from './usage-error.ts';
 
 const ERROR = 1;
 const BAD_USAGE = 2;
@@ -27,7 +26,7 @@ try {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : BAD_USAGE);
   // A reader such as `head` has seen enough.
   if (hasCode(error, 'EPIPE')) process.exit();
-  const { explainFailure } = await import('./failure.ts');
+  const { explainFailure, UsageError } = await import('./failure.ts');
   note(explainFailure(error));
   process.exit(error instanceof UsageError ? BAD_USAGE : ERROR);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import type { TaskFlags } from '../client/flags.ts';
+import type { TaskFlags } from '../flags/task.ts';
 import { plan } from './plan.ts';
 
 const CHECKOUT = { url: '/home/me/app', ref: 'abc123' };

@@ -4,7 +4,8 @@ import type { CreateTask } from '@debrief/shared/client';
 import { byteLength, createTaskSchema, formatBytes, LIMITS } from '@debrief/shared/task';
 import { isFields } from '@debrief/transcript';
 import { z } from 'zod';
-import { fieldsOf, given, type TaskFlags } from '../client/flags.ts';
+import { type TaskFlags, taskFields } from '../flags/task.ts';
+import { definedFields } from '../flags/values.ts';
 
 /** A task's own fields, loosened where `run` fills in or looks up the rest. */
 const entrySchema = createTaskSchema.extend({
@@ -66,7 +67,7 @@ export function plan(sources: Source[], flags: TaskFlags, checkout: Checkout | u
 /** Flags are defaults. An entry's tags, metadata and agent add to theirs. */
 function withFlags(value: unknown, flags: TaskFlags, folder: string): unknown {
   if (!isFields(value)) return value;
-  const defaults = fieldsOf(flags);
+  const defaults = taskFields(flags);
   const { tags = [] } = value;
   return {
     ...defaults,
@@ -98,8 +99,8 @@ function merge(defaults: object | undefined, own: unknown): unknown {
 
 /** A task that starts from another inherits its repository; any other defaults to the checkout. */
 function completeRepo({ repo = {}, start_from }: Entry, checkout?: Checkout): Entry['repo'] {
-  if (repo.url !== undefined || start_from || !checkout) return given(repo);
-  return { ...checkout, ...given(repo) };
+  if (repo.url !== undefined || start_from || !checkout) return definedFields(repo);
+  return { ...checkout, ...definedFields(repo) };
 }
 
 function requestFaults(request: Omit<Entry, 'key'>): string[] {

@@ -20,7 +20,7 @@ export async function* sendAll(
       depends_on: planned.depends_on?.map(idOf),
       start_from: planned.start_from && idOf(planned.start_from),
     };
-    // HEAD moves when the batch file is mended and committed, which makes no entry a new one.
+    // Committing a corrected batch file moves HEAD. Entries already sent must not look new then.
     const content = JSON.stringify({ ...request, repo: request.repo?.url });
     copies.set(content, (copies.get(content) ?? 0) + 1);
 

@@ -1,9 +1,10 @@
 // The commands that change a task.
 import type { Answer, Client, Task, Verdict } from '@debrief/shared/client';
+import { UsageError } from '../failure.ts';
+import { type AgentFlags, agentFields } from '../flags/agent.ts';
+import { textOf } from '../flags/values.ts';
 import { printJson } from '../terminal.ts';
-import { UsageError } from '../usage-error.ts';
 import { connect } from './connect.ts';
-import { overridesOf, type OverrideFlags, textOf } from './flags.ts';
 import { openTask, resolveIds } from './ids.ts';
 import { headline } from './render.ts';
 import { awaitTasks, type WaitOptions } from './wait.ts';
@@ -19,28 +20,28 @@ export async function answer(
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
   const oneForEachItem = words.length > 1 && (task.question?.items.length ?? 0) > 1;
-  const given: Answer = oneForEachItem ? { answers: words } : { answer: await textOf(words) };
+  const reply: Answer = oneForEachItem ? { answers: words } : { answer: await textOf(words) };
   const question_id = options.question ?? task.question?.id;
-  await report(client, await client.answer(task.id, { ...given, question_id }), options);
+  await report(client, await client.answer(task.id, { ...reply, question_id }), options);
 }
 
 export async function say(
   prefix: string,
   words: string[],
-  options: ReportOptions & OverrideFlags & { interrupt?: boolean },
+  options: ReportOptions & AgentFlags & { interrupt?: boolean },
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
   const message = {
     content: await textOf(words),
     interrupt: options.interrupt,
-    ...overridesOf(options),
+    ...agentFields(options),
   };
   await report(client, await client.sendMessage(task.id, message), options);
 }
 
-export async function retry(prefix: string, options: ReportOptions & OverrideFlags): Promise<void> {
+export async function retry(prefix: string, options: ReportOptions & AgentFlags): Promise<void> {
   const { client, task } = await openTask(prefix);
-  await report(client, await client.retry(task.id, overridesOf(options)), options);
+  await report(client, await client.retry(task.id, agentFields(options)), options);
 }
 
 export async function pin(

@@ -43,15 +43,15 @@ async function download(client: Client, id: string, path: string): Promise<void>
 async function currentRepository({ repo, git: work }: Task): Promise<string> {
   const git = gitIn(process.cwd());
   const advice = `Run this inside a clone of ${repo?.url}.`;
-  const folder = await git.ask('rev-parse', '--show-toplevel');
+  const folder = await git.tryRun('rev-parse', '--show-toplevel');
   if (!folder) throw new UserError(`This folder is not in a git repository. ${advice}`);
 
   const hasBase = async (): Promise<boolean> =>
     !work?.base_sha ||
-    (await git.ask('cat-file', '-e', '--end-of-options', work.base_sha)) !== undefined;
+    (await git.tryRun('cat-file', '-e', '--end-of-options', work.base_sha)) !== undefined;
   if (await hasBase()) return folder;
   note('Fetching the commit that the task began from…');
-  await git.ask('fetch');
+  await git.tryRun('fetch');
   if (await hasBase()) return folder;
   throw new UserError(
     `This repository lacks ${work?.base_sha}, which the task began from. ${advice}`,
@@ -81,10 +81,10 @@ async function unbundle(git: Git, bundle: string, branch: string): Promise<strin
 /** Moves the branch only when that loses no commit of the user's. Git itself guards their files. */
 async function switchTo(git: Git, folder: string, branch: string, tip: string): Promise<void> {
   const ref = `refs/heads/${branch}`;
-  // A snapshot is replaced as the work goes on, so this remembers that it was not the user's.
+  // Later runs replace a snapshot commit. Recording it here keeps it from passing for the user's.
   const lastFetched = `refs/debrief/fetched/${branch}`;
   const contains = async (commit: string, ancestor: string): Promise<boolean> =>
-    (await git.ask('merge-base', '--is-ancestor', ancestor, commit)) !== undefined;
+    (await git.tryRun('merge-base', '--is-ancestor', ancestor, commit)) !== undefined;
 
   const [local, worktree] = (
     await git.run('for-each-ref', '--format=%(objectname)%00%(worktreepath)', ref)

@@ -23,14 +23,14 @@ const clientSettings = z.object({
 
 export class NotRunningError extends UserError {}
 
-export interface Session {
+export interface ConnectedApi {
   url: string;
   client: Client;
   home: string;
 }
 
 /** The API that the settings name, or else the `up` that runs on this home. */
-export async function connect(env: Env = process.env): Promise<Session> {
+export async function connect(env: Env = process.env): Promise<ConnectedApi> {
   const settings = parseSettings(clientSettings, env);
   const { DEBRIEF_HOME: home, DEBRIEF_HOST: host, DEBRIEF_PORT: port } = settings;
   const local = await readLocalApi(home);

@@ -26,7 +26,7 @@ export async function list(options: ListOptions): Promise<void> {
   if (json) printJson(tasks);
   else if (tasks.length === 0) note('No tasks.');
   else if (process.stdout.isTTY) console.log(table(tasks));
-  else console.log(tasks.map(record).join('\n'));
+  else console.log(tasks.map(tabSeparated).join('\n'));
   if (more) note(`These are the newest ${tasks.length}. --all lists the rest.`);
 }
 
@@ -53,7 +53,7 @@ async function fetchTasks(
 }
 
 /** For `cut` and `awk`: tabs, stable codes, and nothing cut short. */
-function record({ id, status, state, agent, created_at, name }: TaskRow): string {
+function tabSeparated({ id, status, state, agent, created_at, name }: TaskRow): string {
   return [id, status, state, agent.type, created_at, oneLine(name)].join('\t');
 }
 

@@ -3,7 +3,7 @@ import type { Client, LogQuery } from '@debrief/shared/client';
 import { UserError } from '@debrief/shared/util';
 import { note, printJson } from '../terminal.ts';
 import { openTask } from './ids.ts';
-import { isCutOff, throughOutage } from './outage.ts';
+import { isCutOff, retryDuringOutage } from './outage.ts';
 import { decode, printBytes, printBytesAsJson } from './output.ts';
 
 const POLL_MS = 500;
@@ -61,12 +61,14 @@ async function hasStarted(client: Client, log: Log): Promise<boolean> {
 async function* tail(client: Client, log: Log): AsyncGenerator<Uint8Array> {
   const { id, ...query } = log;
   let cursor: string | undefined;
-  // Of what follows the cursor. A reply that is cut off is asked for again.
+  // Bytes printed since the cursor. When a cut-off reply is fetched again, that many are skipped.
   let printed = 0;
   for (;;) {
-    // Asked first, so that the read which follows an ending is known to be whole.
+    // Checked before the read: if the run had ended by then, the read holds all of its output.
     const ended = (await progressOf(client, log)) !== 'running';
-    const { body, headers } = await throughOutage(() => client.getLog(id, { ...query, cursor }));
+    const { body, headers } = await retryDuringOutage(() =>
+      client.getLog(id, { ...query, cursor }),
+    );
     let read = 0;
     try {
       for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
@@ -89,7 +91,7 @@ function progressOf(
   client: Client,
   { id, run }: Log,
 ): Promise<'to_come' | 'never' | 'running' | 'ended'> {
-  return throughOutage(async () => {
+  return retryDuringOutage(async () => {
     const { status } = await client.getTask(id);
     const found = (await client.listRuns(id)).data.find(({ number }) => number === run);
     if (found) return found.ended_at ? 'ended' : 'running';

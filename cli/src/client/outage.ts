@@ -6,7 +6,7 @@ const PATIENCE_MS = 10 * 60_000;
 const RETRY_MS = 1000;
 
 /** Repeats a read while the API is down or restarting. */
-export function throughOutage<Result>(read: () => Promise<Result>): Promise<Result> {
+export function retryDuringOutage<Result>(read: () => Promise<Result>): Promise<Result> {
   return pRetry(read, {
     retries: Infinity,
     maxRetryTime: PATIENCE_MS,

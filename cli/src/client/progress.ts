@@ -6,7 +6,7 @@ const CALL_WIDTH = 120;
 /** Shows on stderr what a task does from its current run on. Returns the function that ends it. */
 export function showProgress(client: Client, id: string): () => Promise<void> {
   const ending = new AbortController();
-  // Progress is a courtesy: the wait beside it meets the same fault, and reports it.
+  // An error here is ignored: the wait for the task gets the same error, and reports it.
   const following = follow(client, id, ending.signal).catch(() => undefined);
   return () => {
     ending.abort();
@@ -44,11 +44,11 @@ function describeState({ id, state, error }: Task): string {
 function describeActivity({ event, data }: Activity): string | undefined {
   if (event === 'text') return data.main ? printable(data.text) : undefined;
   if (event !== 'tool_call') return undefined;
-  return faint(oneLine(`> ${data.name} ${gistOf(data.input)}`, CALL_WIDTH));
+  return faint(oneLine(`> ${data.name} ${mainArgument(data.input)}`, CALL_WIDTH));
 }
 
 /** A tool's first text argument is nearly always its command, path or pattern. */
-function gistOf(input: unknown): string {
+function mainArgument(input: unknown): string {
   const values: unknown[] = typeof input === 'object' && input ? Object.values(input) : [input];
   return values.find((value) => typeof value === 'string') ?? '';
 }

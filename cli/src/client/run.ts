@@ -5,12 +5,13 @@ import { type Checkout, plan, type Source } from '../batch/plan.ts';
 import { readBatch } from '../batch/read.ts';
 import { type Sender, senderWithReceipts } from '../batch/receipts.ts';
 import { sendAll } from '../batch/send.ts';
+import { UsageError } from '../failure.ts';
+import type { TaskFlags } from '../flags/task.ts';
+import { textOf } from '../flags/values.ts';
 import { gitIn } from '../git.ts';
 import { note, oneLine, printJson } from '../terminal.ts';
-import { UsageError } from '../usage-error.ts';
 import type { ReportOptions } from './actions.ts';
-import { connect, isOnThisMachine, type Session } from './connect.ts';
-import { type TaskFlags, textOf } from './flags.ts';
+import { connect, isOnThisMachine, type ConnectedApi } from './connect.ts';
 import { awaitTasks } from './wait.ts';
 
 const FAULTS_SHOWN = 20;
@@ -66,13 +67,15 @@ async function readSources(words: string[], file: string | undefined): Promise<S
 
 async function findCheckout(): Promise<Checkout | undefined> {
   const git = gitIn(process.cwd());
-  const url = await git.ask('rev-parse', '--show-toplevel');
-  return url ? { url, ref: await git.ask('rev-parse', '--verify', '--quiet', 'HEAD') } : undefined;
+  const url = await git.tryRun('rev-parse', '--show-toplevel');
+  return url
+    ? { url, ref: await git.tryRun('rev-parse', '--verify', '--quiet', 'HEAD') }
+    : undefined;
 }
 
-async function warnAbout({ url, ref }: Checkout, session: Session): Promise<void> {
+async function warnAbout({ url, ref }: Checkout, session: ConnectedApi): Promise<void> {
   if (!ref) throw new UserError(`${url} has no commit to start from. Make one, or pass --no-repo.`);
-  if (await gitIn(url).ask('--no-optional-locks', 'status', '--porcelain')) {
+  if (await gitIn(url).tryRun('--no-optional-locks', 'status', '--porcelain')) {
     note(
       `Warning: the agent starts from commit ${ref.slice(0, 7)}, without your uncommitted changes.`,
     );
@@ -83,7 +86,7 @@ async function warnAbout({ url, ref }: Checkout, session: Session): Promise<void
 }
 
 async function senderFor(
-  { client, home, url }: Session,
+  { client, home, url }: ConnectedApi,
   { file, idempotencyKey }: RunOptions,
 ): Promise<Sender> {
   if (file && !idempotencyKey) return senderWithReceipts(client, home, `${url} ${resolve(file)}`);

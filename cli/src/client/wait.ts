@@ -3,7 +3,7 @@ import { MAX_WAIT_SECONDS } from '@debrief/shared/task';
 import { printJson } from '../terminal.ts';
 import { connect } from './connect.ts';
 import { resolveIds } from './ids.ts';
-import { throughOutage } from './outage.ts';
+import { retryDuringOutage } from './outage.ts';
 import { showProgress } from './progress.ts';
 import { describeOutcome } from './render.ts';
 
@@ -42,8 +42,8 @@ export async function awaitTasks(
 
 async function settled(client: Client, id: string): Promise<Task> {
   for (;;) {
-    // Each poll is retried on its own, so that a long wait does not use up the patience.
-    const task = await throughOutage(() => client.getTask(id, { wait: MAX_WAIT_SECONDS / 2 }));
+    // Each poll is retried on its own, so that the time allowed for an outage starts afresh.
+    const task = await retryDuringOutage(() => client.getTask(id, { wait: MAX_WAIT_SECONDS / 2 }));
     if (task.status !== 'working') return task;
   }
 }

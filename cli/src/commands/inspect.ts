@@ -1,7 +1,7 @@
 import { stateSchema, statusSchema } from '@debrief/shared/task';
 import { type Command, Option } from 'commander';
-import { lazy } from './lazy.ts';
-import { count, ID_ARGUMENT, JSON_FLAG } from './options.ts';
+import { count } from '../flags/values.ts';
+import { ID_ARGUMENT, JSON_FLAG, lazy } from './common.ts';
 
 export function addInspectCommands(program: Command): void {
   program

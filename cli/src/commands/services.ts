@@ -2,7 +2,7 @@ import type { Service } from '@debrief/shared/service';
 import type { Env } from '@debrief/shared/settings';
 import type { Command } from 'commander';
 import { serve } from '../serve.ts';
-import { lazy } from './lazy.ts';
+import { lazy } from './common.ts';
 
 interface ServiceCommand {
   summary: string;

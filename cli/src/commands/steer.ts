@@ -1,7 +1,7 @@
 import { verdictSchema } from '@debrief/shared/task';
 import { Argument, type Command } from 'commander';
-import { lazy } from './lazy.ts';
-import { ID_ARGUMENT, IDS_ARGUMENT, JSON_FLAG, withAgent, withWait } from './options.ts';
+import { addAgentFlags } from '../flags/agent.ts';
+import { ID_ARGUMENT, IDS_ARGUMENT, JSON_FLAG, lazy, addWaitFlags } from './common.ts';
 
 const actions = (): Promise<typeof import('../client/actions.ts')> =>
   import('../client/actions.ts');
@@ -13,7 +13,7 @@ export function addSteerCommands(program: Command): void {
     .argument(...ID_ARGUMENT)
     .argument('<text...>', 'the answer, or one for each part of the question; - reads stdin')
     .option('--question <id>', 'refuse if another question is open by now');
-  withWait(answer).action(lazy(actions, 'answer'));
+  addWaitFlags(answer).action(lazy(actions, 'answer'));
 
   const say = program
     .command('say')
@@ -21,13 +21,13 @@ export function addSteerCommands(program: Command): void {
     .argument(...ID_ARGUMENT)
     .argument('<text...>', 'the message; - reads stdin')
     .option('-i, --interrupt', 'stop a running agent to tell it now');
-  withWait(withAgent(say)).action(lazy(actions, 'say'));
+  addWaitFlags(addAgentFlags(say)).action(lazy(actions, 'say'));
 
   const retry = program
     .command('retry')
     .description('go on with a failed or cancelled task')
     .argument(...ID_ARGUMENT);
-  withWait(withAgent(retry)).action(lazy(actions, 'retry'));
+  addWaitFlags(addAgentFlags(retry)).action(lazy(actions, 'retry'));
 
   program
     .command('cancel')

@@ -1,5 +1,5 @@
-// A record of each process of an `up`. Process ids are reused, so a record also holds the moment
-// of birth, and only a process that matches both is ever signalled.
+// A record of each process of an `up`. Process ids are reused, so a record also holds the start
+// time, and only a process that matches both is ever signalled.
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Service } from '@debrief/shared/service';
 import { hasCode, UserError } from '@debrief/shared/util';
 import mongoose from 'mongoose';
-import { keptSecret, newSecret } from '../home.ts';
+import { readOrCreateSecret, newSecret } from '../home.ts';
 import { freePort, LOOPBACK, superviseServer } from './server-process.ts';
 
 const USER = 'debrief';
@@ -17,7 +17,7 @@ export async function startMongod(program: string, home: string): Promise<Server
   const data = join(home, 'mongodb');
   await mkdir(data, { recursive: true, mode: 0o700 });
   const passwordFile = join(home, 'mongodb-password');
-  const password = await keptSecret(passwordFile);
+  const password = await readOrCreateSecret(passwordFile);
   const port = await freePort();
   const args = [
     ['--dbpath', data],

@@ -8,7 +8,7 @@ import { messageOf } from '@debrief/shared/util';
 import { start as startSummarizer } from '@debrief/summarizer/start';
 import { z } from 'zod';
 import { firstSecret } from '../client/connect.ts';
-import { keptSecret, type LocalApi, publishLocalApi } from '../home.ts';
+import { readOrCreateSecret, type LocalApi, publishLocalApi } from '../home.ts';
 import { serve } from '../serve.ts';
 import { findServer } from '../servers/find.ts';
 import { note, paint } from '../terminal.ts';
@@ -65,7 +65,7 @@ async function startEverything(
   const home = parseSettings(upSettings, given).DEBRIEF_HOME;
   started.push(await claimHome(home));
 
-  const tokens = given.DEBRIEF_TOKEN || (await keptSecret(join(home, 'token')));
+  const tokens = given.DEBRIEF_TOKEN || (await readOrCreateSecret(join(home, 'token')));
   const env: Env = {
     ...given,
     DEBRIEF_TOKEN: tokens,

@@ -1,0 +1,45 @@
+// The flags that label a task, and say when it may start.
+import type { CreateTask, Priority } from '@debrief/shared/client';
+import { prioritySchema } from '@debrief/shared/task';
+import { type Command, Option } from 'commander';
+import { commaList, number, pairs, repeated } from './values.ts';
+
+export interface GeneralFlags {
+  name?: string;
+  tag?: string[];
+  metadata?: Record<string, string>;
+  priority?: Priority;
+  maxAttempts?: number;
+  dependsOn?: string[];
+  startFrom?: string;
+}
+
+export function addGeneralFlags(command: Command): Command {
+  return command
+    .optionsGroup('Task:')
+    .option('-n, --name <name>', 'a title, in place of the first line')
+    .option('-t, --tag <tag>', 'a tag; repeatable', repeated)
+    .option('--metadata <key=value>', 'data of your own; repeatable', pairs)
+    .addOption(
+      new Option('--priority <level>', 'its place in the queue').choices(prioritySchema.options),
+    )
+    .option('--max-attempts <n>', 'fail at this many faults in a row (default: 3)', number)
+    .option(
+      '--depends-on <ids>',
+      'start once these tasks are done; comma-separated or repeated',
+      commaList,
+    )
+    .option('--start-from <id>', 'start once this task is done, with its files and summary');
+}
+
+export function generalFields(flags: GeneralFlags): Partial<CreateTask> {
+  return {
+    name: flags.name,
+    tags: flags.tag,
+    metadata: flags.metadata,
+    priority: flags.priority,
+    max_attempts: flags.maxAttempts,
+    depends_on: flags.dependsOn,
+    start_from: flags.startFrom,
+  };
+}

@@ -1,0 +1,30 @@
+// The flags of `run` that become a task's fields. Each topic's file declares and converts its own.
+import type { CreateTask } from '@debrief/shared/client';
+import type { Command } from 'commander';
+import { addAgentFlags, type AgentFlags, agentFields } from './agent.ts';
+import { addGeneralFlags, type GeneralFlags, generalFields } from './general.ts';
+import { addWorkspaceFlags, type WorkspaceFlags, workspaceFields } from './workspace.ts';
+
+export type TaskFlags = GeneralFlags & WorkspaceFlags & AgentFlags;
+
+interface Topic {
+  add: (command: Command) => Command;
+  fields: (flags: TaskFlags) => Partial<CreateTask>;
+}
+
+/** In the order of `--help`. */
+const TOPICS: Topic[] = [
+  { add: addGeneralFlags, fields: generalFields },
+  { add: addWorkspaceFlags, fields: workspaceFields },
+  { add: addAgentFlags, fields: agentFields },
+];
+
+export function addTaskFlags(command: Command): Command {
+  for (const { add } of TOPICS) add(command);
+  return command;
+}
+
+/** Every field but the instructions and the repository. */
+export function taskFields(flags: TaskFlags): Partial<CreateTask> {
+  return TOPICS.reduce((task, { fields }) => ({ ...task, ...fields(flags) }), {});
+}

@@ -1,0 +1,43 @@
+// Parsers for the values of flags and arguments.
+import { buffer } from 'node:stream/consumers';
+import { decodeTextStrictly } from '@debrief/shared/util';
+import { InvalidArgumentError } from 'commander';
+
+export function number(text: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}
+
+export function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text))
+    throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** A comma inside brackets belongs to its item, as in `Bash(git log:*,git diff:*)`. */
+export function commaList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(/,(?![^(]*\))/).map((item) => item.trim())];
+}
+
+export function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (!key) throw new InvalidArgumentError('It must be KEY=VALUE.');
+  return { ...earlier, [key]: value };
+}
+
+/** Words need no quotes, and `-` reads stdin. */
+export async function textOf(words: string[]): Promise<string> {
+  const text = words.join(' ');
+  if (text !== '-') return text;
+  return decodeTextStrictly(await buffer(process.stdin), 'The input on stdin').trimEnd();
+}
+
+/** The fields that have a value, or nothing if none has. */
+export function definedFields<Fields extends object>(fields: Fields): Partial<Fields> | undefined {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return entries.length > 0 ? (Object.fromEntries(entries) as Partial<Fields>) : undefined;
+}
