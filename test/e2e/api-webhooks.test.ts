@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { WebhookPayload } from '@debrief/api/webhooks/terms';
+import type { WebhookPayload } from '@debrief/api/delivery/contract';
 import type { TaskRecord } from '@debrief/shared/task';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';

@@ -2,11 +2,11 @@ import type { Backend } from '@debrief/shared/service';
 import type { Loop } from '@debrief/shared/util';
 import type { Stats } from '@debrief/shared/task';
 import type { Token } from './auth/tokens.ts';
+import type { AgentCatalog } from './fleet/agents.ts';
 import type { ChangeFeed } from './live/changes.ts';
 import type { Follower } from './live/follow.ts';
 import type { Watcher } from './live/watcher.ts';
-import type { AgentCatalog } from './tasks/agents.ts';
-import type { Dispatcher } from './tasks/dispatcher.ts';
+import type { Scheduler } from './scheduling/scheduler.ts';
 
 /** The parts of a running API that its routes work with. */
 export interface Api {
@@ -17,7 +17,7 @@ export interface Api {
   /** Ends the requests that would otherwise stay open. */
   stopping: AbortSignal;
   agents: AgentCatalog;
-  dispatcher: Dispatcher;
+  scheduler: Scheduler;
   watcher: Watcher;
   follow: Follower;
   changes: ChangeFeed;

@@ -10,8 +10,8 @@ import {
 } from 'zod-openapi';
 import type { ZodOpenApiOverride } from 'zod-openapi/api';
 import { SESSION_COOKIE } from './auth/authenticate.ts';
+import { webhookPayloadSchema } from './delivery/contract.ts';
 import type { Operation } from './http/endpoint.ts';
-import { webhookPayloadSchema } from './webhooks/terms.ts';
 
 const WEBHOOK: ZodOpenApiOperationObject = {
   operationId: 'statusChanged',

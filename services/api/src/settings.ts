@@ -1,7 +1,7 @@
 import { numberSetting, serviceSettings } from '@debrief/shared/settings';
 import { z } from 'zod';
 import { tokensSetting } from './auth/tokens.ts';
-import { isSigningSecret } from './webhooks/post.ts';
+import { isSigningSecret } from './delivery/post.ts';
 
 const SECRET_FORM = 'base64, as `echo whsec_$(openssl rand -base64 32)` makes it';
 

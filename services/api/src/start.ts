@@ -5,18 +5,18 @@ import { listen } from '@debrief/shared/queue';
 import { countByStatus, listRecentTags } from '@debrief/shared/store';
 import type { Api } from './api.ts';
 import { createApp } from './app.ts';
+import { throttled } from './cache.ts';
+import { startWebhooks } from './delivery/webhooks.ts';
+import { createAgentCatalog } from './fleet/agents.ts';
 import { openServer } from './http/server.ts';
 import { startChangeFeed } from './live/changes.ts';
 import { createFollower } from './live/follow.ts';
 import { startWatcher } from './live/watcher.ts';
 import { readMetrics } from './metrics/read.ts';
+import { startLeaseExpiry } from './scheduling/leases.ts';
+import { startScheduler } from './scheduling/scheduler.ts';
+import { startSweep } from './scheduling/sweep.ts';
 import { type ApiSettings, apiSettings } from './settings.ts';
-import { paced } from './sharing.ts';
-import { startLeaseExpiry } from './sweep/leases.ts';
-import { startSweep } from './sweep/sweep.ts';
-import { createAgentCatalog } from './tasks/agents.ts';
-import { startDispatcher } from './tasks/dispatcher.ts';
-import { startWebhooks } from './webhooks/drain.ts';
 
 /** How long a request waits for MongoDB before it gets a 503. */
 const PATIENCE_MS = 8000;
@@ -39,7 +39,7 @@ export async function start(env: Env): Promise<Service & { url: string }> {
 
   const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
   const background: (Service | undefined)[] = [
-    api.dispatcher,
+    api.scheduler,
     api.watcher,
     api.changes,
     api.webhooks,
@@ -76,13 +76,13 @@ function assemble(
     tokens: settings.DEBRIEF_TOKEN,
     stopping,
     agents,
-    dispatcher: startDispatcher(backend),
+    scheduler: startScheduler(backend),
     watcher,
     follow: createFollower(store, watcher, publicUrl),
     changes: startChangeFeed(backend, publicUrl),
     webhooks: url && secret ? startWebhooks(backend, { url, secret }, publicUrl) : undefined,
-    readMetrics: paced(() => readMetrics(store, agents)),
-    readStats: paced(async () => {
+    readMetrics: throttled(() => readMetrics(store, agents)),
+    readStats: throttled(async () => {
       const [counts, tags] = await Promise.all([countByStatus(store), listRecentTags(store)]);
       return { counts, tags };
     }),
@@ -90,14 +90,14 @@ function assemble(
 }
 
 function listenForWakeups(settings: ApiSettings, api: Api): Promise<() => void> {
-  const { backend, agents, dispatcher, watcher, changes, webhooks } = api;
+  const { backend, agents, scheduler, watcher, changes, webhooks } = api;
   return listen(settings.REDIS_URL, backend.log, {
     changed({ task, state, status, status_changed }) {
       watcher.taskChanged(task, status);
       changes.taskChanged(task);
-      if (state === 'queued') dispatcher.taskQueued(task);
+      if (state === 'queued') scheduler.taskQueued(task);
       if (!status_changed) return;
-      dispatcher.statusChanged(task);
+      scheduler.statusChanged(task);
       webhooks?.nudge();
     },
     deleted({ task }) {
@@ -107,7 +107,7 @@ function listenForWakeups(settings: ApiSettings, api: Api): Promise<() => void> 
     output: ({ task }) => watcher.outputStored(task),
     fleet() {
       agents.fleetChanged();
-      dispatcher.fleetChanged();
+      scheduler.fleetChanged();
     },
   });
 }

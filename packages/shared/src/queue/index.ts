@@ -1,5 +1,6 @@
 export {
   jobsOwed,
+  resendMissing,
   type RunJob,
   runJobSchema,
   runsQueue,
@@ -7,6 +8,5 @@ export {
   summaryJobSchema,
 } from './jobs.ts';
 export { connectRedis } from './redis.ts';
-export { resendMissing } from './resend.ts';
 export { listen } from './wakeups.ts';
 export { connectWorkers, startWorker } from './worker.ts';

@@ -23,7 +23,7 @@ export interface Job {
   options: JobsOptions;
 }
 
-/** Every run has one, since BullMQ puts a job without a priority ahead of all that have one. */
+/** Every run's job has a priority, since BullMQ puts a job without a priority ahead of all that have one. */
 const PRIORITY = { resumed: 1, high: 2, normal: 3, low: 4 };
 
 export type Deliverable = Pick<
@@ -71,6 +71,20 @@ export interface Queues {
   add(job: Job): Promise<void>;
 }
 
+/** Sends the jobs that Redis lacks, and counts them. Looking first is far cheaper than sending all. */
+export async function resendMissing(
+  { redis, queues }: { redis: Redis; queues: Queues },
+  jobs: Job[],
+): Promise<number> {
+  const keys = jobs.map(({ queue, id }) => queues.get(queue).toKey(id));
+  if (keys.length === 0 || (await redis.exists(keys)) === keys.length) return 0;
+
+  const present = await Promise.all(keys.map((key) => redis.exists(key)));
+  const missing = jobs.filter((_, index) => !present[index]);
+  await Promise.all(missing.map((job) => queues.add(job)));
+  return missing.length;
+}
+
 export function createQueues(connection: Redis): Queues {
   const queues = new Map<string, Queue>();
 
@@ -79,9 +93,9 @@ export function createQueues(connection: Redis): Queues {
     if (known) return known;
     const queue = new Queue(name, {
       connection,
-      // The check is made once, and a queue that met an outage there would stay broken.
+      // BullMQ checks Redis's version once. If Redis were down then, the queue would stay broken.
       skipVersionCheck: true,
-      // A finished job that stayed would shut out the one that the sweep sends in its place.
+      // If a finished job were kept, BullMQ would drop the next one sent with the same id.
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
       streams: { events: { maxLen: 100 } },
     });

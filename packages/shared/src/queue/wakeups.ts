@@ -1,4 +1,5 @@
-// Wake-ups only save time. They can be lost, so whoever listens also polls.
+// Messages on Redis pub/sub that tell other processes to look at MongoDB now. One can be lost, so
+// every listener also polls, and a loss only delays it.
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import type { Logger } from '../service/service.ts';

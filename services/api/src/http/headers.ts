@@ -30,4 +30,4 @@ export const dashboardPolicy: RequestHandler = helmet.contentSecurityPolicy({
 });
 
 /** For what an agent wrote: whatever it looks like, a browser runs none of it. */
-export const INERT = { 'content-security-policy': "default-src 'none'; sandbox" };
+export const NO_SCRIPTS = { 'content-security-policy': "default-src 'none'; sandbox" };

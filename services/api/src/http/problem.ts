@@ -5,9 +5,9 @@ import { hasCode } from '@debrief/shared/util';
 import { isOutage } from '@debrief/shared/store';
 import type { Problem } from '@debrief/shared/task';
 import type { ErrorRequestHandler, RequestHandler } from 'express';
-import { logFailure } from '../failures.ts';
+import { logFailure } from '../log-failure.ts';
 
-export type Fault = NonNullable<Problem['errors']>[number];
+export type FieldError = NonNullable<Problem['errors']>[number];
 
 /** Clients branch on these codes, so each keeps its meaning and its status. */
 const STATUS = {
@@ -35,7 +35,7 @@ type ProblemCode = keyof typeof STATUS;
 export class ProblemError extends Error {
   readonly problem: Problem;
 
-  constructor(code: ProblemCode, detail: string, errors?: Fault[]) {
+  constructor(code: ProblemCode, detail: string, errors?: FieldError[]) {
     super(detail);
     const status = STATUS[code];
     const title = STATUS_CODES[status] ?? code;
@@ -44,7 +44,7 @@ export class ProblemError extends Error {
 }
 
 /** A problem that names the fields at fault, both as a list and in its detail. */
-export function invalid(faults: Fault[], code: ProblemCode = 'invalid_request'): ProblemError {
+export function invalid(faults: FieldError[], code: ProblemCode = 'invalid_request'): ProblemError {
   const lines = faults.map(({ field, message }) => `${field}: ${message.replace(/\.?$/, '.')}`);
   return new ProblemError(code, lines.join(' '), faults);
 }
@@ -64,7 +64,7 @@ export function replyWithProblem(log: Logger): ErrorRequestHandler {
     if (problem.status >= 500 && !(error instanceof ProblemError)) {
       logFailure(log, `${req.method} ${req.path}`)(error);
     }
-    // A cut connection is the only way left to say that a reply is not whole.
+    // The status is already sent, so only a cut connection can tell the client that the body is short.
     if (res.headersSent) return void res.destroy();
     if (problem.status === 503) res.set('retry-after', '1');
     res.status(problem.status).type('application/problem+json').json(problem);

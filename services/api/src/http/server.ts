@@ -15,7 +15,7 @@ export interface OpenServer extends Service {
   serve(app: RequestListener): void;
 }
 
-/** The port is taken before the app is made, since with port 0 its links depend on the choice. */
+/** The port is taken before the app is made, since with port 0 the app's links need the port given. */
 export async function openServer(settings: ApiSettings): Promise<OpenServer> {
   const { DEBRIEF_HOST: host, DEBRIEF_PORT: port } = settings;
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });

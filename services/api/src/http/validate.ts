@@ -1,6 +1,6 @@
 import { cutText } from '@debrief/shared/task';
 import type { z } from 'zod';
-import { type Fault, invalid } from './problem.ts';
+import { type FieldError, invalid } from './problem.ts';
 
 export const FAULTS_SHOWN = 20;
 const FIELD_BYTES = 200;
@@ -10,7 +10,7 @@ type Issue = z.core.$ZodIssue;
 
 /** Throws the problem that names each field at fault: a 413 for a size limit, else a 400. */
 export function validate<Value>(schema: z.ZodType<Value>, input: unknown, part: Part): Value {
-  const parsed = schema.safeParse(input, { error: wordIssue });
+  const parsed = schema.safeParse(input, { error: describeIssue });
   if (parsed.success) return parsed.data;
 
   const { issues } = parsed.error;
@@ -19,18 +19,18 @@ export function validate<Value>(schema: z.ZodType<Value>, input: unknown, part: 
     oversized.length > 0
       ? ([oversized, 'too_large'] as const)
       : ([issues, 'invalid_request'] as const);
-  const faults = shown.slice(0, FAULTS_SHOWN).flatMap((issue) => toFaults(issue, part));
+  const faults = shown.slice(0, FAULTS_SHOWN).flatMap((issue) => toFieldErrors(issue, part));
   throw invalid(faults.slice(0, FAULTS_SHOWN), code);
 }
 
-function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return 'is required';
   if (issue.code === 'invalid_key') return `as a key, ${issue.issues[0]?.message}`;
   return undefined;
 }
 
-function toFaults(issue: Issue, part: Part): Fault[] {
-  const fault = (path: PropertyKey[], message: string): Fault => ({
+function toFieldErrors(issue: Issue, part: Part): FieldError[] {
+  const fault = (path: PropertyKey[], message: string): FieldError => ({
     field: cutText(path.map(String).join('.'), FIELD_BYTES, '…') || part,
     message,
   });

@@ -3,8 +3,8 @@ import type { Backend, Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
 import { getRevisionsSince, getRows, listDeletionsSince } from '@debrief/shared/store';
 import { type ChangeEvent, publicRow } from '@debrief/shared/task';
-import { logFailure } from '../failures.ts';
 import { frame } from '../http/sse.ts';
+import { logFailure } from '../log-failure.ts';
 
 const POLL_MS = 2000;
 /** A change is stamped by its writer's clock, and before it is saved, so polls look back this far. */
@@ -19,7 +19,7 @@ export interface ChangeFeed extends Service {
 
 export function startChangeFeed({ store, log }: Backend, publicUrl: string): ChangeFeed {
   const listeners = new Set<(frames: Buffer) => void>();
-  const suspects = new Set<string>();
+  const toRead = new Set<string>();
   /** The revision last sent of each task, kept while a poll could find it again. */
   const sent = new Map<string, { rev: number; at: number }>();
   let since = 0;
@@ -32,15 +32,15 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
       listDeletionsSince(store, new Date(since)),
     ]);
     for (const id of deletions) revisions.set(id, DELETED);
-    for (const [id, rev] of revisions) if (isNews(id, rev)) suspects.add(id);
+    for (const [id, rev] of revisions) if (isUnsent(id, rev)) toRead.add(id);
     for (const [id, { at }] of sent) if (at < since && !revisions.has(id)) sent.delete(id);
     since = Math.max(since, startedAt - OVERLAP_MS);
     sending.nudge();
   }
 
   async function send(): Promise<void> {
-    const ids = [...suspects];
-    suspects.clear();
+    const ids = [...toRead];
+    toRead.clear();
     for (let from = 0; from < ids.length; from += PAGE) {
       const events = await readChanges(ids.slice(from, from + PAGE));
       const frames = Buffer.from(events.map(frame).join(''));
@@ -53,7 +53,7 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
     return ids.flatMap((id): ChangeEvent[] => {
       const row = rows.get(id);
       const rev = row?.rev ?? DELETED;
-      if (!isNews(id, rev)) return [];
+      if (!isUnsent(id, rev)) return [];
       sent.set(id, { rev, at: Date.now() });
       return [
         row
@@ -63,7 +63,7 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
     });
   }
 
-  function isNews(id: string, rev: number): boolean {
+  function isUnsent(id: string, rev: number): boolean {
     return rev > (sent.get(id)?.rev ?? 0);
   }
 
@@ -79,7 +79,7 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
     },
     taskChanged(id) {
       if (listeners.size === 0) return;
-      suspects.add(id);
+      toRead.add(id);
       sending.nudge();
     },
     async stop() {

@@ -15,7 +15,7 @@ interface Place extends Position {
 }
 
 export function createFollower(store: Store, watcher: Watcher, publicUrl: string): Follower {
-  const audiences = new Map<string, { size: number; recent: RecentChunks }>();
+  const followed = new Map<string, { size: number; recent: RecentChunks }>();
   const snapshots = new WeakMap<TaskRecord, Buffer>();
 
   function snapshotOf(task: TaskRecord): Buffer {
@@ -27,15 +27,15 @@ export function createFollower(store: Store, watcher: Watcher, publicUrl: string
   }
 
   return async function* follow(id, from, signal) {
-    const audience = audiences.get(id) ?? { size: 0, recent: new RecentChunks(store, id) };
-    audiences.set(id, audience);
-    audience.size += 1;
+    const followers = followed.get(id) ?? { size: 0, recent: new RecentChunks(store, id) };
+    followed.set(id, followers);
+    followers.size += 1;
     try {
       const place: Place = { ...from };
       let rev = 0;
       for await (const view of watcher.watch(id, signal)) {
         // The output goes first, so that a client which stops at a finished task has seen it all.
-        for await (const frames of playRuns(store, audience.recent, view, place)) {
+        for await (const frames of playRuns(store, followers.recent, view, place)) {
           if (signal.aborted) return;
           yield frames;
         }
@@ -43,8 +43,8 @@ export function createFollower(store: Store, watcher: Watcher, publicUrl: string
         rev = Math.max(rev, view.task.rev);
       }
     } finally {
-      audience.size -= 1;
-      if (audience.size === 0) audiences.delete(id);
+      followers.size -= 1;
+      if (followers.size === 0) followed.delete(id);
     }
   };
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 
 export interface Position {
   run: number;
-  /** The chunk that completes the event. What only the run's end completes comes after the last. */
+  /** The chunk in which the event's line ends. A last line with no line break gets the next number. */
   chunk: number;
   /** Among that chunk's events, from 0. */
   index: number;

@@ -9,7 +9,7 @@ const MAX_CHUNKS = 128;
 export interface Played {
   /** Absent if the chunk is not stored yet. */
   frames?: Buffer;
-  /** For whichever follower is first to want the next chunk. */
+  /** Stands at the next chunk, so the first follower to want that need not decode from earlier. */
   playback: Playback;
 }
 

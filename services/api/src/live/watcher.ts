@@ -1,9 +1,9 @@
-// Tells requests when a task has news. All who watch one task share each read of it.
+// Wakes the requests that wait on a task when it changes. All who watch one task share each read of it.
 import type { Backend, Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
 import { getRevisions, getTask } from '@debrief/shared/store';
 import type { Status, TaskRecord } from '@debrief/shared/task';
-import { logFailure } from '../failures.ts';
+import { logFailure } from '../log-failure.ts';
 
 const POLL_MS = 1000;
 
@@ -16,7 +16,7 @@ export interface View {
 export interface Watcher extends Service {
   /**
    * Yields the task at once, and again whenever it or its output may have changed, until it is
-   * deleted or the signal aborts. With `settled`, news of work in progress is passed over.
+   * deleted or the signal aborts. With `settled`, it is not woken while the task is `working`.
    */
   watch(id: string, signal: AbortSignal, options?: { settled?: boolean }): AsyncGenerator<View>;
   /** A task that was deleted has no status. */
@@ -70,7 +70,7 @@ export function startWatcher({ store, log }: Backend): Watcher {
   return {
     async *watch(id, signal, { settled = false } = {}) {
       const watched = tasks.get(id) ?? { listeners: new Set(), asOf: 0 };
-      // A newcomer may just have changed the task, and the wake-up may still be on its way.
+      // Read afresh: this caller may just have answered the task, with the wake-up still on its way.
       watched.read = undefined;
       let wake = (): void => {};
       const onAbort = (): void => wake();
@@ -82,13 +82,13 @@ export function startWatcher({ store, log }: Backend): Watcher {
       signal.addEventListener('abort', onAbort);
       try {
         while (!signal.aborted) {
-          const news = new Promise<void>((resolve) => {
+          const woken = new Promise<void>((resolve) => {
             wake = resolve;
           });
           const task = await read(id, watched);
           if (!task) return;
           yield { task, asOf: watched.asOf };
-          await news;
+          await woken;
         }
       } finally {
         signal.removeEventListener('abort', onAbort);

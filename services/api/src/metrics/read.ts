@@ -8,8 +8,8 @@ import {
   type Store,
 } from '@debrief/shared/store';
 import type { Runner } from '@debrief/shared/task';
-import { describeRunners } from '../runners.ts';
-import type { AgentCatalog } from '../tasks/agents.ts';
+import type { AgentCatalog } from '../fleet/agents.ts';
+import { describeRunners } from '../fleet/runners.ts';
 import { Exposition, type Sample } from './exposition.ts';
 
 export async function readMetrics(store: Store, catalog: AgentCatalog): Promise<string> {

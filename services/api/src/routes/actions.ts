@@ -37,7 +37,7 @@ function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): E
     if (refusal && refusal.refused !== 'unchanged') {
       throw new ProblemError(refusal.refused, refusal.detail);
     }
-    return publicTask(await api.dispatcher.place(task), api.publicUrl);
+    return publicTask(await api.scheduler.place(task), api.publicUrl);
   });
 }
 

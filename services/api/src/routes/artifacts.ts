@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream/promises';
 import { downloadFile, getRun, listRuns, measureOutput, readOutput } from '@debrief/shared/store';
 import { logQuerySchema, publicRun, runSchema, type StoredFile } from '@debrief/shared/task';
 import { type Call, endpoint } from '../http/endpoint.ts';
-import { INERT } from '../http/headers.ts';
+import { NO_SCRIPTS } from '../http/headers.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 import { invalid, ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
@@ -42,7 +42,7 @@ const log = endpoint(
       const message = `the task has had ${task.run?.number ?? 0} run(s), so there is no run ${query.run}`;
       throw invalid([{ field: 'run', message }], 'not_found');
     }
-    res.set(INERT).type(TEXT);
+    res.set(NO_SCRIPTS).type(TEXT);
     if (!run) return;
     const chunks = run.chunks ?? (await measureOutput(store, id, run.number)).count;
     res.set('next-cursor', String(chunks));
@@ -61,7 +61,7 @@ const diff = endpoint(
   },
   async (call) => {
     const patch = (await findTask(call)).checkpoint?.workspace?.patch;
-    call.res.set(INERT).type(TEXT);
+    call.res.set(NO_SCRIPTS).type(TEXT);
     if (patch) await sendFile(call, patch);
   },
 );
@@ -78,7 +78,7 @@ const bundle = endpoint(
   async (call) => {
     const file = (await findTask(call)).checkpoint?.workspace?.bundle;
     if (!file) throw new ProblemError('not_found', 'The task has saved no work to bundle.');
-    call.res.attachment(`debrief-${call.id}.bundle`).set(INERT).type(BINARY);
+    call.res.attachment(`debrief-${call.id}.bundle`).set(NO_SCRIPTS).type(BINARY);
     await sendFile(call, file);
   },
 );

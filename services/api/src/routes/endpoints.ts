@@ -5,7 +5,7 @@ import { actionEndpoints } from './actions.ts';
 import { artifactEndpoints } from './artifacts.ts';
 import { eventEndpoints } from './events.ts';
 import { fleetEndpoints } from './fleet.ts';
-import { operationEndpoints } from './operations.ts';
+import { monitoringEndpoints } from './monitoring.ts';
 import { sessionEndpoints } from './session.ts';
 import { taskEndpoints } from './tasks.ts';
 
@@ -27,6 +27,6 @@ export const ENDPOINTS: Endpoint[] = [
   ...eventEndpoints,
   ...fleetEndpoints,
   ...sessionEndpoints,
-  ...operationEndpoints,
+  ...monitoringEndpoints,
   openApi,
 ];

@@ -7,7 +7,7 @@ import { eventIdSchema, positionAfter } from '../live/position.ts';
 import { findTask } from '../tasks/find.ts';
 
 const SSE = 'text/event-stream';
-/** Changes cannot wait for one slow reader. It is cut off, and reloads when it has reconnected. */
+/** All readers share one feed, so one that falls this far behind is cut off, and reloads. */
 const MAX_BACKLOG_BYTES = 8 * 1024 * 1024;
 
 const taskEvents = endpoint(

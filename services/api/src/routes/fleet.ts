@@ -1,8 +1,8 @@
 import { deleteHolds, listHoldsInForce, listLiveRunners } from '@debrief/shared/store';
 import { agentInfoSchema, holdSchema, runnerSchema } from '@debrief/shared/task';
+import { describeRunners } from '../fleet/runners.ts';
 import { endpoint } from '../http/endpoint.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
-import { describeRunners } from '../runners.ts';
 
 const agents = endpoint(
   {

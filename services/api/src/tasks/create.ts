@@ -8,7 +8,7 @@ import {
   withoutCredentials,
 } from '@debrief/shared/task';
 import type { Api } from '../api.ts';
-import { type Fault, invalid } from '../http/problem.ts';
+import { type FieldError, invalid } from '../http/problem.ts';
 import { FAULTS_SHOWN } from '../http/validate.ts';
 
 export interface Created {
@@ -18,14 +18,14 @@ export interface Created {
 }
 
 export async function createTask(
-  { backend, agents, dispatcher }: Api,
+  { backend, agents, scheduler }: Api,
   request: ParsedCreateTask,
   { by, key }: { by: string; key?: string },
 ): Promise<Created> {
   const { store } = backend;
-  // A token's name holds no colon, so the keys of two names cannot meet.
+  // A token's name holds no colon, so two tokens that send the same key cannot collide.
   const idempotency = key ? { key: `${by}:${key}`, digest: digestOf(request) } : undefined;
-  // This comes before the checks, which may no longer pass for a request that once did.
+  // Before the checks: a repeat gets its task even if a dependency has since been deleted.
   const earlier = idempotency && (await findByIdempotencyKey(store, idempotency.key));
   if (earlier) return replay(earlier, idempotency);
 
@@ -37,7 +37,7 @@ export async function createTask(
   const stored = await submit(backend, task);
   if (stored.id !== task.id) return replay(stored, idempotency);
   backend.log.info({ task: task.id, agent: task.agent.type, by }, 'created');
-  return { task: await dispatcher.place(task), replayed: false };
+  return { task: await scheduler.place(task), replayed: false };
 }
 
 function replay(task: TaskRecord, idempotency: TaskRecord['idempotency']): Created {
@@ -81,6 +81,6 @@ async function findParent(
   return parent;
 }
 
-function unknownTask(field: string, id: string): Fault {
+function unknownTask(field: string, id: string): FieldError {
   return { field, message: `there is no task ${id}` };
 }

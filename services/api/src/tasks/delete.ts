@@ -11,7 +11,7 @@ export async function removeTask(call: Call): Promise<void> {
   const { api, id } = call;
   const { store, log } = api.backend;
   for (;;) {
-    const task = await onceReleased(call, await findTask(call));
+    const task = await waitForLeaseRelease(call, await findTask(call));
     if (holdsLease(task)) throw stillRunning(task);
     const dependent = await findUnfinishedDependent(store, id);
     if (dependent) {
@@ -26,7 +26,7 @@ export async function removeTask(call: Call): Promise<void> {
   api.backend.wake('deleted', { task: id });
 }
 
-async function onceReleased(call: Call, task: TaskRecord): Promise<TaskRecord> {
+async function waitForLeaseRelease(call: Call, task: TaskRecord): Promise<TaskRecord> {
   const isStopping = (seen: TaskRecord): boolean => seen.state === 'cancelled' && holdsLease(seen);
   if (!isStopping(task)) return task;
   for await (const view of call.api.watcher.watch(task.id, untilHangUp(call, RELEASE_MS))) {

@@ -32,8 +32,8 @@ const readiness = endpoint(
   },
   async ({ api: { backend } }) => {
     const silent = await Promise.all([
-      nameIfSilent('MongoDB', backend.store.ping()),
-      nameIfSilent('Redis', backend.redis.ping()),
+      nameIfDown('MongoDB', backend.store.ping()),
+      nameIfDown('Redis', backend.redis.ping()),
     ]);
     const names = silent.filter((name) => name !== undefined).join(' or ');
     if (names) throw new ProblemError('unavailable', `Debrief cannot reach ${names}.`);
@@ -55,7 +55,7 @@ const metrics = endpoint(
   },
 );
 
-function nameIfSilent(name: string, ping: Promise<unknown>): Promise<string | undefined> {
+function nameIfDown(name: string, ping: Promise<unknown>): Promise<string | undefined> {
   const answer = ping.then(
     () => undefined,
     () => name,
@@ -63,4 +63,4 @@ function nameIfSilent(name: string, ping: Promise<unknown>): Promise<string | un
   return Promise.race([answer, sleep(PING_MS, name, { ref: false })]);
 }
 
-export const operationEndpoints = [health, readiness, metrics];
+export const monitoringEndpoints = [health, readiness, metrics];

@@ -1,6 +1,8 @@
 // Two ways for many requests to share one read.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 
+const KEY = 'value';
 const PAUSE_FACTOR = 3;
 const MAX_PAUSE_MS = 2000;
 
@@ -12,25 +14,29 @@ export interface Cached<Value> {
 }
 
 export function cached<Value>(maxAgeMs: number, read: () => Promise<Value>): Cached<Value> {
-  let latest: { value: Promise<Value>; at: number } | undefined;
-  const clear = (): void => {
-    latest = undefined;
+  // It keeps the promise itself. With `fetchMethod`, `clear` would reject a read that is under way.
+  const cache: LRUCache<typeof KEY, Promise<Value>> = new LRUCache({
+    max: 1,
+    ttl: maxAgeMs,
+    memoMethod: () => {
+      const value = read();
+      value.catch(() => cache.clear());
+      return value;
+    },
+  });
+  return {
+    get: () => cache.memo(KEY),
+    refresh: () => cache.memo(KEY, { forceRefresh: true }),
+    clear: () => cache.clear(),
   };
-  const refresh = (): Promise<Value> => {
-    latest = { value: read(), at: performance.now() };
-    latest.value.catch(clear);
-    return latest.value;
-  };
-  const get = (): Promise<Value> =>
-    latest && performance.now() - latest.at < maxAgeMs ? latest.value : refresh();
-  return { get, refresh, clear };
 }
 
 /**
- * Callers share the next read to start, so none is given a value from before its call. The longer
- * a read takes, the longer the pause after it, which bounds its share of the database's time.
+ * For a costly read that must be fresh, such as the counts after a task is created. Callers wait
+ * for the next read, and share it. A read of 100 ms is followed by a pause of 300 ms, which leaves
+ * MongoDB most of its time however many pages are open.
  */
-export function paced<Value>(read: () => Promise<Value>): () => Promise<Value> {
+export function throttled<Value>(read: () => Promise<Value>): () => Promise<Value> {
   let next: Promise<Value> | undefined;
   let rested: Promise<unknown> = Promise.resolve();
 

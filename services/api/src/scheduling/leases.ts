@@ -1,17 +1,17 @@
-// The urgent part of the sweep. Every API process runs it, outside the lock, so that neither a long
-// pass nor a dead holder delays it. Two that expire the same lease do no harm: one write wins.
+// Ends the runs of runners that have stopped renewing their leases. Every API process does this
+// without the sweep's lock, so that a long sweep cannot delay it. If two expire one lease, one wins.
 import { advanceIfUnchanged, type Backend, type Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
 import { findExpiredLeases, sealOutput } from '@debrief/shared/store';
 import type { TaskRecord } from '@debrief/shared/task';
-import { logFailure } from '../failures.ts';
+import { logFailure } from '../log-failure.ts';
 import { trackContact } from './contact.ts';
 
 const CHECKS_PER_LEASE = 10;
 const MAX_INTERVAL_MS = 1000;
 
 export function startLeaseExpiry(backend: Backend, leaseMs: number): Service {
-  // A live runner's lease outlasts a silence shorter than this.
+  // A shorter gap in contact with MongoDB is too short to have cost a live runner its lease.
   const contact = trackContact(leaseMs / 2);
 
   async function check(): Promise<void> {

@@ -1,19 +1,20 @@
-// Places tasks as soon as something happens to them. Whatever it misses, the sweep makes good.
+// Places a waiting task as soon as a wake-up affects it: its dependency ends, a runner comes or
+// goes, or a hold changes. If the wake-up is lost, the next sweep places the task.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend, Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
 import { getTask, pageInState, pagePendingOn } from '@debrief/shared/store';
 import { routeQueued, type TaskOutline, type TaskRecord } from '@debrief/shared/task';
-import { logFailure } from '../failures.ts';
-import { cached } from '../sharing.ts';
+import { cached } from '../cache.ts';
+import { logFailure } from '../log-failure.ts';
 import { placeTasks, readFleet } from './placing.ts';
 
 const FLEET_MAX_AGE_MS = 500;
-/** A busy fleet's news is handled in batches, not with a query for each task. */
+/** A busy fleet's changes is handled in batches, not with a query for each task. */
 const GATHER_MS = 50;
 const IDLE_MS = 60_000;
 
-export interface Dispatcher extends Service {
+export interface Scheduler extends Service {
   /** For a task that was just created or resumed. It never fails: the task is already stored. */
   place(task: TaskRecord): Promise<TaskRecord>;
   statusChanged(id: string): void;
@@ -21,17 +22,17 @@ export interface Dispatcher extends Service {
   fleetChanged(): void;
 }
 
-export function startDispatcher(backend: Backend): Dispatcher {
+export function startScheduler(backend: Backend): Scheduler {
   const { store } = backend;
   const onError = logFailure(backend.log, 'placing tasks');
   const fleet = cached(FLEET_MAX_AGE_MS, () => readFleet(store));
-  const noNews = (): News => ({ parents: new Set(), queued: new Set(), fleet: false });
-  let news = noNews();
+  const noChanges = (): Changes => ({ parents: new Set(), queued: new Set(), fleet: false });
+  let changes = noChanges();
 
   /** Whatever arrives during one pass is handled together in the next. */
-  async function catchUp(): Promise<void> {
-    const { parents, queued, fleet: fleetChanged } = news;
-    news = noNews();
+  async function placeAffected(): Promise<void> {
+    const { parents, queued, fleet: fleetChanged } = changes;
+    changes = noChanges();
     if (parents.size > 0) await placeAll(pagePendingOn(store, [...parents]));
     if (fleetChanged) await placeAll(pageInState(store, 'queued'));
     // A run that met a limit is queued again by its runner, and may have a fallback.
@@ -50,7 +51,7 @@ export function startDispatcher(backend: Backend): Dispatcher {
     }
   }
 
-  const loop = every(IDLE_MS, catchUp, onError);
+  const loop = every(IDLE_MS, placeAffected, onError);
   return {
     async place(task) {
       try {
@@ -63,24 +64,24 @@ export function startDispatcher(backend: Backend): Dispatcher {
       }
     },
     statusChanged(id) {
-      news.parents.add(id);
+      changes.parents.add(id);
       loop.nudge();
     },
     taskQueued(id) {
-      news.queued.add(id);
+      changes.queued.add(id);
       loop.nudge();
     },
     fleetChanged() {
       fleet.clear();
-      news.fleet = true;
+      changes.fleet = true;
       loop.nudge();
     },
     stop: () => loop.stop(),
   };
 }
 
-interface News {
-  /** Tasks whose dependents need a look. */
+interface Changes {
+  /** Tasks whose status changed, which may release or block their dependents. */
   parents: Set<string>;
   queued: Set<string>;
   fleet: boolean;

@@ -1,5 +1,6 @@
-// Applies what routing decides. A task is always read before the facts that it is judged by, and
-// changed only if it is still as it was read, so that an older decision cannot undo a newer one.
+// To place a task that has not started is to queue it once its dependencies are done, move it to
+// a fallback agent, or record why it waits. The task is read before the fleet and its dependencies,
+// and saved only if it is unchanged, so a slow `no_runner` cannot overwrite a newer decision.
 import { advanceIfUnchanged, type Backend } from '@debrief/shared/service';
 import {
   getStatuses,
@@ -25,12 +26,12 @@ export async function readFleet(store: Store): Promise<Fleet> {
   return { runners, holds };
 }
 
-/** Releases, routes or explains those that have not started. Returns the tasks as it left them. */
+/** Places those that are pending or queued. Returns every task as it now stands. */
 export async function placeTasks<Read extends TaskOutline>(
   backend: Backend,
   tasks: Read[],
 ): Promise<(Read | TaskRecord)[]> {
-  const decide = await readFacts(backend.store, tasks);
+  const decide = await prepareDecisions(backend.store, tasks);
   const placed: (Read | TaskRecord)[] = [];
   for (let from = 0; from < tasks.length; from += WRITES_AT_ONCE) {
     const batch = tasks.slice(from, from + WRITES_AT_ONCE);
@@ -39,7 +40,7 @@ export async function placeTasks<Read extends TaskOutline>(
   return placed;
 }
 
-async function readFacts(
+async function prepareDecisions(
   store: Store,
   tasks: TaskOutline[],
 ): Promise<(task: TaskOutline) => TaskEvent | undefined> {
@@ -65,7 +66,8 @@ async function apply<Read extends TaskOutline>(
   const advanced = await advanceIfUnchanged(backend, { instructions: '', ...task }, event);
   if (advanced && event.type !== 'released') return advanced.task;
 
-  // It now needs a route; or another writer got in first, perhaps with older facts.
+  // Place it again: a released task now needs an agent, and a writer that got in first may have
+  // seen an older fleet.
   const current = advanced?.task ?? (await getTask(backend.store, task.id));
   const [placed = task] = current ? await placeTasks(backend, [current]) : [];
   return placed;

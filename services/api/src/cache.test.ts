@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { cached, paced } from './sharing.ts';
+import { cached, throttled } from './cache.ts';
 
 function countingRead(failing?: number) {
   let reads = 0;
@@ -23,8 +23,8 @@ test('a failure is not cached', async () => {
   expect(await value.get()).toBe(2);
 });
 
-test('paced callers share a read, but never one that began before their call', async () => {
-  const read = paced(countingRead(3));
+test('throttled callers share a read, but never one that began before their call', async () => {
+  const read = throttled(countingRead(3));
   expect(await Promise.all([read(), read(), read()])).toEqual([1, 1, 1]);
   expect(await Promise.all([read(), read()])).toEqual([2, 2]);
   await expect(read()).rejects.toThrow('away');

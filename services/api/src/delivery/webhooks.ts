@@ -1,4 +1,5 @@
-// Empties the tasks' outboxes. One process at a time holds a task's, and sends its oldest entry.
+// Sends a webhook for each status change in a task's outbox. One process at a time claims an
+// outbox and sends its oldest entry, so a task's webhooks arrive in order.
 import { setMaxListeners } from 'node:events';
 import type { Backend } from '@debrief/shared/service';
 import { every, type Loop } from '@debrief/shared/util';
@@ -10,9 +11,9 @@ import {
   type Settlement,
 } from '@debrief/shared/store';
 import { type OutboxEntry, publicRow } from '@debrief/shared/task';
-import { logFailure } from '../failures.ts';
+import { logFailure } from '../log-failure.ts';
+import { MAX_AGE_MS, retryDelayMs, type WebhookPayload } from './contract.ts';
 import { createPost, type Receiver, TIMEOUT_MS } from './post.ts';
-import { KEPT_MS, retryDelayMs, type WebhookPayload } from './terms.ts';
 
 const POLL_MS = 500;
 const DELIVERIES_AT_ONCE = 32;
@@ -30,7 +31,7 @@ export function startWebhooks(backend: Backend, receiver: Receiver, publicUrl: s
   async function claimDue(): Promise<void> {
     // Outboxes fill while webhooks are off too, and the old ones are too many to claim one by one.
     while (!backlogDropped && !stopping.signal.aborted) {
-      const dropped = await dropOutboxesBefore(store, new Date(Date.now() - KEPT_MS));
+      const dropped = await dropOutboxesBefore(store, new Date(Date.now() - MAX_AGE_MS));
       countDropped(dropped);
       backlogDropped = dropped === 0;
     }
@@ -51,7 +52,7 @@ export function startWebhooks(backend: Backend, receiver: Receiver, publicUrl: s
   async function sendOldest({ task }: OutboxClaim): Promise<Settlement> {
     const { id, outbox = [], outbox_failures = 0, outbox_dropped = 0 } = task;
     const isLive = ({ timestamp }: OutboxEntry): boolean =>
-      Date.now() - Date.parse(timestamp) < KEPT_MS;
+      Date.now() - Date.parse(timestamp) < MAX_AGE_MS;
     const entry = outbox.find(isLive);
     const expired = entry ? outbox.indexOf(entry) : outbox.length;
     countDropped(expired + outbox_dropped, id);

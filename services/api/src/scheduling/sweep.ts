@@ -1,4 +1,5 @@
-// Mends what a crash, or a lost message, left between MongoDB and Redis or between documents.
+// Repairs what a crash or a lost message left undone. For example, it finds queued tasks whose job
+// is missing from Redis and adds it again, and finishes a deletion that stopped half-way.
 import { randomUUID } from 'node:crypto';
 import type { Backend, Service } from '@debrief/shared/service';
 import { every, messageOf } from '@debrief/shared/util';
@@ -15,14 +16,14 @@ import {
   releaseLock,
 } from '@debrief/shared/store';
 import type { TaskOutline } from '@debrief/shared/task';
-import { logFailure } from '../failures.ts';
-import { placeTasks } from '../tasks/placing.ts';
+import { logFailure } from '../log-failure.ts';
+import { placeTasks } from './placing.ts';
 
-/** Each third of a lease, in whichever API process takes the lock. */
+/** Runs three times in each lease period, in whichever API process takes the lock. */
 export function startSweep(backend: Backend, leaseMs: number): Service {
   const { store, log } = backend;
   const intervalMs = leaseMs / 3;
-  // A holder that dies costs the others one pass at most.
+  // If the holder dies, its lock expires in time for the next pass.
   const lock: Lock = { name: 'sweep', holder: randomUUID(), ttl_ms: intervalMs };
   let stopped = false;
 

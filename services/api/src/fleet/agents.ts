@@ -7,8 +7,8 @@ import {
   type AgentTypes,
   BUILT_IN_AGENTS,
 } from '@debrief/shared/task';
+import { cached } from '../cache.ts';
 import { invalid } from '../http/problem.ts';
-import { cached } from '../sharing.ts';
 
 const MAX_AGE_MS = 5000;
 
