@@ -26,8 +26,8 @@ export {
 } from './listing.ts';
 export { type Backlog, countSlotsInUse, measureQueues } from './load.ts';
 export { holdLock, type Lock, releaseLock } from './locks.ts';
-export { catchUpMigrations } from './migrations/migrate.ts';
-export { keyOf } from './models.ts';
+export { catchUpMigrations, migrate, MIGRATIONS } from './migrations/migrate.ts';
+export { checkDocument, COLLECTION_NAMES, keyOf } from './models.ts';
 export { isOutage } from './outage.ts';
 export {
   claimOutbox,

@@ -3,7 +3,7 @@ import type { mongo } from 'mongoose';
 import type { Change } from '../task/lifecycle.ts';
 import type { RunRecord, TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
-import { isDuplicateKey } from './models.ts';
+import { checkDocument, isDuplicateKey } from './models.ts';
 
 const OPERATIONS_KEPT = 32;
 const OUTBOX_CAP = 200;
@@ -15,10 +15,12 @@ export async function getTask(store: Store, id: string): Promise<TaskRecord | un
 }
 
 /** Returns the task that is stored, which is an earlier one if its idempotency key was taken. */
-export function insertTask(store: Store, task: TaskRecord): Promise<TaskRecord> {
+export async function insertTask(store: Store, task: TaskRecord): Promise<TaskRecord> {
+  const document = { _id: task.id, ...task };
+  await checkDocument('tasks', document);
   return store.persist(async () => {
     try {
-      await store.tasks.insertOne({ _id: task.id, ...task });
+      await store.tasks.insertOne(document);
       return task;
     } catch (error) {
       if (!isDuplicateKey(error)) throw error;
@@ -52,7 +54,7 @@ export function saveChange(
   });
 }
 
-/** Returns the run as it is stored, or nothing if it has lost its lease. It is not repeated. */
+/** Returns the run as it is stored, or nothing if it has lost its lease. An outage makes it throw. */
 export async function renewLease(
   store: Store,
   id: string,

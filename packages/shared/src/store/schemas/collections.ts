@@ -1,0 +1,113 @@
+// Every collection, with its fields and indexes. One entry here gives the store a typed collection.
+import type { IndexDefinition, IndexOptions, mongo } from 'mongoose';
+import { holdReasonSchema } from '../../task/reasons.ts';
+import type { RunRecord, TaskRecord } from '../../task/record.ts';
+import { type AgentInfo, agentInfoSchema, type Hold, type Runner } from '../../task/replies.ts';
+import {
+  bytes,
+  date,
+  type Fields,
+  listOf,
+  number,
+  oneOf,
+  required,
+  shaped,
+  text,
+} from './fields.ts';
+import { RUN_FIELDS } from './run.ts';
+import { TASK_FIELDS } from './task.ts';
+
+export type OutputStream = 'stdout' | 'stderr';
+
+type Index = [IndexDefinition, IndexOptions?];
+
+export interface Definition<Stored> {
+  /** Besides `_id`, which is always a string. */
+  fields: Fields<Stored>;
+  indexes: Index[];
+  /** Never set. It lets the collection's type be read from its definition. */
+  stored?: Stored;
+}
+
+function collection<Stored>(fields: Fields<Stored>, indexes: Index[] = []): Definition<Stored> {
+  return { fields, indexes };
+}
+
+const SPARSE = { sparse: true };
+
+export const COLLECTIONS = {
+  tasks: collection<TaskRecord>(TASK_FIELDS, [
+    [{ position: -1 }],
+    [{ status: 1, position: -1 }],
+    [{ state: 1, position: -1 }],
+    [{ tags: 1, position: -1 }, { partialFilterExpression: { tags: { $exists: true } } }],
+    [{ created_by: 1, position: -1 }],
+    [{ updated_at: 1 }],
+    [
+      { name: 'text', instructions: 'text', summary: 'text', tags: 'text' },
+      { name: 'search', default_language: 'none' },
+    ],
+    [{ 'idempotency.key': 1 }, { ...SPARSE, unique: true }],
+    [{ depends_on: 1 }, SPARSE],
+    [{ lease_renewed_at: 1 }, SPARSE],
+    [{ 'judging.request': 1 }, SPARSE],
+    [{ needs_cleanup: 1 }, SPARSE],
+    [{ outbox_due: 1 }, SPARSE],
+  ]),
+
+  // Runs, chunks and file parts need no index: their ids begin with the task's, and sort in order.
+  runs: collection<RunRecord & { schema_version: number }>({
+    ...RUN_FIELDS,
+    schema_version: required(number),
+  }),
+  /** Agents' output. A document without `data` closes the output of a run whose runner was lost. */
+  chunks: collection<{ stream?: OutputStream; data?: mongo.Binary; replay_from?: number }>({
+    stream: oneOf(['stdout', 'stderr']),
+    data: bytes,
+    replay_from: number,
+  }),
+  file_parts: collection<{ data: mongo.Binary }>({ data: required(bytes) }),
+
+  runners: collection<Omit<Runner, 'busy' | 'seen_at'> & { seen_at: Date; ttl_ms: number }>(
+    {
+      name: required(text),
+      version: required(text),
+      account: required(text),
+      agents: listOf(text),
+      slots: required(number),
+      started_at: required(text),
+      seen_at: required(date),
+      ttl_ms: required(number),
+    },
+    [[{ seen_at: 1 }, { expireAfterSeconds: 24 * 3600 }]],
+  ),
+  agent_types: collection<Pick<AgentInfo, 'options'>>({
+    options: required(shaped(agentInfoSchema.shape.options)),
+  }),
+  /** `strikes` counts the holds in a row, each of which lasts longer than the one before. */
+  holds: collection<Hold & { strikes: number }>({
+    account: required(text),
+    agent: required(text),
+    reason: required(oneOf(holdReasonSchema.options)),
+    error: required(text),
+    until: required(text),
+    strikes: required(number),
+  }),
+
+  /** Deleted tasks, whose runs, output and files are still to be removed. */
+  deletions: collection<{ at: Date; due: Date }>({ at: required(date), due: required(date) }, [
+    [{ at: 1 }],
+    [{ due: 1 }],
+  ]),
+  locks: collection<{ holder: string; renewed_at: Date; ttl_ms: number }>({
+    holder: required(text),
+    renewed_at: required(date),
+    ttl_ms: required(number),
+  }),
+  counters: collection<{ value: number }>({ value: required(number) }),
+  /** `migrated` is the number of the last migration that has finished. */
+  meta: collection<{ schema_version: number; migrated?: number }>({
+    schema_version: required(number),
+    migrated: number,
+  }),
+};

@@ -1,0 +1,152 @@
+// To add a field: add it to task/schema.ts if clients see it, or else to task/record.ts, and add a
+// line here. The compiler and schemas.test.ts name whichever is missing.
+import { reasonSchema } from '../../task/reasons.ts';
+import type {
+  Checkpoint,
+  OutboxEntry,
+  RunRecord,
+  SavedConversation,
+  SavedWorkspace,
+  StoredFile,
+  TaskRecord,
+} from '../../task/record.ts';
+import {
+  type AgentChoice,
+  type Interaction,
+  prioritySchema,
+  runSchema,
+  stateSchema,
+  statusSchema,
+  taskSchema,
+  type Usage,
+} from '../../task/schema.ts';
+import {
+  date,
+  embedded,
+  type Fields,
+  flag,
+  listOf,
+  number,
+  oneOf,
+  required,
+  shaped,
+  text,
+} from './fields.ts';
+import { RUN_FIELDS } from './run.ts';
+
+const { shape } = taskSchema;
+const interactionShape = shape.interactions.unwrap().element.shape;
+
+export const INTERACTION_FIELDS: Fields<Interaction> = {
+  type: required(oneOf(interactionShape.type.options)),
+  content: required(text),
+  timestamp: required(text),
+  tool_use_id: text,
+  by: text,
+  answers: shaped(interactionShape.answers),
+};
+
+const file = embedded<StoredFile>({
+  id: required(text),
+  bytes: required(number),
+  parts: required(number),
+});
+
+const checkpoint = embedded<Checkpoint>({
+  workspace: embedded<SavedWorkspace>({
+    base_sha: text,
+    head_sha: text,
+    tree_sha: required(text),
+    snapshot_sha: text,
+    files_changed: required(number),
+    bundle: file,
+    patch: file,
+  }),
+  conversation: embedded<SavedConversation>({
+    agent: required(text),
+    session_id: required(text),
+    file,
+    totals: required(embedded<Usage>({ cost_usd: number, tokens: shaped(runSchema.shape.tokens) })),
+  }),
+});
+
+const outboxEntry = embedded<OutboxEntry>({
+  rev: required(number),
+  status: required(oneOf(statusSchema.options)),
+  timestamp: required(text),
+});
+
+export const TASK_FIELDS: Fields<TaskRecord> = {
+  // What was asked for
+  name: required(text),
+  instructions: required(text),
+  tags: listOf(text),
+  metadata: shaped(shape.metadata),
+  agent: required(shaped(shape.agent)),
+  repo: shaped(shape.repo),
+  setup: text,
+  verify: text,
+  verify_retries: required(number),
+  priority: required(oneOf(prioritySchema.options)),
+  timeout_seconds: required(number),
+  max_attempts: required(number),
+  depends_on: listOf(text),
+  start_from: text,
+
+  // Where it stands
+  rev: required(number),
+  updated_at: required(text),
+  state: required(oneOf(stateSchema.options)),
+  state_reason: oneOf(reasonSchema.options),
+  status: required(oneOf(statusSchema.options)),
+  error: text,
+  held_until: text,
+  summary: text,
+  question: shaped(shape.question),
+  interactions: listOf(embedded<Interaction>(INTERACTION_FIELDS)),
+  brief: shaped(shape.brief),
+  pin: shaped(shape.pin),
+  git: shaped(shape.git),
+  cost_usd: number,
+
+  // Identity
+  id: required(text),
+  created_at: required(text),
+  created_by: required(text),
+  schema_version: required(number),
+  position: required(text),
+  idempotency: embedded({ key: required(text), digest: required(text) }),
+  fetch_url: text,
+
+  // Queueing
+  released: flag,
+  blocked: flag,
+  resumed: flag,
+  assigned: required(embedded<AgentChoice>({ type: required(text), model: text })),
+  delivery: required(number),
+  backoff_until: text,
+  queued_at: text,
+
+  // Running
+  run: embedded<RunRecord>(RUN_FIELDS),
+  lease_renewed_at: date,
+  faults: required(number),
+  verify_retries_used: required(number),
+  failed_verify: shaped(runSchema.shape.verify),
+  open_todos: listOf(text),
+  checkpoint,
+  push_tips: listOf(text),
+  needs_cleanup: number,
+
+  // Judging
+  judging: embedded({ request: required(number), forced: required(flag) }),
+  runs_read: required(number),
+
+  // Outbox
+  outbox: listOf(outboxEntry),
+  outbox_due: date,
+  outbox_failures: number,
+  outbox_dropped: number,
+
+  operations: listOf(text),
+};
