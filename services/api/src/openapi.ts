@@ -75,13 +75,14 @@ const allowForAdditions: ZodOpenApiOverride = ({ io, jsonSchema }) => {
 };
 
 function describe(operation: Operation): ZodOpenApiOperationObject {
-  const { name, summary, path, query, headers, body } = operation;
+  const { name, summary, path, params, query, headers, body } = operation;
+  const inPath = { ...(path.includes('{id}') && { id: taskIdSchema }), ...params?.shape };
   return {
     operationId: name,
     summary,
     ...(operation.public && { security: [] }),
     requestParams: {
-      ...(path.includes('{id}') && { path: z.object({ id: taskIdSchema }) }),
+      ...(path.includes('{') && { path: z.object(inPath) }),
       ...(query && { query }),
       ...(headers && { header: headers }),
     },

@@ -9,15 +9,16 @@ import { validate } from './validate.ts';
 
 const NOTHING = z.strictObject({});
 
-export interface Operation<Query = unknown, Headers = unknown, Body = unknown, Reply = unknown> {
+export interface Operation<Query = unknown, Headers = unknown, Body = unknown, Reply = unknown, Params = unknown> {
   /** The OpenAPI operation id. */
   name: string;
-  method: 'get' | 'post' | 'put' | 'delete';
-  /** `{id}` stands for a task's id. */
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
+  /** `{id}` stands for a task's id. Any other `{name}` is a field of `params`. */
   path: string;
   summary: string;
   /** It needs no token. */
   public?: true;
+  params?: z.ZodObject & z.ZodType<Params>;
   query?: z.ZodObject & z.ZodType<Query>;
   headers?: z.ZodObject & z.ZodType<Headers>;
   body?: z.ZodType<Body>;
@@ -27,12 +28,13 @@ export interface Operation<Query = unknown, Headers = unknown, Body = unknown, R
   problems?: Record<number, string>;
 }
 
-export interface Call<Query = unknown, Headers = unknown, Body = unknown> {
+export interface Call<Query = unknown, Headers = unknown, Body = unknown, Params = unknown> {
   api: Api;
   req: Request;
   res: Response;
   /** The task that the path names, if it names one. */
   id: string;
+  params: Params;
   query: Query;
   headers: Headers;
   body: Body;
@@ -42,20 +44,21 @@ export interface Endpoint extends Operation {
   serve(api: Api, req: Request, res: Response): Promise<void>;
 }
 
-export function endpoint<Query, Headers, Body, Reply = void>(
-  operation: Operation<Query, Headers, Body, Reply>,
-  handle: (call: Call<Query, Headers, Body>) => NoInfer<Reply> | Promise<NoInfer<Reply>>,
+export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
+  operation: Operation<Query, Headers, Body, Reply, Params>,
+  handle: (call: Call<Query, Headers, Body, Params>) => NoInfer<Reply> | Promise<NoInfer<Reply>>,
 ): Endpoint {
   const { method, reply } = operation;
   async function serve(api: Api, req: Request, res: Response): Promise<void> {
     const id = taskIdOf(req);
+    const params = operation.params && validate(operation.params, req.params, 'path');
     const query = validate(operation.query ?? NOTHING, req.query, 'query');
     const headers = operation.headers && validate(operation.headers, req.headers, 'headers');
     const json = method === 'get' ? {} : await readJson(req, res);
     const body = validate<unknown>(operation.body ?? NOTHING, json, 'body');
 
     res.status(reply.status ?? 200).set('cache-control', 'no-store');
-    const call = { api, req, res, id, query, headers, body } as Call<Query, Headers, Body>;
+    const call = { api, req, res, id, params, query, headers, body } as Call<Query, Headers, Body, Params>;
     const result = await handle(call);
     if (reply.schema) res.json(result);
     else res.end();
@@ -65,7 +68,7 @@ export function endpoint<Query, Headers, Body, Reply = void>(
 
 export function mount(app: Express, api: Api, endpoints: Endpoint[]): void {
   for (const path of new Set(endpoints.map((each) => each.path))) {
-    const route = app.route(path.replace('{id}', ':id'));
+    const route = app.route(path.replace(/\{(\w+)\}/g, ':$1'));
     const here = endpoints.filter((each) => each.path === path);
     for (const each of here) route[each.method]((req, res) => each.serve(api, req, res));
 

@@ -5,7 +5,7 @@ import { type FieldError, invalid } from './problem.ts';
 export const FAULTS_SHOWN = 20;
 const FIELD_BYTES = 200;
 
-type Part = 'body' | 'query' | 'headers';
+type Part = 'body' | 'path' | 'query' | 'headers';
 type Issue = z.core.$ZodIssue;
 
 /** Throws the problem that names each field at fault: a 413 for a size limit, else a 400. */

@@ -10,7 +10,7 @@ import { logFailure } from '../log-failure.ts';
 import { placeTasks, readFleet } from './placing.ts';
 
 const FLEET_MAX_AGE_MS = 500;
-/** A busy fleet's changes is handled in batches, not with a query for each task. */
+/** Wake-ups that come this close together share their queries. */
 const GATHER_MS = 50;
 const IDLE_MS = 60_000;
 
