@@ -157,6 +157,11 @@ test('metrics count what other processes did, and read the same from any API', a
     'queue_depth{agent="codex"}': 1,
     'queue_depth{agent="shell"}': 0,
     'runners{agent="codex"}': 0,
+    'runs_total{agent="codex",outcome="incomplete",reason="runner_lost"}': 0,
+    'run_duration_seconds_bucket{agent="codex",le="+Inf"}': 0,
+    'cost_usd_total{agent="codex"}': 0,
+    'model_calls_total{result="failed"}': 0,
+    'webhooks_total{result="dropped"}': 0,
   });
   expect(during['queue_oldest_wait_seconds{agent="codex"}']).toBeGreaterThan(0);
 

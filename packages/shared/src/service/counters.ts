@@ -1,12 +1,15 @@
 // Running totals for /metrics. They are kept in MongoDB, so that any API can report all processes.
+// They are not summed from stored runs: that would read every run at each scrape, and deleting a
+// task would lower a counter, which Prometheus takes for a restart.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from './service.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Store } from '../store/connect.ts';
 import { addToCounters, readCounters } from '../store/counters.ts';
 import type { Patch } from '../task/lifecycle/events.ts';
+import { handlingOf, reasonSchema } from '../task/reasons.ts';
 import type { RunRecord } from '../task/record.ts';
-import type { Brief } from '../task/schema.ts';
+import { type Brief, briefSourceSchema, verdictSchema } from '../task/schema.ts';
 import { verdictOf } from '../task/status.ts';
 
 const PAUSE_MS = 250;
@@ -24,6 +27,7 @@ export type CounterName =
   | 'model_tokens'
   | 'webhooks';
 export type Labels = Record<string, string>;
+type Series = [CounterName, Labels];
 
 export interface Total {
   name: CounterName;
@@ -43,7 +47,7 @@ export function createCounters(store: Store, log: Logger): Counters {
   let writing: Promise<void> | undefined;
 
   async function writeAll(): Promise<void> {
-    // The rest of what one event adds goes in the same write.
+    // Yield once, so that the four counts of one ended run go in one write.
     await Promise.resolve();
     while (unwritten.size > 0) {
       const amounts = unwritten;
@@ -66,11 +70,44 @@ export function createCounters(store: Store, log: Logger): Counters {
   };
 }
 
-export async function readTotals(store: Store): Promise<Total[]> {
-  return [...(await readCounters(store))].map(([series, value]) => {
-    const [name, labels] = JSON.parse(series) as [CounterName, Labels];
+/**
+ * Every series that can be counted for these agents, at 0 until it is. Prometheus sees no increase
+ * in a series that first appears at 1, so an alert would miss the first failure.
+ */
+export async function readTotals(store: Store, agents: string[]): Promise<Total[]> {
+  const zeros = knownSeries(agents).map((series) => [JSON.stringify(series), 0] as const);
+  return [...new Map([...zeros, ...(await readCounters(store))])].map(([series, value]) => {
+    const [name, labels] = JSON.parse(series) as Series;
     return { name, labels, value };
   });
+}
+
+/** Labels are in the order in which `add` is given them, since their JSON is the stored key. */
+function knownSeries(agents: string[]): Series[] {
+  const reasons = reasonSchema.options.filter(
+    (reason) => reason === 'cancelled' || handlingOf(reason) !== 'explain',
+  );
+  return [
+    ...combinations('runs', { agent: agents, outcome: ['completed', 'question'], reason: [''] }),
+    ...combinations('runs', { agent: agents, outcome: ['failed', 'incomplete'], reason: reasons }),
+    ...combinations('run_seconds', { agent: agents }),
+    ...combinations('cost_usd', { agent: agents }),
+    ...combinations('verdicts', {
+      source: briefSourceSchema.options,
+      status: verdictSchema.options,
+    }),
+    ...combinations('model_calls', { result: ['ok', 'failed'] }),
+    ...combinations('model_tokens', { kind: ['input', 'output'] }),
+    ...combinations('webhooks', { result: ['delivered', 'failed', 'dropped'] }),
+  ];
+}
+
+function combinations(name: CounterName, choices: Record<string, string[]>): Series[] {
+  let all: Labels[] = [{}];
+  for (const [label, values] of Object.entries(choices)) {
+    all = all.flatMap((labels) => values.map((value) => ({ ...labels, [label]: value })));
+  }
+  return all.map((labels) => [name, labels]);
 }
 
 /** Counts the run that a saved change ended, and the brief that it stored. */

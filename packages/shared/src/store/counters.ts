@@ -1,6 +1,6 @@
 import type { Store } from './connect.ts';
 
-/** By series. It is not repeated: an increment whose reply was lost would count twice. */
+/** Adds each amount to its series. It is never retried, since a lost reply would then count twice. */
 export async function addToCounters(store: Store, amounts: Map<string, number>): Promise<void> {
   const writes = [...amounts].map(([_id, value]) => ({
     updateOne: { filter: { _id }, update: { $inc: { value } }, upsert: true },

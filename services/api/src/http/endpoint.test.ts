@@ -27,7 +27,9 @@ test("a path's parameters are checked, handed to the route and documented", asyn
   const server = app.use(replyWithProblem(createLogger('api', 'error'))).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const get = async (name: string) =>
-    (await fetch(`http://127.0.0.1:${(server.address() as AddressInfo).port}/things/${name}`)).json();
+    (
+      await fetch(`http://127.0.0.1:${(server.address() as AddressInfo).port}/things/${name}`)
+    ).json();
   try {
     expect(await get('a%20b')).toBe('a b');
     expect(await get('too-long')).toMatchObject({ status: 400, errors: [{ field: 'name' }] });

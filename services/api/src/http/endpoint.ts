@@ -9,7 +9,13 @@ import { validate } from './validate.ts';
 
 const NOTHING = z.strictObject({});
 
-export interface Operation<Query = unknown, Headers = unknown, Body = unknown, Reply = unknown, Params = unknown> {
+export interface Operation<
+  Query = unknown,
+  Headers = unknown,
+  Body = unknown,
+  Reply = unknown,
+  Params = unknown,
+> {
   /** The OpenAPI operation id. */
   name: string;
   method: 'get' | 'post' | 'put' | 'patch' | 'delete';
@@ -58,7 +64,12 @@ export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
     const body = validate<unknown>(operation.body ?? NOTHING, json, 'body');
 
     res.status(reply.status ?? 200).set('cache-control', 'no-store');
-    const call = { api, req, res, id, params, query, headers, body } as Call<Query, Headers, Body, Params>;
+    const call = { api, req, res, id, params, query, headers, body } as Call<
+      Query,
+      Headers,
+      Body,
+      Params
+    >;
     const result = await handle(call);
     if (reply.schema) res.json(result);
     else res.end();

@@ -10,16 +10,16 @@ import {
 import type { Runner } from '@debrief/shared/task';
 import type { AgentCatalog } from '../fleet/agents.ts';
 import { describeRunners } from '../fleet/runners.ts';
-import { Exposition, type Sample } from './exposition.ts';
+import { counter, gauge, render, runDurations, type Sample } from './exposition.ts';
 
 export async function readMetrics(store: Store, catalog: AgentCatalog): Promise<string> {
-  const [counts, queues, runners, holds, totals, types] = await Promise.all([
+  const types = await catalog.list();
+  const [counts, queues, runners, holds, totals] = await Promise.all([
     countByStatus(store),
     measureQueues(store),
     describeRunners(store),
     listHoldsInForce(store),
-    readTotals(store),
-    catalog.list(),
+    readTotals(store, [...types.keys()]),
   ]);
   const byAgent = (measure: (agent: string) => number): Sample[] =>
     [...types.keys()].map((agent) => ({ labels: { agent }, value: measure(agent) }));
@@ -40,22 +40,22 @@ export async function readMetrics(store: Store, catalog: AgentCatalog): Promise<
   const busy = overRunners((runner, agent) => runner.busy[agent] ?? 0);
   const held = byAgent((type) => holds.filter(({ agent }) => agent === type).length);
 
-  return new Exposition()
-    .gauge('tasks', 'Tasks, by status.', tasks)
-    .gauge('queue_depth', 'Queued tasks.', depths)
-    .gauge('queue_oldest_wait_seconds', 'The longest wait of a queued task.', waits)
-    .gauge('runners', 'Live runners that offer the agent.', live)
-    .gauge('slots', 'Slots on live runners.', slots)
-    .gauge('slots_busy', 'Slots in use.', busy)
-    .gauge('holds', 'Holds in force.', held)
-    .counter('runs_total', 'Ended runs, by outcome.', total('runs'))
-    .runDurations(total('runs_within'), total('run_seconds'))
-    .counter('cost_usd_total', 'Cost that agents reported.', total('cost_usd'))
-    .counter('verdicts_total', 'Stored briefs, by source.', total('verdicts'))
-    .counter('model_calls_total', 'Verdicts asked of the model.', total('model_calls'))
-    .counter('model_tokens_total', 'Tokens spent on verdicts.', total('model_tokens'))
-    .counter('webhooks_total', 'Webhooks delivered, failed and dropped.', total('webhooks'))
-    .render();
+  return render([
+    gauge('tasks', 'Tasks, by status.', tasks),
+    gauge('queue_depth', 'Queued tasks.', depths),
+    gauge('queue_oldest_wait_seconds', 'The longest wait of a queued task.', waits),
+    gauge('runners', 'Live runners that offer the agent.', live),
+    gauge('slots', 'Slots on live runners.', slots),
+    gauge('slots_busy', 'Slots in use.', busy),
+    gauge('holds', 'Holds in force.', held),
+    counter('runs_total', 'Ended runs, by outcome.', total('runs')),
+    runDurations(total('runs_within'), total('run_seconds')),
+    counter('cost_usd_total', 'Cost that agents reported.', total('cost_usd')),
+    counter('verdicts_total', 'Stored briefs, by source.', total('verdicts')),
+    counter('model_calls_total', 'Verdicts asked of the model.', total('model_calls')),
+    counter('model_tokens_total', 'Tokens spent on verdicts.', total('model_tokens')),
+    counter('webhooks_total', 'Webhooks delivered, failed and dropped.', total('webhooks')),
+  ]);
 }
 
 function secondsSince(time?: string): number {
