@@ -8,7 +8,7 @@ import {
   type Verdict,
   verdictOf,
 } from '@debrief/shared/task';
-import { type LogFile, UNKNOWN_TIME } from '@debrief/transcript';
+import { evidenceIn, type LogFile, UNKNOWN_TIME } from '@debrief/transcript';
 import { type JudgeOptions, judge } from '@debrief/summarizer/judge';
 import {
   cost,
@@ -45,7 +45,8 @@ export async function reportOn(
 ): Promise<Report> {
   const { ending, interactions, summary, usage } = reading;
   const instructions = given ?? reading.instructions ?? '';
-  const brief = await judge({ instructions, interactions, reading, ending, evidence: {} }, judging);
+  const evidence = evidenceIn(reading);
+  const brief = await judge({ instructions, interactions, reading, ending, evidence }, judging);
   return {
     file,
     format,

@@ -41,8 +41,8 @@ describe('without asking the model', () => {
 });
 
 describe.each([
-  ['an open to-do item', caseOf(FINISHED, { reading: { open_todos: ['Write tests'] } })],
-  ['a denied tool', caseOf(FINISHED, { reading: { denied_tools: ['Bash'] } })],
+  ['an open to-do item', caseOf(FINISHED, { evidence: { open_todos: ['Write tests'] } })],
+  ['a denied tool', caseOf(FINISHED, { evidence: { denied_tools: ['Bash'] } })],
   ['an unfinished ending', caseOf('Outcome: finished\n## Summary\nTwo tests still fail.')],
 ])('"finished" with %s', (_, input) => {
   test('goes to the model', async () => {
@@ -139,7 +139,7 @@ test('a brief stays small, however much the agent and the model write', async ()
   const list = Array.from({ length: 500 }, () => long);
   const input = caseOf(long, {
     instructions: long,
-    reading: { open_todos: list, denied_tools: list },
+    evidence: { open_todos: list, denied_tools: list },
   });
   const reply = modelReply({ goal: long, currentState: long, nextStep: long, blockedOn: long });
   const brief = await judge(input, { model: replying(reply) });

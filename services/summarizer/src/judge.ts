@@ -1,14 +1,18 @@
 import { messageOf } from '@debrief/shared/util';
-import { type Brief, briefFromFacts } from '@debrief/shared/task';
-import { evidenceOf, goalOf, toBrief } from './brief.ts';
-import type { Case, Finding } from './case.ts';
-import { findByAgent } from './declared.ts';
+import { type Brief, briefFromFacts, type Finding, toBrief } from '@debrief/shared/task';
+import { type Case, goalOf, shortEvidenceOf } from './case.ts';
 import type { Model } from './models/model.ts';
 import { buildRequest } from './prompt.ts';
 import { parseReply } from './reply.ts';
 import { findByRules } from './rules/rules.ts';
 
 export type { Case };
+
+const DECLARED_REASONS = {
+  finished: 'The agent reported that it finished, and nothing casts doubt on that.',
+  unfinished: 'The agent reported that the work is unfinished.',
+  blocked: 'The agent reported that it is blocked.',
+};
 
 export interface JudgeOptions {
   model?: Model;
@@ -18,17 +22,28 @@ export interface JudgeOptions {
   signal?: AbortSignal;
 }
 
-/** Facts, then the agent's word, then the model, then the rules. It never rejects. */
+/**
+ * The first of these to have an answer decides: the facts, the agent's `Outcome:` line, the model,
+ * the rules. It never rejects: when the model fails, the rules decide.
+ */
 export async function judge(input: Case, options: JudgeOptions): Promise<Brief> {
-  const facts = briefFromFacts(goalOf(input), input.ending, evidenceOf(input));
-  if (facts) return toBrief(input, facts);
+  const goal = goalOf(input);
+  const evidence = shortEvidenceOf(input);
+  const facts = briefFromFacts(goal, input.ending, evidence);
+  if (facts) return facts;
 
   const { model, always, signal } = options;
   const rules = findByRules(input);
   const agent = model && always ? undefined : findByAgent(input, rules);
-  if (agent) return toBrief(input, agent);
+  const finding = agent ?? (model ? await findByModel(input, model, rules, signal) : rules);
+  return toBrief(finding, goal, evidence);
+}
 
-  return toBrief(input, model ? await findByModel(input, model, rules, signal) : rules);
+/** "Unfinished" and "blocked" are always believed, but "finished" only if the rules agree. */
+function findByAgent({ reading }: Case, rules: Finding): Finding | undefined {
+  const { declared } = reading;
+  if (!declared || (declared.outcome === 'finished' && !rules.finished)) return undefined;
+  return { ...rules, source: 'agent', reason: DECLARED_REASONS[declared.outcome] };
 }
 
 async function findByModel(

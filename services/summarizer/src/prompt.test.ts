@@ -20,8 +20,7 @@ test('the model sees the instructions, interactions, evidence and previous step'
   const { prompt } = buildRequest(
     caseOf('The last word.', {
       interactions: [{ type: 'follow_up', content: 'Also as PDF.', timestamp }],
-      reading: { open_todos: ['Write tests'], denied_tools: ['WebFetch'] },
-      evidence: { verify: { command: 'make check', exit_code: 0, output: '' } },
+      evidence: { open_todos: ['Write tests'], denied_tools: ['WebFetch'], verify: { command: 'make check', exit_code: 0, output: '' } },
       previous: await judge(caseOf('Outcome: unfinished - the header row'), {}),
     }),
   );
@@ -51,8 +50,8 @@ test('a huge case keeps its ends, in whole characters, within a fixed size', () 
       reading: {
         last_message: long('THE END'),
         summary: long('!'),
-        open_todos: Array(99).fill(long('')),
       },
+      evidence: { open_todos: Array(99).fill(long('')) },
     }),
   );
   expect(system.length + prompt.length).toBeLessThan(24_000);

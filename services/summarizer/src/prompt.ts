@@ -1,6 +1,5 @@
 import { cutText, type Interaction, stageSchema } from '@debrief/shared/task';
-import { evidenceOf } from './brief.ts';
-import type { Case } from './case.ts';
+import { type Case, shortEvidenceOf } from './case.ts';
 import type { ModelRequest } from './models/model.ts';
 
 /** In characters. With the fixed text they keep a request under 24,000. */
@@ -88,7 +87,7 @@ function describeInteractions(interactions: Interaction[]): string {
 }
 
 function describeEvidence(input: Case): string {
-  const { open_todos = [], denied_tools = [], verify } = evidenceOf(input);
+  const { open_todos = [], denied_tools = [], verify } = shortEvidenceOf(input);
   const lines = [
     ...(verify ? [`The check \`${verify.command}\` exited with ${verify.exit_code}.`] : []),
     ...denied_tools.map((tool) => `The agent was denied a tool: ${tool}`),

@@ -1,6 +1,5 @@
-import { stageSchema } from '@debrief/shared/task';
+import { type Finding, stageSchema } from '@debrief/shared/task';
 import { z } from 'zod';
-import type { Finding } from './case.ts';
 import { findJsonObjects } from './json.ts';
 
 const NOTHING =

@@ -46,8 +46,7 @@ async function reachVerdict(
     {
       instructions: task.instructions,
       interactions: task.interactions ?? [],
-      // The run's evidence also has the items that were left open before a question.
-      reading: { ...reading, open_todos: task.run?.evidence?.open_todos ?? [] },
+      reading,
       // The lifecycle itself writes the brief for every other ending.
       ending: { outcome: 'completed' },
       evidence: task.run?.evidence ?? {},

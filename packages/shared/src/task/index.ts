@@ -8,13 +8,12 @@ export {
   type Format,
   formatSchema,
 } from './agents.ts';
-export { roundCost } from './cost.ts';
+export { briefFromFacts, type Finding, shortenField, toBrief } from './brief.ts';
 export { newTask, overrideAgent } from './create.ts';
 export { type Asked, type Ending, type Failure, questionText, toQuestion } from './ending.ts';
-export { briefFromFacts } from './facts.ts';
 export type { Judgement, TaskEvent } from './lifecycle/events.ts';
 export { needsVerdict } from './lifecycle/judging.ts';
-export { byteLength, CUT_MARK, cutText, firstLine, formatBytes, LIMITS } from './limits.ts';
+export { byteLength, CUT_MARK, cutText, firstLine, formatBytes, LIMITS, roundCost } from './limits.ts';
 export { isHoldReason, type Reason } from './reasons.ts';
 export {
   branchOf,

@@ -41,3 +41,8 @@ export function firstLine(text: string, limit = 200): string {
   const [line = ''] = text.trimStart().split(/[\r\n]/, 1);
   return cutText(line.trimEnd(), limit, '…');
 }
+
+/** Costs of 0.1 and 0.2 would otherwise add up to 0.30000000000000004. */
+export function roundCost(usd: number): number {
+  return Math.round(usd * 1e9) / 1e9;
+}

@@ -1,5 +1,5 @@
-import { firstLine } from '@debrief/shared/task';
-import type { Case, Finding } from '../case.ts';
+import { type Finding, firstLine } from '@debrief/shared/task';
+import type { Case } from '../case.ts';
 import { CUES, type Cue } from './cues.ts';
 import { findOmission } from './omission.ts';
 import { closingOf, reportOf, type Sentence, sentencesOf, wordsOf } from './sentences.ts';
@@ -22,7 +22,7 @@ export function findByRules(input: Case): Finding {
   const objection =
     inDeclaration(reading) ??
     inEnding(scopesOf(reading.last_message, sentences), traits) ??
-    inEvidence(reading) ??
+    inEvidence(input) ??
     inRequest(input, sentences, traits);
   return {
     current_state: reading.summary ?? stateOf(sentences),
@@ -70,9 +70,9 @@ function mayBeOwed({ words, heading }: Sentence): boolean {
   return ![words, heading].some((text) => OFFER.test(text) || ASIDE.test(text));
 }
 
-function inEvidence(reading: Case['reading']): Objection | undefined {
-  const [todo] = reading.open_todos;
-  const [tool] = reading.denied_tools;
+function inEvidence({ evidence, reading }: Case): Objection | undefined {
+  const [todo] = evidence.open_todos ?? [];
+  const [tool] = evidence.denied_tools ?? [];
   if (todo) {
     const reason = `The agent's to-do list has an open item: “${firstLine(todo, QUOTE_BYTES)}”`;
     return { reason, next_step: todo };

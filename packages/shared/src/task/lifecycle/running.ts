@@ -1,8 +1,7 @@
 // Steps of a run. Each is fenced: only the run that holds the lease can take it.
-import { roundCost } from '../cost.ts';
+import { briefFromFacts } from '../brief.ts';
 import { type Asked, type Failure, toQuestion } from '../ending.ts';
-import { briefFromFacts } from '../facts.ts';
-import { cutText } from '../limits.ts';
+import { cutText, roundCost } from '../limits.ts';
 import { handlingOf, retryDelayMs } from '../reasons.ts';
 import {
   branchOf,
@@ -75,7 +74,7 @@ export function runEnded(task: TaskRecord, event: EventOf<'run_ended'>, now: Dat
     ...(result.cost_usd !== undefined && {
       cost_usd: roundCost((task.cost_usd ?? 0) + result.cost_usd),
     }),
-    ...(result.exit_code !== undefined && { open_todos: todosOwed(result) }),
+    ...(result.exit_code !== undefined && { open_todos: todosForNextRun(result) }),
     ...nextState(task, run, result, now),
   };
 }
@@ -172,7 +171,7 @@ function retryAfter(
 }
 
 /** Once a run has completed, its verdict has weighed them. */
-function todosOwed({ ending, evidence }: RunResult): string[] | undefined {
+function todosForNextRun({ ending, evidence }: RunResult): string[] | undefined {
   return ending.outcome === 'completed' ? undefined : evidence?.open_todos;
 }
 
