@@ -1,4 +1,6 @@
-/** Each try may scan to the end of the text, so their number is what keeps the search linear. */
+/**
+ * Each try may scan to the end of the text, so their number is capped to keep the search linear.
+ */
 const MAX_TRIES = 50;
 
 /** The JSON objects in a text, whatever fences or prose stand around them. */

@@ -70,12 +70,12 @@ function describeCase(input: Case): string {
     earlier_summary: last_message.includes(summary) ? '' : bothEnds(summary, ROOM.summary),
     last_message: endOf(last_message, ROOM.end) || '(The agent wrote nothing.)',
   });
-  // The material must not be able to close its own section, or open another.
+  // An agent that writes `</last_message>` must not be able to close its section and open another.
   const ownTag = new RegExp(`<(?=/?(?:${sections.map(([tag]) => tag).join('|')})\\b)`, 'gi');
   const tagged = sections
     .filter(([, body]) => body)
     .map(([tag, body]) => `<${tag}>\n${body.replace(ownTag, '‹')}\n</${tag}>`);
-  // Through UTF-8 and back, since providers refuse half of a character that a cut split.
+  // A cut may split an emoji, and providers refuse the half. A trip through UTF-8 replaces it.
   return Buffer.from(tagged.join('\n\n')).toString();
 }
 

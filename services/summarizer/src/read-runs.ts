@@ -1,5 +1,5 @@
-import { getRun, readOutput, saveEndedRun, type Store } from '@debrief/shared/store';
-import { holdsLease, needsVerdict, type RunRecord, type TaskRecord } from '@debrief/shared/task';
+import { getRun, readOutput, type Store } from '@debrief/shared/store';
+import { holdsLease, type Judgement, needsVerdict, type RunRecord, type TaskRecord } from '@debrief/shared/task';
 import { createReader, type Reading } from '@debrief/transcript';
 
 export interface RunsRead {
@@ -7,11 +7,10 @@ export interface RunsRead {
   run_number: number;
   /** That run's, if it was read. */
   reading?: Reading;
-  /** From the latest run that wrote one. */
-  summary?: string;
+  summaries: Judgement['summaries'];
 }
 
-/** Reads each ended run that has not been read, and stores its summary with it. */
+/** Reads the output of each ended run that has not been read yet. */
 export async function readRuns(
   store: Store,
   task: TaskRecord,
@@ -21,14 +20,13 @@ export async function readRuns(
   // Re-summarize asks for a verdict on a run that has been read before.
   const first = Math.min(task.runs_read + 1, needsVerdict(task) ? latest : latest + 1);
 
-  const read: RunsRead = { run_number: latest };
+  const read: RunsRead = { run_number: latest, summaries: [] };
   for (let number = first; number <= latest; number++) {
     const run = await getRun(store, task, number);
     if (!run) continue;
     read.reading = await readRun(store, task.id, run, signal);
     const { summary } = read.reading;
-    await saveEndedRun(store, task.id, { ...run, summary });
-    read.summary = summary ?? read.summary;
+    if (summary) read.summaries.push({ run_number: number, summary });
   }
   return read;
 }

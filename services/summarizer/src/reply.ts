@@ -23,7 +23,7 @@ const textSchema = z.unknown().transform(toText).optional();
 const wordSchema = z.string().trim().toLowerCase();
 const spelledBoolean = z.stringbool({ truthy: ['true', 'yes'], falsy: ['false', 'no'] });
 
-/** Keys are folded, so that `blocked_on` is not overlooked for want of `blockedOn`. */
+/** Keys are normalized, so that `blocked_on` is read as `blockedOn`. */
 const replySchema = z.object({
   goal: textSchema,
   currentstate: textSchema,
@@ -39,7 +39,7 @@ export function parseReply(text: string): Finding | undefined {
   // Reasoning models on compatible servers put their drafts before this tag.
   const answer = text.split('</think>').at(-1) ?? '';
   const findings = findJsonObjects(answer).flatMap((object) => toFinding(readKeys(object)) ?? []);
-  // Where a reply contradicts itself, a false done would cost more.
+  // If a reply holds several verdicts, one that is not done wins: a false done costs more.
   return findings.findLast(({ finished }) => !finished) ?? findings.at(-1);
 }
 

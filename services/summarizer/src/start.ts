@@ -11,7 +11,7 @@ import { Semaphore } from 'async-mutex';
 import { judgeOptionsFrom } from './settings.ts';
 import { type Summarizer, summarize } from './summarize.ts';
 
-/** Only reading takes a slot. A job that waits for the model holds none, and so holds nobody up. */
+/** How many tasks' logs are read at once. A job frees its slot before it calls the model. */
 const READING_SLOTS = 16;
 
 export async function start(env: Env): Promise<Service> {
@@ -30,7 +30,7 @@ export async function start(env: Env): Promise<Service> {
     SUMMARIES_QUEUE,
     ({ data }) =>
       summarize(summarizer, summaryJobSchema.parse(data)).catch((error: unknown) => {
-        // The task still owes this job, so the sweep sends it again.
+        // At shutdown the job may fail quietly: the API's sweep sees it missing and adds it again.
         if (!signal.aborted) throw error;
       }),
     { connection, concurrency: Number.MAX_SAFE_INTEGER, leaseMs, log },

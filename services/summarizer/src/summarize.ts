@@ -16,7 +16,10 @@ export interface Summarizer {
   signal: AbortSignal;
 }
 
-/** One summary job: read what the task's ended runs wrote and, if one is owed, reach a verdict. */
+/**
+ * One summary job: reads the task's ended runs, and judges the last if the task is waiting for
+ * that.
+ */
 export async function summarize(
   summarizer: Summarizer,
   { task: id, request }: { task: string; request: number },
@@ -25,15 +28,15 @@ export async function summarize(
   const read = await slots.runExclusive(async () => {
     signal.throwIfAborted();
     const task = await getTask(backend.store, id);
-    // A later request covers whatever this one would have read.
+    // Another run has ended since, or someone pressed Re-summarize. That job reads these runs too.
     if (task?.judging?.request !== request) return undefined;
     return { task, ...(await readRuns(backend.store, task, signal)) };
   });
   if (!read) return;
 
-  const { task, run_number, summary, reading } = read;
+  const { task, run_number, summaries, reading } = read;
   const verdict = reading && needsVerdict(task) && (await reachVerdict(summarizer, task, reading));
-  const judgement = { request, run_number, summary, ...verdict };
+  const judgement = { request, run_number, summaries, ...verdict };
   await advance(backend, task, { type: 'judged', judgement });
 }
 
@@ -47,7 +50,7 @@ async function reachVerdict(
       instructions: task.instructions,
       interactions: task.interactions ?? [],
       reading,
-      // The lifecycle itself writes the brief for every other ending.
+      // Only a completed run needs a verdict: a question or a failure got its brief when it ended.
       ending: { outcome: 'completed' },
       evidence: task.run?.evidence ?? {},
       previous: task.brief,
@@ -55,7 +58,8 @@ async function reachVerdict(
     { model: options.model, always: options.always || task.judging?.forced, signal },
   );
   if (brief.model_error) {
-    // A call that the shutdown cut short is made again, not replaced by a guess.
+    // If a shutdown aborted the model call, fail the job so that it runs again. The rules' guess
+    // would otherwise be stored for good.
     signal.throwIfAborted();
     const fields = { task: task.id, run: task.run?.id, cause: brief.model_error };
     backend.log.warn(fields, 'the model failed, so the rules decided');

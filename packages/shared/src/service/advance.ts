@@ -1,8 +1,10 @@
-// Transition, save, enqueue, wake. The save is the commit point; the rest can be done again.
+// Every change to a task goes through here: decide it with `transition`, save it, queue the jobs
+// that it needs, and wake the listeners. Only the save must succeed. If the process dies just after
+// it, the sweep adds the missing jobs, and listeners find the change by polling.
 import type { Backend } from './backend.ts';
 import { countChange } from './counters.ts';
 import { jobsOwed } from '../queue/jobs.ts';
-import { saveEndedRun } from '../store/runs.ts';
+import { archiveRuns } from '../store/runs.ts';
 import { getTask, insertTask, saveChange } from '../store/tasks.ts';
 import type { Refusal, TaskEvent } from '../task/lifecycle/events.ts';
 import { applyChange, transition } from '../task/lifecycle.ts';
@@ -39,7 +41,7 @@ export async function advance(
   }
 }
 
-/** For an event that was decided from this very revision. Returns nothing if it has changed. */
+/** Applies the event only if the task is still at the revision given. Returns nothing otherwise. */
 export async function advanceIfUnchanged(
   backend: Backend,
   task: TaskRecord,
@@ -49,10 +51,12 @@ export async function advanceIfUnchanged(
   const change = transition(task, event, new Date());
   if ('refused' in change) return { task, refusal: change };
 
-  if (event.type === 'claimed' && task.run && task.runs_read < task.run.number) {
-    await saveEndedRun(store, task.id, task.run);
-  }
-  // A renewal does not raise `rev`, and must still be able to save its lease.
+  // Before the save, since a claim replaces `task.run`, and a judgement marks its summary as read.
+  if (event.type === 'claimed') await archiveRuns(store, task);
+  if (event.type === 'judged') await archiveRuns(store, task, event.judgement.summaries);
+
+  // Renewing a lease does not raise `rev`. Without this guard, a runner that renewed just after the
+  // sweep read the task would still lose its lease.
   const guard =
     event.type === 'lease_expired' ? { lease_renewed_at: task.lease_renewed_at } : undefined;
   if (!(await saveChange(store, task, change, guard))) return undefined;

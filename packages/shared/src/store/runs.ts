@@ -1,17 +1,33 @@
-// A task carries its latest run, so that one write ends the run and moves the task. It is copied
-// here once it has ended: by the summarizer, or at the latest before the next claim replaces it.
-import { type RunRecord, SCHEMA_VERSION, type TaskRecord } from '../task/record.ts';
+// A task carries its latest run, so that one write both ends the run and moves the task. Earlier
+// runs, and every run's summary, are in the `runs` collection. Only `advance` writes to it.
+import type { Judgement } from '../task/lifecycle/events.ts';
+import { holdsLease, type RunRecord, SCHEMA_VERSION, type TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
 import { keyOf, under } from './models.ts';
 
 type WithRun = Pick<TaskRecord, 'id' | 'run'>;
 
-/** A run without a summary leaves a stored one as it is. */
-export async function saveEndedRun(store: Store, task: string, run: RunRecord): Promise<void> {
-  const $set = { ...run, schema_version: SCHEMA_VERSION };
-  await store.persist(() =>
-    store.runs.updateOne({ _id: keyOf(task, run.number) }, { $set }, { upsert: true }),
-  );
+/**
+ * Copies the task's latest run to `runs` if it has ended, and sets each summary on its run. It can
+ * be repeated. A run up to `runs_read` has been copied already.
+ */
+export async function archiveRuns(
+  store: Store,
+  task: TaskRecord,
+  summaries: Judgement['summaries'] = [],
+): Promise<void> {
+  const { id, run } = task;
+  if (run && !holdsLease(task) && run.number > task.runs_read) {
+    const $set = { ...run, schema_version: SCHEMA_VERSION };
+    await store.persist(() =>
+      store.runs.updateOne({ _id: keyOf(id, run.number) }, { $set }, { upsert: true }),
+    );
+  }
+  for (const { run_number, summary } of summaries) {
+    await store.persist(() =>
+      store.runs.updateOne({ _id: keyOf(id, run_number) }, { $set: { summary } }),
+    );
+  }
 }
 
 /** Oldest first, with the one in progress. */

@@ -49,7 +49,7 @@ const judge =
       request: task.judging?.request ?? 0,
       run_number: task.run?.number ?? 0,
       brief: verdict,
-      summary,
+      summaries: summary ? [{ run_number: task.run?.number ?? 0, summary }] : [],
       question,
     },
   });

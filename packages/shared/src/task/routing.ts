@@ -39,7 +39,7 @@ export function reviewDependencies(
   return { type: 'waiting', wait: { reason: 'dependency', error, blocked: true } };
 }
 
-/** In order of preference. A fallback that has the conversation keeps it while it can. */
+/** In order of preference. A fallback agent that already has the conversation goes first. */
 function choicesOf({ agent, assigned, checkpoint }: Queued): AgentChoice[] {
   const listed = [{ type: agent.type, model: agent.model }, ...(agent.fallback ?? [])];
   return checkpoint?.conversation?.agent === assigned.type ? [assigned, ...listed] : listed;
@@ -62,6 +62,6 @@ function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet): Wait {
     return { reason: 'no_runner', error };
   }
   const { reason, error, until } = hold;
-  const metIt = task.run?.reason === reason;
-  return { reason, error, held_until: until, blocked: metIt && reason !== 'rate_limit' };
+  const ownRunHitIt = task.run?.reason === reason;
+  return { reason, error, held_until: until, blocked: ownRunHitIt && reason !== 'rate_limit' };
 }

@@ -13,7 +13,7 @@ export function verdictOf(brief: Brief): Verdict {
   return brief.finished ? 'done' : 'waiting_on_you';
 }
 
-/** A pin overrides everything but work in progress; then the state decides, then the brief. */
+/** A working task shows as working. Otherwise a pin decides, then the state, then the brief. */
 export function statusOf(task: Standing): Status {
   const status = unpinnedStatus(task);
   return status === 'working' ? status : (task.pin?.status ?? status);

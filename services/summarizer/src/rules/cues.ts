@@ -23,7 +23,7 @@ export interface Cue {
    */
   scope: 'last' | 'sign-off' | 'closing' | 'both ends' | 'anywhere';
   pattern: RegExp;
-  /** Clears the sentence that matched. */
+  /** A sentence that also matches this does not count. */
   except?: RegExp;
   given?: (keyof Traits)[];
   /** The work waits on someone other than the user. */

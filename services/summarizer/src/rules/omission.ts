@@ -7,7 +7,7 @@ const FILLER =
 const ORDER = /^(?:also |then )?(?:add|write|create|implement|update|document|fix|remove|delete)\b/;
 const NAME = /^(?!Also|Then|Please)[A-Z]\w+/;
 const LIST_ITEM = /^(?:the |an? )?\w+\W?$/;
-/** A limit on how to work is met by doing nothing, so there is nothing to report. */
+/** A constraint such as "do not touch the tests" needs no mention in the report. */
 const CONSTRAINT = /^(?:but |please )?(?:keep|leave|avoid|never|do not|don't|without)\b/i;
 const COVERS_ALL = /\b(?:both|all (?:two|three|four|five|of them))\b/;
 
@@ -40,7 +40,10 @@ function findSilentExtra(parts: string[], text: string): string | undefined {
   });
 }
 
-/** Silence counts only after a part that is mentioned: otherwise the whole may be paraphrased. */
+/**
+ * A part counts as left out only if an earlier part is mentioned. If none is, the report may just
+ * use other words.
+ */
 function findSilentPart(parts: string[], text: string): string | undefined {
   if (COVERS_ALL.test(text)) return undefined;
   const mentioned = (part: string): boolean =>
@@ -48,7 +51,7 @@ function findSilentPart(parts: string[], text: string): string | undefined {
   const first = parts.findIndex(mentioned);
   if (first < 0) return undefined;
   return parts.slice(first).find((part) => {
-    // A name is not paraphrased.
+    // Reports repeat a name such as "Safari" exactly, so its absence is enough.
     const [name] = part === parts[0] ? [] : (NAME.exec(part) ?? []);
     if (name) return !text.includes(name.toLowerCase().slice(0, STEM));
     const { length } = keywordsOf(part);

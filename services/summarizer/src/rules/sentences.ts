@@ -43,7 +43,7 @@ export function sentencesOf(message: string): Sentence[] {
   });
 }
 
-/** Further up, a long report tells what was wrong; here it tells how things stand. */
+/** The start of a long report describes the old problem. Only its end says how things stand now. */
 export function closingOf(sentences: Sentence[]): Sentence[] {
   let length = 0;
   const before = sentences.findLastIndex(({ words }) => {

@@ -14,7 +14,7 @@ export function findMissedTarget(request: string, ending: string): string | unde
   const reported = figuresIn(ending);
   const meets = ({ value, unit }: Figure): boolean =>
     unit === target.unit && (ceiling ? value <= target.value : value >= target.value);
-  // A lone figure may be where the work began, with the result in another unit.
+  // A single figure may be the starting point ("it took 900 ms"), with the result in another unit.
   const comparable = reported.filter(({ unit }) => unit === target.unit);
   return comparable.length > 1 && !reported.some(meets) ? target.text : undefined;
 }

@@ -20,14 +20,16 @@ const STAND_IN_ASKED =
 
 /** What is true of the request and the ending as a whole. A cue may depend on any of it. */
 export interface Traits {
-  /** Where an answer was asked for, what is wrong or missing is a finding. */
+  /** When the request is a question, "the tests are missing" is the answer, not unfinished work. */
   changeAsked: boolean;
   deliveryAsked: boolean;
   /** The request does not itself speak of stubs, mocks or skipping. */
   realThingAsked: boolean;
   /** There is no `Outcome:` line, which would outweigh the weaker cues. */
   undeclared: boolean;
-  /** A long report has caveats as a matter of course. In a short one they are the news. */
+  /**
+   * Most long reports have a caveat or two. In a short one, the caveat is usually the main point.
+   */
   short: boolean;
   noSuccess: boolean;
   noWorkReported: boolean;

@@ -31,7 +31,7 @@ export function answered(task: TaskRecord, { answer, by }: EventOf<'answered'>, 
   const append: Interaction[] = [
     { type: 'answer', ...reply, timestamp, tool_use_id: question.id, by },
   ];
-  // A prose question is only a reading of the ending, so it enters the history once it is answered.
+  // A question found in prose is only a guess, so it enters the history once someone answers it.
   if (question.source === 'prose') {
     const { ended_at = timestamp, agent } = task.run ?? {};
     append.unshift({

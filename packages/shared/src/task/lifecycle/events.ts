@@ -18,7 +18,8 @@ export interface Judgement {
   request: number;
   /** The latest run that was read. The brief is about this one. */
   run_number: number;
-  summary?: string;
+  /** Of the runs that were read and wrote one, oldest first. The last becomes the task's. */
+  summaries: { run_number: number; summary: string }[];
   brief?: Brief;
   /** What the ending asks in prose. It is opened only if the verdict is `waiting_on_you`. */
   question?: Asked;
@@ -48,7 +49,7 @@ export interface Refusal {
     | 'question_not_open'
     | 'answer_mismatch'
     | 'interactions_limit'
-    /** From a job or a run that has been overtaken. */
+    /** From an outdated job, or from a run that has lost its lease. */
     | 'stale'
     /** The task is already as the event would leave it. */
     | 'unchanged';

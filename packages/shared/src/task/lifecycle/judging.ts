@@ -6,7 +6,9 @@ import { type EventOf, type Patch, refuse, STALE, type Step } from './events.ts'
 import { explain } from './queueing.ts';
 import { openQuestion } from './running.ts';
 
-/** Whether the owed summary job must also reach a verdict. In other states the facts have one. */
+/**
+ * Whether the summary job must also judge. A failed or asking task got its brief from the facts.
+ */
 export function needsVerdict(task: Pick<TaskRecord, 'state' | 'judging'>): boolean {
   return (
     task.state === 'summarizing' || (task.state === 'completed' && task.judging?.forced === true)
@@ -14,10 +16,11 @@ export function needsVerdict(task: Pick<TaskRecord, 'state' | 'judging'>): boole
 }
 
 export function judged(task: TaskRecord, { judgement }: EventOf<'judged'>): Step {
-  const { request, run_number, summary, brief, question } = judgement;
+  const { request, run_number, summaries, brief, question } = judgement;
   if (task.judging?.request !== request) return STALE;
+  const summary = summaries.at(-1)?.summary;
   const read: Patch = { judging: undefined, runs_read: run_number, ...(summary && { summary }) };
-  // The summary of a run that has been overtaken still counts, but its brief does not.
+  // If a follow-up has restarted the task meanwhile, keep the run's summary but drop its verdict.
   if (!needsVerdict(task)) return read;
   if (!brief || task.run?.number !== run_number) return STALE;
 

@@ -1,4 +1,4 @@
-// Steps of a run. Each is fenced: only the run that holds the lease can take it.
+// Steps of a run. Each is refused unless it comes from the run that holds the lease.
 import { briefFromFacts } from '../brief.ts';
 import { type Asked, type Failure, toQuestion } from '../ending.ts';
 import { cutText, roundCost } from '../limits.ts';
@@ -92,7 +92,8 @@ function nextState(
   { ending, evidence = {} }: RunResult,
   now: Date,
 ): Exclude<Step, { refused: string }> {
-  // A person cancelled or interrupted it first. Any job sent meanwhile found the lease taken.
+  // A person cancelled or interrupted the task during this run. If it is queued again, its job
+  // could not claim it while this run held the lease, so a new delivery number sends another.
   if (task.state === 'queued') return { delivery: task.delivery + 1 };
   if (task.state !== 'running') return {};
 
@@ -170,7 +171,7 @@ function retryAfter(
   }
 }
 
-/** Once a run has completed, its verdict has weighed them. */
+/** Open to-do items carry over a question or a failure. A completed run's verdict has used them. */
 function todosForNextRun({ ending, evidence }: RunResult): string[] | undefined {
   return ending.outcome === 'completed' ? undefined : evidence?.open_todos;
 }
