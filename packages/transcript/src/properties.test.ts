@@ -15,7 +15,7 @@ import {
 } from '../../../test/support/logs.ts';
 import { createActivityDecoder } from './activity.ts';
 import { readLogFile } from './file/read-file.ts';
-import { Fold } from './reading-builder.ts';
+import { ReadingBuilder } from './reading-builder.ts';
 import { STDOUT_DIALECTS } from './formats.ts';
 
 fc.configureGlobal({ seed: 7420, numRuns: 200 });
@@ -149,9 +149,9 @@ describe('the reading depends on the log alone', () => {
   test('not on which lines were skimmed', () => {
     fc.assert(
       fc.property(madeUpRun, ({ format, records }) => {
-        const fold = new Fold();
-        for (const record of records) fold.add(STDOUT_DIALECTS[format].decode(record as never));
-        expect(read(format, jsonLines(...records))).toEqual(fold.read());
+        const builder = new ReadingBuilder();
+        for (const record of records) builder.add(STDOUT_DIALECTS[format].decode(record as never));
+        expect(read(format, jsonLines(...records))).toEqual(builder.read());
       }),
       { numRuns: 2000 },
     );

@@ -1,4 +1,12 @@
-import { type Brief, cutText, type Ending, type Evidence, firstLine, type Interaction, shortenField } from '@debrief/shared/task';
+import {
+  type Brief,
+  cutText,
+  type Ending,
+  type Evidence,
+  firstLine,
+  type Interaction,
+  shortenField,
+} from '@debrief/shared/task';
 import type { Reading } from '@debrief/transcript';
 
 const ITEM_BYTES = 300;

@@ -20,7 +20,11 @@ test('the model sees the instructions, interactions, evidence and previous step'
   const { prompt } = buildRequest(
     caseOf('The last word.', {
       interactions: [{ type: 'follow_up', content: 'Also as PDF.', timestamp }],
-      evidence: { open_todos: ['Write tests'], denied_tools: ['WebFetch'], verify: { command: 'make check', exit_code: 0, output: '' } },
+      evidence: {
+        open_todos: ['Write tests'],
+        denied_tools: ['WebFetch'],
+        verify: { command: 'make check', exit_code: 0, output: '' },
+      },
       previous: await judge(caseOf('Outcome: unfinished - the header row'), {}),
     }),
   );

@@ -1,5 +1,11 @@
 import { getRun, readOutput, type Store } from '@debrief/shared/store';
-import { holdsLease, type Judgement, needsVerdict, type RunRecord, type TaskRecord } from '@debrief/shared/task';
+import {
+  holdsLease,
+  type Judgement,
+  needsVerdict,
+  type RunRecord,
+  type TaskRecord,
+} from '@debrief/shared/task';
 import { createReader, type Reading } from '@debrief/transcript';
 
 export interface RunsRead {

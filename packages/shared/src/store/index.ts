@@ -52,7 +52,7 @@ export {
   offerAgentTypes,
   removeRunner,
 } from './runners.ts';
-export { getRun, listRuns, saveEndedRun } from './runs.ts';
+export { getRun, listRuns } from './runs.ts';
 export { getTask, renewLease } from './tasks.ts';
 export {
   cleanUpTask,

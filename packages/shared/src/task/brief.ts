@@ -37,7 +37,11 @@ export function shortenField(text: string): string {
 }
 
 /** A question, a crash, a failed check or a failed push is not done, whatever the agent says. */
-export function briefFromFacts(goal: string, ending: Ending, evidence: Evidence): Brief | undefined {
+export function briefFromFacts(
+  goal: string,
+  ending: Ending,
+  evidence: Evidence,
+): Brief | undefined {
   const fact = findInEnding(ending) ?? findInEvidence(evidence);
   return fact && toBrief({ ...fact, finished: false, source: 'facts' }, goal, evidence);
 }

@@ -13,7 +13,15 @@ export { newTask, overrideAgent } from './create.ts';
 export { type Asked, type Ending, type Failure, questionText, toQuestion } from './ending.ts';
 export type { Judgement, TaskEvent } from './lifecycle/events.ts';
 export { needsVerdict } from './lifecycle/judging.ts';
-export { byteLength, CUT_MARK, cutText, firstLine, formatBytes, LIMITS, roundCost } from './limits.ts';
+export {
+  byteLength,
+  CUT_MARK,
+  cutText,
+  firstLine,
+  formatBytes,
+  LIMITS,
+  roundCost,
+} from './limits.ts';
 export { isHoldReason, type Reason } from './reasons.ts';
 export {
   branchOf,
