@@ -4,9 +4,9 @@ import { migrate } from './migrations/migrate.ts';
 import { buildIndexes, type Collections, openCollections } from './models.ts';
 import { repeatThroughOutage } from './outage.ts';
 
-/** Only the functions in this folder reach into a store. */
+/** Only the functions in this folder query these collections; the rest of the code calls them. */
 export interface Store extends Collections {
-  /** Repeats an operation through an outage. It must be safe to repeat. */
+  /** Retries an operation while MongoDB is unreachable, so it must be safe to run twice. */
   persist<Result>(operation: () => Promise<Result>): Promise<Result>;
   ping(): Promise<void>;
   close(): Promise<void>;

@@ -1,10 +1,11 @@
-// A deletion is written down first, so that the sweep can finish it after a crash.
+// Deleting a task takes several writes. It is recorded in `deletions` first, so that the sweep can
+// remove the task's runs, output and files if the API dies half-way.
 import type { TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
 import { under } from './models.ts';
 
 const PAGE = 200;
-/** Longer than a request can take, so a task that is still there by then is staying. */
+/** Longer than a request can take. If the task still exists by then, its deletion was refused. */
 const ABANDONED_MS = 5 * 60 * 1000;
 /** A runner that was paused may write once more when it wakes, so the purge is repeated this long. */
 const KEPT_MS = 7 * 24 * 3600 * 1000;
@@ -33,13 +34,13 @@ export function deleteTask(store: Store, task: Pick<TaskRecord, 'id' | 'rev'>): 
   });
 }
 
-/** Some of these may have been refused, and their tasks may still be there. */
+/** Task ids. A deletion that lost a race with a change is listed too, though its task still exists. */
 export async function listDeletionsSince(store: Store, since: Date): Promise<string[]> {
   const found = await store.persist(() => store.deletions.find({ at: { $gte: since } }).toArray());
   return found.map(({ _id }) => _id);
 }
 
-/** Takes one page of those that are due. Each comes due again when its age has doubled. */
+/** Purges one page of deletions. One that is a minute old is purged again at 2, 4, 8… minutes. */
 export async function finishDeletions(store: Store): Promise<void> {
   const now = Date.now();
   const due = store.deletions.find({ due: { $lte: new Date(now) } }, { limit: PAGE });

@@ -1,3 +1,4 @@
+// A hold stops runners from starting one agent on one account, after a rate limit or a failed login.
 import { holdDurationMs } from '../task/reasons.ts';
 import type { Hold } from '../task/replies.ts';
 import type { Store } from './connect.ts';
@@ -12,7 +13,7 @@ export function isInForce(hold: Hold | undefined, now = new Date()): boolean {
   return hold !== undefined && hold.until > now.toISOString();
 }
 
-/** A hold stays after it has run out, until a run gets through, so that the next can be longer. */
+/** Also finds an expired hold. It is kept until a run succeeds, so that a repeat can last longer. */
 export async function findHold(store: Store, { account, agent }: Scope): Promise<Hold | undefined> {
   return (
     (await store.persist(() => store.holds.findOne({ _id: keyOf(agent, account) }))) ?? undefined

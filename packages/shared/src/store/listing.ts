@@ -1,4 +1,4 @@
-// Reads of many tasks on behalf of clients. Each has an index.
+// The queries behind the API's lists, counts and change feed. Each has an index.
 import type { RowRecord, TaskRecord } from '../task/record.ts';
 import type { ListQuery } from '../task/requests.ts';
 import { type Status, statusSchema } from '../task/schema.ts';

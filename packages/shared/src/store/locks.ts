@@ -1,4 +1,5 @@
-// A lock here only saves work from being done twice. Nothing relies on it to be correct.
+// These locks only prevent duplicate work, such as two APIs sweeping at once. A paused process can
+// lose its lock without noticing, so whatever runs under one must be safe to run twice.
 import type { Store } from './connect.ts';
 import { isDuplicateKey } from './models.ts';
 

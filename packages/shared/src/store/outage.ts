@@ -10,7 +10,7 @@ const SERVER_CODES = [6, 7, 50, 64, 89, 91, 189, 262, 9001, 10107, 11600, 11602,
 /** The driver passes these on bare when a socket breaks while an operation is being sent. */
 const SOCKET_CODES = ['ECONNRESET', 'EHOSTUNREACH', 'ENETUNREACH', 'EPIPE', 'ETIMEDOUT'];
 
-/** Whether MongoDB was away, as opposed to having refused. */
+/** True if MongoDB could not be reached; false if it refused, as it does a duplicate key. */
 export function isOutage(error: unknown): boolean {
   return (
     error instanceof mongo.MongoNetworkError ||

@@ -1,4 +1,5 @@
-// A task's undelivered changes of status. None of these writes raises `rev`: clients see no change.
+// A task's outbox holds the changes of status that the webhook has yet to deliver. Clients cannot
+// see it, so none of these writes raises `rev`.
 import type { RowRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
 import { ROW } from './listing.ts';
@@ -6,13 +7,13 @@ import { ROW } from './listing.ts';
 const PAGE = 1000;
 const EMPTIED = { outbox: true, outbox_due: true, outbox_failures: true } as const;
 
-/** A claim is its own end, stored as `outbox_due`. If its holder dies, the outbox comes due then. */
+/** Claiming moves `outbox_due` to `until`. If the API that claimed it dies, another takes it then. */
 export interface OutboxClaim {
   task: RowRecord;
   until: Date;
 }
 
-/** Takes the outbox that has been due longest. `task.outbox_dropped` is handed over with it. */
+/** Takes the outbox that has been due longest. It resets `outbox_dropped`, and returns the old count. */
 export async function claimOutbox(store: Store, forMs: number): Promise<OutboxClaim | undefined> {
   const until = new Date(Date.now() + forMs);
   const task = await store.tasks.findOneAndUpdate(
@@ -24,9 +25,9 @@ export async function claimOutbox(store: Store, forMs: number): Promise<OutboxCl
 }
 
 export interface Settlement {
-  /** The entries up to this revision are done with. */
+  /** The entries up to this revision were delivered or given up on, and are removed. */
   through: number;
-  /** How often the next has failed, and when to try it. */
+  /** How often the next entry has failed, and when to try it again. */
   failures: number;
   due: Date;
 }

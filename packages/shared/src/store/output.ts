@@ -1,4 +1,5 @@
-// One numbered sequence of chunks for each run covers both of its streams.
+// A run's stdout and stderr are stored as one numbered sequence of chunks. When its runner is lost,
+// the API seals the sequence: it stores an empty chunk under the number that the runner needs next.
 import { mongo } from 'mongoose';
 import type { RunRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
@@ -11,11 +12,11 @@ export interface Chunk {
   number: number;
   stream: OutputStream;
   data: Uint8Array;
-  /** The earliest chunk that holds part of a line, of either stream, that this one finds open. */
+  /** Where a reader must start in order to see whole lines: 3, if a line from chunk 3 is still open. */
   replay_from: number;
 }
 
-/** `chunks` is known once the run has ended, and nothing past it counts. */
+/** Once the run has ended, `chunks` is its length, and any chunk beyond that is ignored. */
 type RunRef = Pick<RunRecord, 'number' | 'chunks'>;
 
 /** Small, since every slow reader holds a page in memory. */
@@ -35,7 +36,7 @@ export function appendChunk(
   });
 }
 
-/** Takes the next number, so that a lost runner can add nothing more. Returns the count. */
+/** Stops a lost runner from adding output. Returns the number of chunks before the seal. */
 export async function sealOutput(store: Store, task: string, run: number): Promise<number> {
   for (;;) {
     const { count, sealed } = await measureOutput(store, task, run);
@@ -93,7 +94,10 @@ export async function* readOutput(
   }
 }
 
-/** True if a document of the same kind, chunk or seal, now has this id: ours, from any attempt. */
+/**
+ * False if a chunk and a seal wanted the same number, and the other won. A duplicate of the same
+ * kind is an earlier attempt whose reply was lost, and counts as success.
+ */
 function insertOnce(
   store: Store,
   document: Parameters<Store['chunks']['insertOne']>[0],

@@ -1,4 +1,5 @@
-// Patterns decide what matches. The text index only narrows the search, when a word is rare enough.
+// Regular expressions decide which tasks match. The text index only narrows the candidates, and is
+// used when one of the words is rare.
 import type { Store } from './connect.ts';
 import type { TaskFilter } from './models.ts';
 
@@ -25,7 +26,7 @@ export async function searchFilter(store: Store, text: string): Promise<TaskFilt
   return { ...(rarest && inIndex(rarest)), $and: words.map(inAnyField) };
 }
 
-/** The quotes disarm a leading dash, which would mean "without". */
+/** Without the quotes, MongoDB would read `-force` as "tasks that lack the word force". */
 function inIndex(word: string): TaskFilter {
   return { $text: { $search: `"${word}"` } };
 }

@@ -1,4 +1,5 @@
-// What the sweep looks for. Each query has an index that leaves finished tasks out.
+// The queries of the API's periodic sweep. Each has an index that leaves finished tasks out, so a
+// pass costs no more as they pile up.
 import type { mongo } from 'mongoose';
 import { filesOf, type TaskOutline, type TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
@@ -31,7 +32,7 @@ export function pagePendingOn(store: Store, parents: string[]): AsyncGenerator<T
   return pages(store, filter, { hint: { depends_on: 1 } });
 }
 
-/** By the database's clock. It is not repeated, so that the caller learns of an outage. */
+/** By the database's clock. It throws in an outage, after which runners get time to renew. */
 export function findExpiredLeases(store: Store): Promise<TaskRecord[]> {
   const filter = {
     lease_renewed_at: { $exists: true },
