@@ -1,4 +1,5 @@
-import type { AgentInfo, Hold, Page, Runner } from '../task/replies.ts';
+import type { AgentInfo, Hold, Runner } from '../fleet/schema.ts';
+import type { Page } from '../task/replies.ts';
 import type { Transport } from './transport.ts';
 
 export interface FleetMethods {

@@ -1,6 +1,6 @@
 // A hold stops runners from starting one agent on one account, after a rate limit or a failed login.
 import { holdDurationMs } from '../task/reasons.ts';
-import type { Hold } from '../task/replies.ts';
+import type { Hold } from '../fleet/schema.ts';
 import type { Store } from './connect.ts';
 import { keyOf } from './models.ts';
 

@@ -1,4 +1,4 @@
-import type { AgentInfo, Runner } from '../task/replies.ts';
+import type { AgentInfo, Runner } from '../fleet/schema.ts';
 import type { Store } from './connect.ts';
 
 export interface Presence extends Omit<Runner, 'busy' | 'seen_at'> {

@@ -1,4 +1,4 @@
-import { DEFAULT_AGENT } from './agents.ts';
+import { DEFAULT_AGENT } from '../fleet/agents.ts';
 import { firstLine } from './limits.ts';
 import { SCHEMA_VERSION, type TaskRecord } from './record.ts';
 import { withoutCredentials } from './repo.ts';

@@ -7,7 +7,7 @@ export {
   DEFAULT_AGENT,
   type Format,
   formatSchema,
-} from './agents.ts';
+} from '../fleet/agents.ts';
 export { briefFromFacts, type Finding, shortenField, toBrief } from './brief.ts';
 export { newTask, overrideAgent } from './create.ts';
 export { type Asked, type Ending, type Failure, questionText, toQuestion } from './ending.ts';
@@ -41,16 +41,18 @@ export {
   type TaskRecord,
 } from './record.ts';
 export {
-  type Activity,
   agentInfoSchema,
-  type ChangeEvent,
   type Hold,
   holdSchema,
+  type Runner,
+  runnerSchema,
+} from '../fleet/schema.ts';
+export {
+  type Activity,
+  type ChangeEvent,
   type Page,
   type Problem,
   problemSchema,
-  type Runner,
-  runnerSchema,
   sessionSchema,
   type Stats,
   statsSchema,

@@ -1,5 +1,5 @@
 // A task as it is stored: what clients see, and the bookkeeping that they do not.
-import type { Format } from './agents.ts';
+import type { Format } from '../fleet/agents.ts';
 import type { Ending } from './ending.ts';
 import {
   type AgentChoice,

@@ -1,8 +1,6 @@
-// The API's replies other than tasks and runs.
+// The API's replies other than tasks, runs and the fleet.
 import { z } from 'zod';
-import { agentOptionSchema } from './agents.ts';
-import { holdReasonSchema } from './reasons.ts';
-import { statusSchema, type Task, type TaskRow, timeSchema } from './schema.ts';
+import { statusSchema, type Task, type TaskRow } from './schema.ts';
 
 export interface Page<Item> {
   data: Item[];
@@ -20,40 +18,6 @@ export const problemSchema = z
   })
   .meta({ id: 'Problem' });
 export type Problem = z.infer<typeof problemSchema>;
-
-export const runnerSchema = z
-  .object({
-    name: z.string(),
-    version: z.string(),
-    account: z.string(),
-    agents: z.array(z.string()),
-    slots: z.int().describe('For each agent type.'),
-    busy: z.record(z.string(), z.int()).describe('Slots in use, by agent type.'),
-    started_at: timeSchema,
-    seen_at: timeSchema,
-  })
-  .meta({ id: 'Runner' });
-export type Runner = z.infer<typeof runnerSchema>;
-
-export const holdSchema = z
-  .object({
-    account: z.string(),
-    agent: z.string(),
-    reason: holdReasonSchema,
-    error: z.string(),
-    until: timeSchema,
-  })
-  .meta({ id: 'Hold' });
-export type Hold = z.infer<typeof holdSchema>;
-
-export const agentInfoSchema = z
-  .object({
-    type: z.string(),
-    options: z.array(agentOptionSchema),
-    runners: z.int().describe('How many live runners offer it.'),
-  })
-  .meta({ id: 'AgentInfo' });
-export type AgentInfo = z.infer<typeof agentInfoSchema>;
 
 export const statsSchema = z
   .object({ counts: z.record(statusSchema, z.int()), tags: z.array(z.string()) })

@@ -1,6 +1,6 @@
 // What clients send. Every object is strict: an unknown field is a mistake worth reporting.
 import { z } from 'zod';
-import { agentTypeSchema } from './agents.ts';
+import { agentTypeSchema } from '../fleet/agents.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
 import { refSchema, repoUrlSchema } from './repo.ts';
 import { prioritySchema, stateSchema, statusSchema, verdictSchema } from './schema.ts';

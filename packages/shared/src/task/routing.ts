@@ -2,7 +2,7 @@
 import type { TaskEvent, Wait } from './lifecycle/events.ts';
 import { isHoldReason } from './reasons.ts';
 import type { TaskRecord } from './record.ts';
-import type { Hold, Runner } from './replies.ts';
+import type { Hold, Runner } from '../fleet/schema.ts';
 import type { AgentChoice, Status } from './schema.ts';
 
 export interface Fleet {

@@ -2,7 +2,7 @@
 import type { IndexDefinition, IndexOptions, mongo } from 'mongoose';
 import { holdReasonSchema } from '../../task/reasons.ts';
 import type { RunRecord, TaskRecord } from '../../task/record.ts';
-import { type AgentInfo, agentInfoSchema, type Hold, type Runner } from '../../task/replies.ts';
+import { type AgentInfo, agentInfoSchema, type Hold, type Runner } from '../../fleet/schema.ts';
 import {
   bytes,
   date,

@@ -1,4 +1,4 @@
-import { formatSchema } from '../../task/agents.ts';
+import { formatSchema } from '../../fleet/agents.ts';
 import { reasonSchema } from '../../task/reasons.ts';
 import type { RunRecord } from '../../task/record.ts';
 import { outcomeSchema, runSchema, taskSchema } from '../../task/schema.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Agent } from './schema.ts';
+import type { Agent } from '../task/schema.ts';
 
 /** How an agent's stdout is decoded. */
 export const formatSchema = z.enum(['claude', 'codex', 'gemini', 'text']);
