@@ -15,7 +15,7 @@ import type { Runner } from './runner.ts';
 import { runnerSettings } from './settings.ts';
 import { Mirrors } from './workspace/mirrors.ts';
 
-/** For a saved run to be committed. One that takes longer is left to the sweep. */
+/** Time to store a saved run's result. After that, the API requeues the task when its lease ends. */
 const RECORD_MS = 10_000;
 const REDIS_GOODBYE_MS = 1000;
 
@@ -23,7 +23,7 @@ export async function start(env: Env): Promise<Service> {
   const settings = parseSettings(runnerSettings, env);
   const log = createLogger('runner', settings.DEBRIEF_LOG_LEVEL);
   const adapters = await loadAgents({ path: env.PATH, agentsFile: settings.DEBRIEF_AGENTS_FILE });
-  // A run's result is worth keeping for as long as MongoDB is away.
+  // Writes are retried for as long as MongoDB is away, since giving up would lose a run's result.
   const backend = await connectBackend(settings, log, Number.POSITIVE_INFINITY);
   const id = randomUUID();
   const folder = await createRunnerFolder(settings.DEBRIEF_HOME, id);

@@ -8,6 +8,15 @@ import type {
   Interaction,
   Verify,
 } from '@debrief/shared/task';
+import type { Argv } from '../processes/place.ts';
+
+/** The variables that belong to each CLI, and so to a command that prints its format. */
+export const ENV_PREFIXES: Record<Format, readonly string[]> = {
+  claude: ['ANTHROPIC_', 'CLAUDE_'],
+  codex: ['OPENAI_', 'CODEX_'],
+  gemini: ['GEMINI_', 'GOOGLE_'],
+  text: [],
+};
 
 /** Everything that an agent may need to be told. */
 export interface Assignment {
@@ -45,7 +54,7 @@ export interface Turn {
 }
 
 export interface Launch {
-  argv: [string, ...string[]];
+  argv: Argv;
   stdin: string;
   /** Added to the turn's environment. */
   env: Env;

@@ -6,7 +6,7 @@ const LINGER_MS = 10_000;
 export interface AgentClock {
   /** `settled` says that the agent has given its final result, and has no background task. */
   heard(settled: boolean): void;
-  /** Aborts when it has outstayed that result. */
+  /** Aborts when the agent is still alive 10 s after that result. */
   lingered: AbortSignal;
   stop(): void;
 }

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { Format } from '@debrief/shared/task';
 import { promptFor } from './prompt/compose.ts';
-import type { AgentAdapter, Launch } from './adapter.ts';
-import { ENV_PREFIXES } from './env-prefixes.ts';
+import { type AgentAdapter, ENV_PREFIXES, type Launch } from './adapter.ts';
 import { readQuestionFile } from './questions.ts';
 
 const HOW_TO_ASK =

@@ -9,8 +9,7 @@ import {
   type Usage,
 } from '@debrief/shared/task';
 import { type Reading, toFailure } from '@debrief/transcript';
-
-const QUOTED_CHARACTERS = 2000;
+import { quote } from '../run/halt.ts';
 
 export interface AgentExit {
   reading: Reading;
@@ -63,13 +62,7 @@ function crashed(outcome: Failure['outcome'], { code, stderr, reading }: AgentEx
   return { outcome, reason: 'agent_error', error };
 }
 
-/** The end of a command's output, to follow a sentence about it. */
-export function quote(output: string): string {
-  const end = output.trim().slice(-QUOTED_CHARACTERS);
-  return end && `\n${end}`;
-}
-
-/** A run's own share, where the agent reports running totals. `before` is of the same session. */
+/** What this run alone used. A CLI that reports $5 for a session that had cost $3 `before` used $2. */
 export function ownShare({ usage, running_totals }: Reading, before: Usage = {}): Usage {
   const { cost_usd: cost, tokens } = usage;
   const costBefore = (running_totals.includes('cost_usd') && before.cost_usd) || 0;

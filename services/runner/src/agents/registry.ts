@@ -2,12 +2,11 @@ import { resolve } from 'node:path';
 import { BUILT_IN_AGENTS } from '@debrief/shared/task';
 import which from 'which';
 import { programCommand } from '../processes/programs.ts';
-import type { AgentAdapter } from './adapter.ts';
+import { type AgentAdapter, ENV_PREFIXES } from './adapter.ts';
 import { readAgentsFile } from './agents-file.ts';
 import { prepareClaude } from './claude/adapter.ts';
 import { prepareCodex } from './codex/adapter.ts';
 import { commandAdapter } from './command.ts';
-import { ENV_PREFIXES } from './env-prefixes.ts';
 import { prepareGemini } from './gemini/adapter.ts';
 
 /** A CLI's type is also the name of its program and of its format. */

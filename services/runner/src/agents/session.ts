@@ -1,24 +1,22 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '@debrief/shared/util';
-import type { OutputStream } from '@debrief/shared/store';
 import {
   type Asked,
   byteLength,
-  type Checkpoint,
   type Ending,
   LIMITS,
   type SavedConversation,
   type Usage,
 } from '@debrief/shared/task';
 import { createReader, type Reader, type Reading } from '@debrief/transcript';
-import { startAgentClock } from './clock.ts';
-import type { Launch, Turn } from './adapter.ts';
-import type { RunContext } from '../run/context.ts';
-import { Halt } from '../run/halt.ts';
+import type { Checkpointer, ConversationSource } from '../checkpoint/checkpointer.ts';
 import { maskValue } from '../output/mask.ts';
+import type { OutputWriter } from '../output/writer.ts';
+import type { Commands } from '../run/commands.ts';
+import { Halt } from '../run/halt.ts';
+import type { AgentAdapter, Launch, Turn } from './adapter.ts';
+import type { AgentClock } from './clock.ts';
 import { decideEnding, latestTotals, ownShare } from './ending.ts';
-import { markOf } from '../processes/mark.ts';
-import { type Exit, supervise } from '../processes/supervise.ts';
 
 export interface AgentResult {
   ending: Ending;
@@ -27,36 +25,50 @@ export interface AgentResult {
   usage: Usage;
 }
 
-/** One execution of the agent's process, and the checkpoint of what it has done so far. */
-export class AgentRun {
-  readonly #context: RunContext;
+/** One execution of the agent's process, and the conversation that it holds. */
+export class AgentSession implements ConversationSource {
+  readonly #type: string;
   readonly #turn: Turn;
   readonly #launch: Launch;
   readonly #reader: Reader;
+  /** The conversation as the task's last run left it. */
+  readonly #earlier: SavedConversation | undefined;
   #result: AgentResult | undefined;
 
-  constructor(context: RunContext, turn: Turn, launch: Launch) {
-    this.#context = context;
-    this.#turn = turn;
-    this.#launch = launch;
-    this.#reader = createReader(context.adapter.format);
+  static async prepare(
+    adapter: AgentAdapter,
+    turn: Turn,
+    earlier?: SavedConversation,
+  ): Promise<AgentSession> {
+    return new AgentSession(adapter, turn, await adapter.prepare(turn), earlier);
   }
 
-  async execute(): Promise<AgentResult> {
-    const { lease } = this.#context;
-    const { code, stderr, lingered } = await this.#supervise();
-    const exit = {
-      code,
-      stderr,
-      lingered,
-      halted: lease.halted?.ending,
-      settled: this.#reader.settled,
-    };
+  private constructor(
+    adapter: AgentAdapter,
+    turn: Turn,
+    launch: Launch,
+    earlier?: SavedConversation,
+  ) {
+    this.#type = adapter.type;
+    this.#turn = turn;
+    this.#launch = launch;
+    this.#reader = createReader(adapter.format);
+    this.#earlier = earlier;
+  }
+
+  /** Stops `clock` as soon as the process has ended. */
+  async execute(commands: Commands, output: OutputWriter, clock: AgentClock): Promise<AgentResult> {
+    const { code, stderr, halted } = await this.#run(commands, clock);
+    const { settled } = this.#reader;
     const reading = this.#reader.finish();
     const ending = decideEnding({
-      ...exit,
+      code,
+      stderr,
+      settled,
       reading,
-      question: await this.#findQuestion(reading),
+      lingered: clock.lingered.aborted,
+      halted: halted?.ending,
+      question: await this.#findQuestion(reading, commands.secrets, output),
       status: this.#launch.statusOf?.(code),
       resumed: this.#turn.resume !== undefined,
     });
@@ -65,55 +77,56 @@ export class AgentRun {
     return this.#result;
   }
 
-  async checkpoint(signal: AbortSignal): Promise<Checkpoint> {
-    const conversation = await this.#saveConversation();
-    const bytesUsed = conversation?.file?.bytes ?? 0;
-    const workspace = await this.#context.checkpointer.saveWorkspace(bytesUsed, signal);
-    return { workspace, conversation };
+  async saveConversation(checkpointer: Checkpointer): Promise<SavedConversation | undefined> {
+    const { ending, reading } = this.#result ?? {};
+    if (ending?.outcome === 'failed' && ending.reason === 'session_missing') return undefined;
+
+    const live = await this.#launch.findConversation?.(this.#reader.sessionId);
+    const file = live && (await checkpointer.uploadConversation(live));
+    const sessionId = this.#launch.findConversation
+      ? file && live?.sessionId
+      : this.#reader.sessionId;
+    if (!sessionId) {
+      const last = checkpointer.current.conversation;
+      return last?.agent === this.#type ? last : undefined;
+    }
+    const totals = latestTotals(reading?.usage, this.#totalsBefore(sessionId));
+    return { agent: this.#type, session_id: sessionId, file, totals };
   }
 
   async cleanUp(): Promise<void> {
     await this.#launch.cleanUp?.(this.#reader.sessionId);
   }
 
-  async #findQuestion({ session_id }: Reading): Promise<Asked | undefined> {
-    const { secrets, output } = this.#context;
+  async #findQuestion(
+    { session_id }: Reading,
+    secrets: string[],
+    output: OutputWriter,
+  ): Promise<Asked | undefined> {
     const found = await this.#launch.findQuestion?.(session_id);
     const asked = found && maskValue(found, secrets);
     const text = asked?.items.map(({ question }) => `${question}\n`).join('') ?? '';
-    // It will be cut, and stdout may not have shown it.
+    // The task keeps only the start of so long a question, so the log gets all of it.
     if (byteLength(text) > LIMITS.message) await output.write('stderr', Buffer.from(text));
     return asked;
   }
 
-  async #supervise(): Promise<Exit & { lingered: boolean }> {
-    const { runner, task, run, workspace, lease, output, secrets } = this.#context;
+  async #run(commands: Commands, clock: AgentClock): ReturnType<Commands['run']> {
     const { argv, stdin, env } = this.#launch;
-    const clock = startAgentClock(runner.settings.DEBRIEF_STALL_SECONDS, (halt) =>
-      lease.halt(halt),
-    );
-    const onOutput = (stream: OutputStream, bytes: Buffer): Promise<void> | undefined => {
-      if (stream === 'stdout') this.#reader.push(bytes);
-      clock.heard(this.#reader.settled);
-      return output.write(stream, bytes);
-    };
-
     try {
-      const exit = await supervise({
+      return await commands.run({
+        phase: 'agent',
         argv,
         stdin,
-        cwd: workspace.path,
         env: { ...this.#turn.env, ...env },
-        mark: markOf(run.id, 'agent'),
-        secrets,
-        signal: AbortSignal.any([lease.signal, clock.lingered]),
-        checkDeadline: () => lease.checkDeadline(),
-        onOutput,
-        sharesFolder: task.setup !== undefined,
+        signal: clock.lingered,
+        onOutput: (stream, bytes) => {
+          if (stream === 'stdout') this.#reader.push(bytes);
+          clock.heard(this.#reader.settled);
+        },
       });
-      return { ...exit, lingered: clock.lingered.aborted };
     } catch (error) {
-      if (error instanceof Halt || !existsSync(workspace.path)) throw error;
+      if (error instanceof Halt || !existsSync(this.#turn.workspace)) throw error;
       throw new Halt(
         'failed',
         'agent_error',
@@ -124,27 +137,9 @@ export class AgentRun {
     }
   }
 
-  async #saveConversation(): Promise<SavedConversation | undefined> {
-    const { run, checkpointer } = this.#context;
-    const { ending, reading } = this.#result ?? {};
-    if (ending?.outcome === 'failed' && ending.reason === 'session_missing') return undefined;
-
-    const live = await this.#launch.findConversation?.(this.#reader.sessionId);
-    const file = live && (await checkpointer.saveConversation(live));
-    const sessionId = this.#launch.findConversation
-      ? file && live?.sessionId
-      : this.#reader.sessionId;
-    if (!sessionId) {
-      const last = checkpointer.committed.conversation;
-      return last?.agent === run.agent ? last : undefined;
-    }
-    const totals = latestTotals(reading?.usage, this.#totalsBefore(sessionId));
-    return { agent: run.agent, session_id: sessionId, file, totals };
-  }
-
   /** What the same session had used before this run. */
   #totalsBefore(sessionId: string | undefined): Usage | undefined {
-    const saved = this.#context.task.checkpoint?.conversation;
+    const saved = this.#earlier;
     return this.#turn.resume || (sessionId && saved?.session_id === sessionId)
       ? saved?.totals
       : undefined;

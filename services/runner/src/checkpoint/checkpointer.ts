@@ -8,17 +8,23 @@ import {
   filesOf,
   formatBytes,
   LIMITS,
+  type SavedConversation,
   type SavedWorkspace,
   type StoredFile,
 } from '@debrief/shared/task';
 import type { ConversationFile } from '../agents/adapter.ts';
-import { copyWholeLines } from './whole-lines.ts';
+import { copyWholeLines } from './conversation.ts';
 import { Halt } from '../run/halt.ts';
 import type { Lease } from '../worker/lease.ts';
-import type { ClaimedRun } from '../runner.ts';
+import type { ClaimedRun } from '../worker/claim.ts';
 import { countChangedFiles, writeBundle, writePatch } from './export.ts';
 import { commitSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+
+/** Says which conversation belongs in a checkpoint, uploading its file if it has one. */
+export interface ConversationSource {
+  saveConversation(checkpointer: Checkpointer): Promise<SavedConversation | undefined>;
+}
 
 /** Takes a run's checkpoints, uploading only the parts that have changed since the last. */
 export class Checkpointer {
@@ -26,7 +32,7 @@ export class Checkpointer {
   readonly #workspace: Workspace;
   readonly #lease: Lease;
   /** The checkpoint that the task points to. */
-  #committed: Checkpoint;
+  #current: Checkpoint;
   #uploads: StoredFile[] = [];
   #conversation: { stamp: string; file: StoredFile } | undefined;
 
@@ -34,33 +40,47 @@ export class Checkpointer {
     this.#claimed = claimed;
     this.#workspace = workspace;
     this.#lease = lease;
-    this.#committed = claimed.task.checkpoint ?? {};
+    this.#current = claimed.task.checkpoint ?? {};
   }
 
-  get committed(): Checkpoint {
-    return this.#committed;
+  get current(): Checkpoint {
+    return this.#current;
   }
 
-  /** Uploads a conversation. Call it before `saveWorkspace`, so that it never knows of more work than is saved. */
-  async saveConversation({ path }: ConversationFile): Promise<StoredFile | undefined> {
+  /** Uploads a checkpoint and points the task to it, so that it survives this runner. */
+  async keep(source: ConversationSource, signal: AbortSignal): Promise<void> {
+    await this.record(await this.upload(source, signal));
+  }
+
+  /** The conversation goes first, so a resumed agent never remembers an edit that was not saved. */
+  async upload(source: ConversationSource, signal: AbortSignal): Promise<Checkpoint> {
+    const conversation = await source.saveConversation(this);
+    const workspace = await this.#uploadWorkspace(conversation?.file?.bytes ?? 0, signal);
+    return { workspace, conversation };
+  }
+
+  async uploadConversation({ path }: ConversationFile): Promise<StoredFile | undefined> {
     const { size, mtimeMs } = await stat(path);
     checkSize(size);
     const stamp = `${path} ${size} ${mtimeMs}`;
     if (this.#conversation?.stamp !== stamp) {
       const copy = join(this.#workspace.scratch, 'conversation.copy');
       if ((await copyWholeLines(path, copy)) === 0) return undefined;
-      this.#conversation = { stamp, file: await this.#upload(copy) };
+      this.#conversation = { stamp, file: await this.#uploadFile(copy) };
     }
     return this.#conversation.file;
   }
 
   /** `bytesUsed` is what the conversation takes of the checkpoint's limit. */
-  async saveWorkspace(bytesUsed: number, signal: AbortSignal): Promise<SavedWorkspace | undefined> {
+  async #uploadWorkspace(
+    bytesUsed: number,
+    signal: AbortSignal,
+  ): Promise<SavedWorkspace | undefined> {
     const workspace = this.#workspace;
     const found = await takeSnapshot(workspace, signal);
     if (!found) return undefined;
     const { head, tree, uncommitted } = found;
-    const last = this.#committed.workspace;
+    const last = this.#current.workspace;
     if (last?.tree_sha === tree && last.head_sha === head) return last;
 
     const saved = { base_sha: workspace.baseSha, head_sha: head, tree_sha: tree, files_changed: 0 };
@@ -75,14 +95,14 @@ export class Checkpointer {
       ...saved,
       snapshot_sha: snapshot,
       files_changed: await countChangedFiles(workspace, tree, signal),
-      bundle: await this.#upload(bundle),
-      patch: await this.#upload(patch),
+      bundle: await this.#uploadFile(bundle),
+      patch: await this.#uploadFile(patch),
     };
   }
 
   /** Points the task to a checkpoint, and records a commit that is about to be pushed. */
-  async commit(checkpoint: Checkpoint, pushing?: string): Promise<void> {
-    if (!pushing && JSON.stringify(checkpoint) === JSON.stringify(this.#committed)) return;
+  async record(checkpoint: Checkpoint, pushing?: string): Promise<void> {
+    if (!pushing && JSON.stringify(checkpoint) === JSON.stringify(this.#current)) return;
     const { runner, task, run } = this.#claimed;
     const advanced = await advance(runner.backend, task.id, {
       type: 'checkpointed',
@@ -94,7 +114,7 @@ export class Checkpointer {
       this.#lease.lose();
       throw this.#lease.saving.reason;
     }
-    this.#committed = checkpoint;
+    this.#current = checkpoint;
     await this.deleteUploadsOutside(checkpoint);
   }
 
@@ -108,7 +128,7 @@ export class Checkpointer {
     for (const file of unused) await deleteFile(this.#claimed.runner.backend.store, file);
   }
 
-  async #upload(path: string): Promise<StoredFile> {
+  async #uploadFile(path: string): Promise<StoredFile> {
     const { runner, task, run } = this.#claimed;
     this.#lease.saving.throwIfAborted();
     const source = createReadStream(path, { highWaterMark: PART_BYTES });

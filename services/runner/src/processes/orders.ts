@@ -7,7 +7,7 @@ export interface Order {
   workspace?: string;
 }
 
-/** Milliseconds on a clock that all processes share, and that nobody can set. */
+/** Milliseconds on a clock that the runner and its watchdog share, and that NTP does not set back. */
 export function monotonicMs(): number {
   return Number(process.hrtime.bigint() / 1_000_000n);
 }

@@ -1,11 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MARK_VARIABLE } from './mark.ts';
 import { type Found, findProcesses, listProcesses } from './table.ts';
+
+/**
+ * Each process of a run gets a mark, such as `<run id>/agent`, in this variable. A daemon can leave
+ * its process group and its session, but it inherits the variable and can be found by it.
+ */
+export const MARK_VARIABLE = 'DEBRIEF_PROCESS_MARK';
 
 const ROUNDS = 200;
 const ROUND_MS = 5;
 
 export interface ProcessFilter {
+  /** The start of the mark. */
   mark: string;
   /** A daemon that writes its title over its environment is known by working in this folder. */
   workspace?: string;

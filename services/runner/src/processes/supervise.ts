@@ -2,62 +2,35 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Env } from '@debrief/shared/settings';
 import type { OutputStream } from '@debrief/shared/store';
 import { Masker } from '../output/mask.ts';
-import { MARK_VARIABLE } from './mark.ts';
-import { reap, sendSignal } from './reap.ts';
+import type { Exit, LongCommand } from './place.ts';
+import { MARK_VARIABLE, type ProcessFilter, reap, sendSignal } from './reap.ts';
 
 /** From SIGTERM to SIGKILL: time for a CLI to save its conversation. */
 const TERM_GRACE_MS = 2000;
 /** How long the pipes may stay open after the exit, held by something that could not be found. */
 const PIPE_GRACE_MS = 500;
-/** Process ids cannot come full circle this soon, so only the newer ones need to be searched. */
+/** Process ids cannot wrap around this soon, so a short command's children all have higher ids. */
 const YOUNG_MS = 2000;
 const TAIL_BYTES = 16 * 1024;
 
-export interface Supervised {
-  argv: [string, ...string[]];
-  cwd: string;
-  env: Env;
-  stdin?: string;
-  mark: string;
-  secrets: string[];
-  /** Ends the process. */
-  signal: AbortSignal;
-  /** Aborts `signal` if the lease has run out unnoticed. */
-  checkDeadline(): void;
-  /** Gets masked output. Returning a promise pauses that pipe until it settles. */
-  onOutput(stream: OutputStream, bytes: Buffer): Promise<void> | undefined;
-  /** Leaves its children running, for the caller to reap by their mark. */
-  keepChildren?: boolean;
-  /** Children that were kept may be at work in `cwd`, and must be spared. */
-  sharesFolder?: boolean;
-}
-
-export interface Exit {
-  /** As a shell gives it: 128 plus the number of a signal. */
-  code: number;
-  /** The end of stderr, and of both streams together. */
-  stderr: string;
-  output: string;
-}
-
-/** Runs a process to its end, and leaves nothing of it behind. Rejects if it cannot be started. */
-export async function supervise(job: Supervised): Promise<Exit> {
+/** Runs a process to its end, then kills what `leftovers` matches. Rejects if it cannot be started. */
+export async function supervise(job: LongCommand, leftovers: ProcessFilter): Promise<Exit> {
   job.checkDeadline();
   job.signal.throwIfAborted();
   const startedAt = performance.now();
   const [program, ...args] = job.argv;
   const child = spawn(program, args, {
     cwd: job.cwd,
-    env: { ...job.env, [MARK_VARIABLE]: job.mark },
+    env: { ...job.env, [MARK_VARIABLE]: leftovers.mark },
     detached: true,
   });
   const { pid } = child;
   if (pid === undefined) throw (await once(child, 'error'))[0];
 
-  // Only now can the watchdog find the process, so the lease must still hold for it to get a prompt.
+  // If the lease ran out just before the spawn, the watchdog has missed this process. It then gets
+  // no prompt, so that it cannot work beside the run that takes over.
   job.checkDeadline();
   // An agent need not read its prompt.
   child.stdin.on('error', () => {}).end(job.signal.aborted ? undefined : job.stdin);
@@ -74,7 +47,7 @@ export async function supervise(job: Supervised): Promise<Exit> {
   const code = await waitForExit(child, pid, job.signal);
   if (!job.keepChildren) {
     const fromPid = performance.now() - startedAt < YOUNG_MS ? pid : undefined;
-    await reap({ mark: job.mark, workspace: job.sharesFolder ? undefined : job.cwd, fromPid });
+    await reap({ ...leftovers, fromPid });
     sendSignal(-pid, 'SIGKILL');
   }
   await Promise.race([
@@ -100,7 +73,7 @@ async function waitForExit(child: ChildProcess, pid: number, signal: AbortSignal
   return child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL'];
 }
 
-/** Returns the function that gives up what the masker holds back. */
+/** Returns the function that writes out the last bytes that the masker holds back. */
 function pump(
   child: ChildProcess,
   stream: OutputStream,

@@ -8,7 +8,7 @@ export interface ProcessEntry {
   group: number;
 }
 
-export interface Wanted {
+export interface ProcessQuery {
   /** The start of `NAME=value`. */
   variable: string;
   workspace?: string;
@@ -33,7 +33,7 @@ const KERNEL_THREAD = 0x200000;
 const STAT = { state: 0, parent: 1, group: 2, terminal: 4, flags: 6, environmentEnd: 48 };
 
 /** Those that have the variable, and those in the workspace that have no environment to tell by. */
-export function findProcesses({ variable, workspace, fromPid = 0 }: Wanted): Search {
+export function findProcesses({ variable, workspace, fromPid = 0 }: ProcessQuery): Search {
   if (!HAS_PROC) {
     const lines = ps('-E', '-ww', '-o', 'pid=,command=').filter((line) => line.includes(variable));
     return {

@@ -1,49 +1,68 @@
-// The task's own shell commands.
-import type { Verify } from '@debrief/shared/task';
-import { environmentOf, type RunContext } from './context.ts';
-import { Halt } from './halt.ts';
-import { quote } from '../agents/ending.ts';
-import { markOf } from '../processes/mark.ts';
-import { type Exit, supervise } from '../processes/supervise.ts';
+import { agentEnvironment, type Env } from '@debrief/shared/settings';
+import type { OutputStream } from '@debrief/shared/store';
+import { credentialsIn } from '@debrief/shared/task';
+import { secretsIn } from '../output/mask.ts';
+import type { OutputWriter } from '../output/writer.ts';
+import type { Exit, LongCommand, Place } from '../processes/place.ts';
+import type { ClaimedRun } from '../worker/claim.ts';
+import type { Lease } from '../worker/lease.ts';
 
-/** Leaves a marked process in the command's group, by which servers that lose the mark are found. */
-const WITH_ANCHOR = '(sleep 2000000 > /dev/null 2>&1 &); exec /bin/sh -c "$0"';
+type Command = Pick<LongCommand, 'phase' | 'argv' | 'env' | 'stdin' | 'keepChildren'> & {
+  /** Ends the command early. A halt of the run always does. */
+  signal?: AbortSignal;
+  /** Sees the masked output before it is stored. */
+  onOutput?: (stream: OutputStream, bytes: Buffer) => void;
+};
 
-/** What it starts in the background, such as a database, lasts until the run ends. */
-export async function runSetup(context: RunContext, command: string): Promise<void> {
-  const { code, output } = await runShell(context, 'setup', command);
-  if (code === 0) return;
-  throw new Halt(
-    'failed',
-    'setup',
-    `The setup command exited with code ${code}. Mend it in a new task, or mend the runner and retry.${quote(output)}`,
-  );
-}
+/** Runs commands in a run's workspace: in its place, under its lease, with output masked and stored. */
+export class Commands {
+  readonly secrets: string[];
+  readonly #claimed: ClaimedRun;
+  readonly #place: Place;
+  readonly #lease: Lease;
+  readonly #output: OutputWriter;
 
-export async function runVerify(context: RunContext, command: string): Promise<Verify> {
-  const { code, output } = await runShell(context, 'verify', command);
-  return { command, exit_code: code, output };
-}
+  constructor(claimed: ClaimedRun, place: Place, lease: Lease, output: OutputWriter) {
+    const { runner, task } = claimed;
+    this.secrets = [...secretsIn(runner.env), ...credentialsIn(task.fetch_url ?? '')];
+    this.#claimed = claimed;
+    this.#place = place;
+    this.#lease = lease;
+    this.#output = output;
+  }
 
-async function runShell(
-  context: RunContext,
-  phase: 'setup' | 'verify',
-  command: string,
-): Promise<Exit> {
-  const { task, run, workspace, lease, secrets, output } = context;
-  const exit = await supervise({
-    argv: ['/bin/sh', '-c', ...(phase === 'setup' ? [WITH_ANCHOR] : []), command],
-    cwd: workspace.path,
-    env: environmentOf(context),
-    mark: markOf(run.id, phase),
-    secrets,
-    signal: lease.signal,
-    checkDeadline: () => lease.checkDeadline(),
-    // Stdout is the agent's alone, since the summary is read from it.
-    onOutput: (_, bytes) => output.write('stderr', bytes),
-    keepChildren: phase === 'setup',
-    sharesFolder: task.setup !== undefined,
-  });
-  if (lease.halted) throw lease.halted;
-  return exit;
+  /** The allow-listed environment, plus the runner's variables that start with one of `prefixes`. */
+  environment(prefixes: readonly string[] = []): Env {
+    const { runner, task, run } = this.#claimed;
+    return {
+      ...agentEnvironment(runner.env, prefixes),
+      DEBRIEF_TASK_ID: task.id,
+      DEBRIEF_RUN: String(run.number),
+      // From a plain folder, git would otherwise find a repository that holds DEBRIEF_HOME.
+      GIT_CEILING_DIRECTORIES: runner.folder,
+    };
+  }
+
+  /** Resolves also when a halt ended the command, with `halted` saying why. */
+  async run({ signal, onOutput, ...command }: Command): Promise<Exit & Pick<Lease, 'halted'>> {
+    const lease = this.#lease;
+    const exit = await this.#place.supervise({
+      ...command,
+      cwd: this.#claimed.folder,
+      secrets: this.secrets,
+      signal: signal ? AbortSignal.any([lease.signal, signal]) : lease.signal,
+      checkDeadline: () => lease.checkDeadline(),
+      onOutput: (stream, bytes) => {
+        onOutput?.(stream, bytes);
+        // Stdout is the agent's alone, since the summary is read from it.
+        return this.#output.write(command.phase === 'agent' ? stream : 'stderr', bytes);
+      },
+    });
+    return { ...exit, halted: lease.halted };
+  }
+
+  /** Ends what the setup or a halted git command left. The agent and the check leave nothing. */
+  async endLeftovers(): Promise<void> {
+    if (this.#claimed.task.setup || this.#lease.halted) await this.#place.endProcesses();
+  }
 }

@@ -1,18 +1,25 @@
+// What surrounds the phases of any run: its time limit, storing its result, and clearing up.
 import { advance } from '@debrief/shared/service';
 import { forgetHold } from '@debrief/shared/store';
-import { createContext } from './context.ts';
+import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
-import { executeRun } from './work.ts';
-import type { ClaimedRun } from '../runner.ts';
+import { withFindings } from './findings.ts';
+import { Halt } from './halt.ts';
+import { createResources } from './resources.ts';
+import { work } from './work.ts';
 
-/** Executes a run, and ends it by one fenced transition: until then, nothing that it did counts. */
-export async function executeAndEnd(claimed: ClaimedRun, lease: Lease): Promise<void> {
+/** The result is stored by one transition, which is refused if another run has taken the task. */
+export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<void> {
   const { runner, task, run, expiredHold } = claimed;
   const { backend } = runner;
-  const context = createContext(claimed, lease);
-  const { workspace, checkpointer, log } = context;
+  const resources = createResources(claimed, lease);
+  const { workspace, checkpointer, log } = resources;
+  const timeout = startTimeout(task.timeout_seconds, lease);
   try {
-    const result = await executeRun(context);
+    const found = await work(claimed, resources).finally(() => clearTimeout(timeout));
+    const notes = [...workspace.notes];
+    const result = notes.length > 0 ? withFindings(found, { evidence: { notes } }) : found;
+
     const ended = await advance(backend, task, { type: 'run_ended', run: run.id, result });
     if (!ended || ended.refusal) log.warn('the run had lost its lease, so its result was dropped');
     await checkpointer.deleteUploadsOutside(ended?.task.checkpoint);
@@ -25,4 +32,9 @@ export async function executeAndEnd(claimed: ClaimedRun, lease: Lease): Promise<
       .remove()
       .catch((err: unknown) => log.warn({ err }, 'cannot remove the workspace'));
   }
+}
+
+function startTimeout(seconds: number, lease: Lease): NodeJS.Timeout {
+  const error = `The run took longer than its ${seconds} seconds. Retry with a higher timeout_seconds.`;
+  return setTimeout(() => lease.halt(new Halt('failed', 'timeout', error)), seconds * 1000);
 }

@@ -1,6 +1,10 @@
 import { messageOf } from '@debrief/shared/util';
 import type { Failure, Reason } from '@debrief/shared/task';
 
+/** How much of another program's error message is kept. */
+export const ERROR_BYTES = 2000;
+const QUOTED_CHARACTERS = 2000;
+
 /** Why a run cannot go on. It is thrown by a phase, or is the reason of the run's abort signal. */
 export class Halt extends Error {
   readonly ending: Failure;
@@ -15,4 +19,10 @@ export class Halt extends Error {
 export function endingOf(error: unknown): Failure {
   if (error instanceof Halt) return error.ending;
   return { outcome: 'failed', reason: 'workspace', error: messageOf(error) };
+}
+
+/** The end of a command's output, to follow a sentence about it. */
+export function quote(output: string): string {
+  const end = output.trim().slice(-QUOTED_CHARACTERS);
+  return end && `\n${end}`;
 }

@@ -3,10 +3,11 @@ import { renewLease } from '@debrief/shared/store';
 import type { RunRecord } from '@debrief/shared/task';
 import { Halt } from '../run/halt.ts';
 import { monotonicMs } from '../processes/orders.ts';
-import type { ClaimedRun, Runner } from '../runner.ts';
+import type { Runner } from '../runner.ts';
+import type { ClaimedRun } from './claim.ts';
 
 const RENEWALS_PER_LEASE = 6;
-/** The run's processes are dead by this share of the lease, before anyone may take the task. */
+/** Unless renewed, the run is killed at this share of its lease, before another runner may start. */
 const SAFE_SHARE = 0.9;
 /** How long a halted run may take to save its work. */
 export const SAVE_MS = 50_000;
@@ -49,7 +50,7 @@ export class Lease {
     return this.#lost;
   }
 
-  /** What halted the run. The watchdog may have struck before any timer here has fired. */
+  /** What halted the run. The watchdog may have killed its processes before any timer here fired. */
   get halted(): Halt | undefined {
     this.checkDeadline();
     return this.signal.reason instanceof Halt ? this.signal.reason : undefined;
@@ -105,7 +106,7 @@ export class Lease {
     this.#runner.watchdog.watch({ run: this.#run.id, deadline, workspace: this.#folder });
   }
 
-  /** Halts the run if its time is up. After a stall, code goes on before any timer has fired. */
+  /** Halts the run if its time is up. After a laptop's sleep, say, code resumes before timers fire. */
   checkDeadline(): void {
     if (monotonicMs() < this.#deadline) return;
     this.halt(

@@ -1,23 +1,20 @@
-import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import { join } from 'node:path';
-import { advance } from '@debrief/shared/service';
-import { type RunJob, runJobSchema } from '@debrief/shared/queue';
+import { runJobSchema } from '@debrief/shared/queue';
 import { findHold, isInForce } from '@debrief/shared/store';
 import type { Hold } from '@debrief/shared/task';
 import { type Job, WaitingError } from 'bullmq';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Halt } from '../run/halt.ts';
+import { executeRun } from '../run/execute.ts';
+import type { Runner } from '../runner.ts';
+import { type ClaimedRun, claimRun } from './claim.ts';
 import { Lease } from './lease.ts';
-import { monotonicMs } from '../processes/orders.ts';
-import { executeAndEnd } from '../run/execute.ts';
-import type { ClaimedRun, Runner } from '../runner.ts';
 
 const HOLD_POLL_MS = 1000;
-/** The share of a lease after which a claim that hangs lets other runners try. */
-const CLAIM_PATIENCE = 1 / 6;
+/** A claim that hangs for this share of a lease, as when MongoDB is away, hands its job back. */
+const CLAIM_TIMEOUT_SHARE = 1 / 6;
 
-/** Turns jobs into runs, and keeps track of those in progress. */
+/** The runner's slots: each takes a job from a queue, claims its task and executes the run. */
 export class Slots {
   readonly #runner: Runner;
   readonly #leaseMs: number;
@@ -41,21 +38,23 @@ export class Slots {
     if (!delivery) return;
     let handedBack: Promise<unknown> | undefined;
     const handBack = (): void => {
-      // If Redis has lost the job, the sweep sends it again.
+      // If Redis has lost the job, the API's sweep adds it again.
       handedBack ??= job.moveToWait(token).catch(() => {});
     };
-    const patience = setTimeout(handBack, this.#leaseMs * CLAIM_PATIENCE);
+    const claimTimeout = setTimeout(handBack, this.#leaseMs * CLAIM_TIMEOUT_SHARE);
     try {
       const hold = await this.#findHold(adapter);
       if (this.#closed || isInForce(hold)) {
         handBack();
-        await this.#sitOutHold(adapter);
+        await this.#waitForHoldToEnd(adapter);
       } else {
-        const claimed = this.#claim(adapter, delivery, hold).finally(() => clearTimeout(patience));
+        const claimed = claimRun(this.#runner, adapter, delivery, hold).finally(() =>
+          clearTimeout(claimTimeout),
+        );
         await this.#track(claimed.then((run) => run && this.#run(run)));
       }
     } finally {
-      clearTimeout(patience);
+      clearTimeout(claimTimeout);
     }
     if (!handedBack) return;
     await handedBack;
@@ -66,7 +65,7 @@ export class Slots {
     this.#holds.emit('changed');
   }
 
-  /** Has the task's run look at once at whether it should stop. */
+  /** Renews the lease of the task's run now, so that it learns at once of a cancel. */
   recheck(task: string): void {
     for (const lease of this.#leases) if (lease.task === task) void lease.renew();
   }
@@ -83,33 +82,12 @@ export class Slots {
     for (const lease of this.#leases) lease.halt(halt);
   }
 
-  async #claim(
-    adapter: AgentAdapter,
-    { task, delivery }: RunJob,
-    expiredHold: Hold | undefined,
-  ): Promise<ClaimedRun | undefined> {
-    const runner = this.#runner;
-    const claim = {
-      id: randomUUID(),
-      runner: runner.settings.DEBRIEF_RUNNER_NAME,
-      runner_id: runner.id,
-      format: adapter.format,
-      lease_ms: this.#leaseMs,
-    };
-    const claimedAt = monotonicMs();
-    const claimed = await advance(runner.backend, task, { type: 'claimed', delivery, claim });
-    if (!claimed?.task.run || claimed.refusal) return undefined;
-    const { run } = claimed.task;
-    const folder = join(runner.folder, `${task}-${run.number}`);
-    return { runner, adapter, task: claimed.task, run, folder, claimedAt, expiredHold };
-  }
-
   async #run(claimed: ClaimedRun): Promise<void> {
     const lease = new Lease(claimed);
     this.#leases.add(lease);
     if (this.#halt) lease.halt(this.#halt);
     try {
-      await executeAndEnd(claimed, lease);
+      await executeRun(claimed, lease);
     } finally {
       lease.release();
       this.#leases.delete(lease);
@@ -126,7 +104,7 @@ export class Slots {
     return findHold(backend.store, { account: settings.DEBRIEF_ACCOUNT, agent: type });
   }
 
-  async #sitOutHold(adapter: AgentAdapter): Promise<void> {
+  async #waitForHoldToEnd(adapter: AgentAdapter): Promise<void> {
     while (!this.#closed && isInForce(await this.#findHold(adapter))) {
       const signal = AbortSignal.timeout(HOLD_POLL_MS);
       await once(this.#holds, 'changed', { signal }).catch(() => {});

@@ -1,7 +1,6 @@
 import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { credentialsIn, withoutCredentials } from '@debrief/shared/task';
-import { execa } from 'execa';
-import { MARK_VARIABLE } from '../processes/mark.ts';
+import type { Captured, Place } from '../processes/place.ts';
 
 /** The name of the task's repository in Debrief's own commands. No file ever holds its URL. */
 export const REMOTE = 'debrief-remote';
@@ -35,40 +34,25 @@ export interface GitOptions {
   appendTo?: string;
 }
 
-export interface GitResult {
-  ok: boolean;
-  stdout: string;
-  stderr: string;
-}
-
 /** Git, for one run. `run` throws git's own reason; `attempt` reports a failure as a value. */
 export interface Git {
   run(cwd: string, args: string[], options: GitOptions): Promise<string>;
-  attempt(cwd: string, args: string[], options: GitOptions): Promise<GitResult>;
+  attempt(cwd: string, args: string[], options: GitOptions): Promise<Captured>;
 }
 
-export function createGit(runnerEnv: Env, mark: string, url = ''): Git {
+export function createGit(place: Place, runnerEnv: Env, url = ''): Git {
   const attempt: Git['attempt'] = async (cwd, args, { signal, env, input, appendTo }) => {
     signal.throwIfAborted();
-    const result = await execa('git', args, {
+    const result = await place.capture({
+      argv: ['git', ...args],
       cwd,
-      env: {
-        ...gitEnvironment(runnerEnv, args.includes(REMOTE) ? url : ''),
-        [MARK_VARIABLE]: mark,
-        ...env,
-      },
-      extendEnv: false,
-      input: input ?? '',
-      stdout: appendTo ? { file: appendTo, append: true } : 'pipe',
-      buffer: { stdout: !appendTo },
-      // With no terminal, ssh cannot prompt.
-      detached: true,
-      cancelSignal: signal,
-      reject: false,
+      env: { ...gitEnvironment(runnerEnv, args.includes(REMOTE) ? url : ''), ...env },
+      stdin: input,
+      appendTo,
+      signal,
     });
     signal.throwIfAborted();
-    const stderr = result.stderr || (result.failed ? (result.originalMessage ?? '') : '');
-    return { ok: !result.failed, stdout: String(result.stdout ?? ''), stderr: redact(stderr, url) };
+    return { ...result, stderr: redact(result.stderr, url) };
   };
 
   return {
@@ -95,7 +79,7 @@ function gitEnvironment(runnerEnv: Env, url: string): Env {
     GIT_ALLOW_PROTOCOL: 'file:git:http:https:ssh',
     GIT_TERMINAL_PROMPT: '0',
     SSH_ASKPASS_REQUIRE: 'never',
-    // Some of git's warnings are read.
+    // `tree.ts` matches some of git's warnings, so they must be in English.
     LC_ALL: 'C',
   };
 }

@@ -12,6 +12,9 @@ export interface CloneRequest {
   into: string;
 }
 
+/** Clones the task's repository, and returns the commit that the ref names. */
+export type Cloner = (request: CloneRequest, signal: AbortSignal) => Promise<string>;
+
 const FETCH = ['fetch', '--quiet', '--update-shallow', '--no-recurse-submodules'];
 const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
 
@@ -55,7 +58,7 @@ async function cloneThrough(
   await mkdir(mirror, { recursive: true });
   await run('init', '--quiet', '--bare', '--template=');
   const commit = await fetchCommit(git, mirror, ref, signal);
-  // A clone is sure to get only what a ref reaches, and no branch need reach this commit.
+  // The commit may be on no branch, as with `refs/pull/1/head`. A clone always gets HEAD.
   await run('update-ref', '--no-deref', 'HEAD', commit);
   await run('clone', '--quiet', '--no-checkout', '--origin=origin', '.', into);
   return commit;

@@ -23,7 +23,7 @@ export async function writeTree(workspace: Workspace, signal: AbortSignal): Prom
   for (let depth = 0; ; depth += 1) {
     const nested = await addAll(workspace, options);
     if (nested.length === 0 || depth === MAX_NESTING) break;
-    await openUp(workspace, nested, options);
+    await includeAsPlainFolders(workspace, nested, options);
   }
 
   for (const [path, note] of Object.entries(LEFT_BEHIND)) {
@@ -38,7 +38,7 @@ export async function writeTree(workspace: Workspace, signal: AbortSignal): Prom
 async function copyIndex(workspace: Workspace): Promise<string> {
   const [original, copy] = [join(workspace.gitFolder, 'index'), join(workspace.scratch, 'index')];
   await Promise.all([copy, `${copy}.lock`].map((path) => rm(path, { force: true })));
-  // Its time tells git which entries are too fresh to trust.
+  // Git rereads files that are as new as the index. With a later time, it would miss such edits.
   if (existsSync(original)) await cp(original, copy, { preserveTimestamps: true });
   return copy;
 }
@@ -53,8 +53,12 @@ async function addAll(workspace: Workspace, options: GitOptions): Promise<string
   return [...stderr.matchAll(NESTED)].map(([, full, empty]) => full ?? empty ?? '');
 }
 
-/** Git looks into any folder in which it tracks a file, even one that then proves to be missing. */
-async function openUp(workspace: Workspace, folders: string[], options: GitOptions): Promise<void> {
+/** `git add` skips a nested repository unless it tracks a file there, so this adds a made-up one. */
+async function includeAsPlainFolders(
+  workspace: Workspace,
+  folders: string[],
+  options: GitOptions,
+): Promise<void> {
   const input = folders
     .map((folder) => `100644 ${EMPTY_BLOB}\t${folder}/.debrief-absent\0`)
     .join('');

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Captured } from '../processes/place.ts';
 import { removeFolder } from './folders.ts';
-import type { Git, GitOptions, GitResult } from './git.ts';
+import type { Git, GitOptions } from './git.ts';
 
 const MAX_NOTES = 20;
 
@@ -61,7 +62,7 @@ export class Workspace {
     return this.#git.run(this.path, args, this.#inside(options));
   }
 
-  tryGit(args: string[], options: GitOptions): Promise<GitResult> {
+  tryGit(args: string[], options: GitOptions): Promise<Captured> {
     return this.#git.attempt(this.path, args, this.#inside(options));
   }
 

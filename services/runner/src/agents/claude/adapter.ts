@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
-import { execa } from 'execa';
+import { capture } from '../../processes/host.ts';
 import { programCommand } from '../../processes/programs.ts';
 import { openingPrompt } from '../prompt/compose.ts';
 import { systemPassages, taskPassages } from '../prompt/passages.ts';
@@ -14,7 +14,7 @@ import { type HookAnswer, type Input, resumeInput } from './resume.ts';
 const HOW_TO_ASK =
   'call the `AskUserQuestion` tool, by itself and not from a sub-agent. The task waits, and the answer comes as its result.';
 
-// Leaving the repository's settings out also leaves these files out.
+// `--setting-sources user` keeps the repository's hooks off, but also its nested CLAUDE.md files.
 const NESTED_CONVENTIONS =
   'A CLAUDE.md in a subfolder is not loaded for you. Read it before you work in that folder.';
 
@@ -27,6 +27,8 @@ const UNFIT_TOOLS = 'EnterPlanMode,ExitPlanMode,EnterWorktree,CronCreate,Schedul
 
 /** Lets a runner with another login go on with a conversation. Older versions refuse the flag. */
 const ACCOUNT_SWITCH = '--allow-account-switch';
+
+const HELP_TIMEOUT_MS = 10_000;
 
 /** What each program printed for `--help`. */
 const helpTexts = new Map<string, Promise<string>>();
@@ -67,14 +69,8 @@ async function resumeFlags(program: string, env: Env, path: string): Promise<str
 }
 
 async function readHelp(program: string, env: Env): Promise<string> {
-  const options = {
-    env,
-    extendEnv: false,
-    stdin: 'ignore',
-    reject: false,
-    timeout: 10_000,
-  } as const;
-  return (await execa(program, ['--help'], options)).stdout ?? '';
+  const signal = AbortSignal.timeout(HELP_TIMEOUT_MS);
+  return (await capture({ argv: [program, '--help'], env, signal })).stdout;
 }
 
 /** The repository's hooks and MCP servers stay off. `--add-dir` still loads its CLAUDE.md. */

@@ -48,7 +48,7 @@ export interface DeferredCall {
 }
 
 export interface Conversation {
-  /** Of the passages that it has had as text. */
+  /** The passages that it has been sent as text. */
   passageIds: Set<string>;
   calls: DeferredCall[];
   lastEntry?: string;

@@ -3,6 +3,8 @@
 import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { decodeText, UserError } from '@debrief/shared/util';
+import { deepmergeCustom } from 'deepmerge-ts';
+import stripJsonComments from 'strip-json-comments';
 import { z } from 'zod';
 import type { Turn } from '../adapter.ts';
 import { homeOf, ifPresent, namesIn, parseAs } from '../files.ts';
@@ -12,6 +14,9 @@ export const ASK_TOOL = 'mcp_debrief_ask_question';
 
 /** The settings, and Gemini's records of projects and their conversations. */
 const NOT_LINKED = ['settings.json', 'projects.json', 'tmp', 'history'];
+
+/** A later list replaces an earlier one, so a task's `allowed_tools` can narrow the user's. */
+const merge = deepmergeCustom({ mergeArrays: false });
 
 const settingsSchema = z.record(z.string(), z.unknown());
 type Settings = z.infer<typeof settingsSchema>;
@@ -42,7 +47,7 @@ export async function createHome(turn: Turn, server: AskServer): Promise<string>
   }
 
   const user = await readSettings(join(userHome, '.gemini', 'settings.json'));
-  const settings = merge(merge(defaults(turn), user), overrides(turn, server, user));
+  const settings = merge(defaults(turn), user, overrides(turn, server, user));
   await writeFile(join(home, '.gemini', 'settings.json'), JSON.stringify(settings));
   return home;
 }
@@ -74,21 +79,7 @@ function overrides({ options }: Turn, server: AskServer, user: Settings): Settin
 async function readSettings(path: string): Promise<Settings> {
   const bytes = await ifPresent(readFile(path));
   if (!bytes) return {};
-  const settings = parseAs(settingsSchema, withoutComments(decodeText(bytes)));
+  const settings = parseAs(settingsSchema, stripJsonComments(decodeText(bytes)));
   if (!settings) throw new UserError(`${path} is not a JSON object. Mend it, then retry.`);
   return settings;
-}
-
-function withoutComments(json: string): string {
-  return json.replace(/("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\//g, '$1');
-}
-
-function merge(base: Settings, top: Settings): Settings {
-  const merged = { ...base };
-  for (const [key, value] of Object.entries(top)) {
-    const lower = settingsSchema.safeParse(base[key]).data;
-    const upper = settingsSchema.safeParse(value).data;
-    merged[key] = lower && upper ? merge(lower, upper) : value;
-  }
-  return merged;
 }

@@ -1,5 +1,5 @@
-// A task, as the things that its agent must be told. Each carries a id that is the same in every
-// run, so a stored conversation shows by itself which of them it has had, however its run ended.
+// A task, split into the passages that its agent must be told. Each has an id that is the same in
+// every run. Searching a stored conversation for ids shows, say, that a follow-up never reached it.
 import { createHash } from 'node:crypto';
 import type { Interaction } from '@debrief/shared/task';
 import type { Assignment } from '../adapter.ts';

@@ -1,11 +1,34 @@
+import { type Checkpoint, cutText, type TaskRecord } from '@debrief/shared/task';
+import type { Checkpointer } from '../../checkpoint/checkpointer.ts';
 import { REMOTE } from '../../workspace/git.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import type { Findings } from '../findings.ts';
+import { ERROR_BYTES } from '../halt.ts';
+
+/** Pushes the checkpoint's head, if the task asks for that. A refused push is evidence. */
+export async function publish(
+  task: TaskRecord,
+  workspace: Workspace,
+  checkpointer: Checkpointer,
+  checkpoint: Checkpoint | undefined,
+  signal: AbortSignal,
+): Promise<Findings> {
+  const head = checkpoint?.workspace?.head_sha;
+  if (!task.repo?.push || !checkpoint || !head) return {};
+  // This throws if the lease is lost, so a replaced run never pushes. It also stores `head`: if the
+  // runner dies after the push, the next run knows that commit as Debrief's own.
+  await checkpointer.record(checkpoint, head);
+  const error = await pushBranch(workspace, head, task.push_tips ?? [], signal);
+  if (error === undefined) return { pushed: true };
+  const push_error = cutText(error || 'git gave no reason.', ERROR_BYTES, '…');
+  return { pushed: false, evidence: { push_error } };
+}
 
 /**
  * Pushes one commit to the task's branch, and returns git's reason if that fails. It overwrites
  * only one of `ownTips`: neither a person's commit, nor that of a run that has taken over.
  */
-export async function pushBranch(
+async function pushBranch(
   workspace: Workspace,
   commit: string,
   ownTips: string[],

@@ -1,25 +1,41 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { downloadFile, type Store } from '@debrief/shared/store';
-import type { SavedWorkspace } from '@debrief/shared/task';
-import type { RunContext } from '../context.ts';
+import { downloadFile, getTask, type Store } from '@debrief/shared/store';
+import type { SavedWorkspace, TaskRecord } from '@debrief/shared/task';
+import type { Cloner } from '../../workspace/mirrors.ts';
 import { DEBRIEF_IDENTITY, type Workspace } from '../../workspace/workspace.ts';
+import { Halt } from '../halt.ts';
 
-/** Makes the workspace afresh, and puts `saved` work back into it. */
-export async function prepareWorkspace(
-  { runner, task, workspace, git, lease }: RunContext,
-  saved: SavedWorkspace | undefined,
-): Promise<void> {
-  const { signal } = lease;
+/** The task named by `start_from`. Once this task has work of its own, the parent may be gone. */
+export async function findParent(store: Store, task: TaskRecord): Promise<TaskRecord | undefined> {
+  if (!task.start_from) return undefined;
+  const parent = await getTask(store, task.start_from);
+  if (parent || task.checkpoint) return parent;
+  const error = `It starts from task ${task.start_from}, which was deleted. Create it again without start_from.`;
+  throw new Halt('failed', 'workspace', error);
+}
+
+interface RestoreInputs {
+  store: Store;
+  cloner: Cloner;
+  task: TaskRecord;
+  parent: TaskRecord | undefined;
+  workspace: Workspace;
+}
+
+/** Makes the workspace afresh, with the task's saved work in it, or else its parent's. */
+export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSignal): Promise<void> {
+  const { store, cloner, task, parent, workspace } = inputs;
+  const saved = (task.checkpoint ?? parent?.checkpoint)?.workspace;
   workspace.create();
   const { repo, fetch_url: url } = task;
   if (repo && url) {
     const request = { url, ref: saved?.base_sha ?? repo.ref, into: workspace.path };
-    workspace.baseSha = await runner.mirrors.clone(git, request, signal);
+    workspace.baseSha = await cloner(request, signal);
     await workspace.git(['config', '--', 'remote.origin.url', repo.url], { signal });
     await ensureIdentity(workspace, signal);
   }
-  if (saved) await unbundle(runner.backend.store, workspace, saved, signal);
+  if (saved) await unbundle(store, workspace, saved, signal);
 
   const head = saved?.head_sha ?? workspace.baseSha;
   const files = saved?.snapshot_sha ?? head;
@@ -27,7 +43,7 @@ export async function prepareWorkspace(
     await workspace.git(['checkout', '--quiet', '--force', '-B', workspace.branch, files], {
       signal,
     });
-  // What was uncommitted becomes so again.
+  // The snapshot commit only carried the uncommitted files, so it is taken off the branch.
   if (head && files !== head) await workspace.git(['reset', '--quiet', head], { signal });
 }
 

@@ -1,0 +1,23 @@
+import type { Commands } from '../commands.ts';
+import { Halt, quote } from '../halt.ts';
+
+/**
+ * Some servers, such as Redis, overwrite their environment and so lose the mark. This leaves a
+ * marked `sleep` in the command's process group, and they are found as members of that group.
+ */
+const WITH_MARKED_SLEEP = '(sleep 2000000 > /dev/null 2>&1 &); exec /bin/sh -c "$0"';
+
+/** Runs the task's `setup`. What it starts in the background lasts until the run ends. */
+export async function setUp(commands: Commands, command: string | undefined): Promise<void> {
+  if (!command) return;
+  const { code, output, halted } = await commands.run({
+    phase: 'setup',
+    argv: ['/bin/sh', '-c', WITH_MARKED_SLEEP, command],
+    env: commands.environment(),
+    keepChildren: true,
+  });
+  if (halted) throw halted;
+  if (code === 0) return;
+  const error = `The setup command exited with code ${code}. Mend it in a new task, or mend the runner and retry.${quote(output)}`;
+  throw new Halt('failed', 'setup', error);
+}

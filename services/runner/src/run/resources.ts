@@ -1,0 +1,52 @@
+import type { Logger } from '@debrief/shared/service';
+import { appendChunk, type Chunk } from '@debrief/shared/store';
+import { branchOf } from '@debrief/shared/task';
+import { Checkpointer } from '../checkpoint/checkpointer.ts';
+import { OutputWriter } from '../output/writer.ts';
+import { Host } from '../processes/host.ts';
+import type { Place } from '../processes/place.ts';
+import type { ClaimedRun } from '../worker/claim.ts';
+import type { Lease } from '../worker/lease.ts';
+import { createGit } from '../workspace/git.ts';
+import type { Cloner } from '../workspace/mirrors.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import { Commands } from './commands.ts';
+
+/** What a run of any kind owns. Only its list of phases sees this, and hands each what it needs. */
+export interface RunResources {
+  lease: Lease;
+  log: Logger;
+  workspace: Workspace;
+  cloner: Cloner;
+  commands: Commands;
+  output: OutputWriter;
+  checkpointer: Checkpointer;
+}
+
+export function createResources(claimed: ClaimedRun, lease: Lease): RunResources {
+  const { runner, task, run, folder } = claimed;
+  const { backend } = runner;
+
+  async function storeChunk(chunk: Chunk): Promise<boolean> {
+    const stored = !lease.lost && (await appendChunk(backend.store, task.id, run.number, chunk));
+    if (stored) backend.wake('output', { task: task.id });
+    return stored;
+  }
+
+  const host = new Host(run.id, folder);
+  // Mirrors are shared between runs and no agent writes to them, so their git is always the host's.
+  const mirrorGit = createGit(host, runner.env, task.fetch_url);
+  const place: Place = host;
+  const git = createGit(place, runner.env, task.fetch_url);
+  const workspace = new Workspace(folder, branchOf(task), git);
+  const output = new OutputWriter(storeChunk, (halt) => lease.halt(halt));
+  return {
+    lease,
+    log: backend.log.child({ task: task.id, run: run.id }),
+    workspace,
+    cloner: (request, signal) => runner.mirrors.clone(mirrorGit, request, signal),
+    commands: new Commands(claimed, place, lease, output),
+    output,
+    checkpointer: new Checkpointer(claimed, workspace, lease),
+  };
+}
