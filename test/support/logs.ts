@@ -1,7 +1,7 @@
 // Recorded logs, and builders for the records that no recording holds.
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import type { Format } from '@debrief/shared/task';
+import type { Format } from '@debrief/shared/fleet';
 import { createReader } from '@debrief/transcript';
 
 export const RECORDINGS = fileURLToPath(

@@ -1,7 +1,7 @@
 // The faults that only the server can tell, found before any task is sent.
 import type { Client } from '@debrief/shared/client';
 import { UserError } from '@debrief/shared/util';
-import { agentFaults, DEFAULT_AGENT } from '@debrief/shared/task';
+import { agentFaults, DEFAULT_AGENT } from '@debrief/shared/fleet';
 import { ID_PREFIX, resolveId } from '../client/ids.ts';
 import type { Planned } from './plan.ts';
 

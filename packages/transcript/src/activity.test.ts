@@ -1,4 +1,4 @@
-import type { Format } from '@debrief/shared/task';
+import type { Format } from '@debrief/shared/fleet';
 import { expect, test } from '@jest/globals';
 import { formatOf, recording, recordingsIn } from '../../../test/support/logs.ts';
 import { createActivityDecoder } from './activity.ts';

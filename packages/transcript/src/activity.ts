@@ -1,4 +1,5 @@
-import { CUT_MARK, cutText, type Format } from '@debrief/shared/task';
+import type { Format } from '@debrief/shared/fleet';
+import { CUT_MARK, cutText } from '@debrief/shared/task';
 import type { LogEvent } from './dialect.ts';
 import type { AgentEvent } from './reading.ts';
 import { plainText, STDOUT_DIALECTS } from './formats.ts';

@@ -1,4 +1,4 @@
-import type { Format } from '@debrief/shared/task';
+import type { Format } from '@debrief/shared/fleet';
 import type { Dialect, Entry } from './dialect.ts';
 import { claudeStream } from './formats/claude.ts';
 import { claudeSession } from './formats/claude-session.ts';

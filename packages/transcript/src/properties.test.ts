@@ -1,4 +1,4 @@
-import { formatSchema } from '@debrief/shared/task';
+import { formatSchema } from '@debrief/shared/fleet';
 import { UserError } from '@debrief/shared/util';
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';

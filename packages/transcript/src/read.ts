@@ -1,4 +1,4 @@
-import type { Format } from '@debrief/shared/task';
+import type { Format } from '@debrief/shared/fleet';
 import type { Dialect } from './dialect.ts';
 import type { Reading } from './reading.ts';
 import { ReadingBuilder } from './reading-builder.ts';

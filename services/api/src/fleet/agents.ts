@@ -1,12 +1,12 @@
 // Which agent types exist, and what each can honour.
 import { listOfferedAgentTypes, type Store } from '@debrief/shared/store';
 import {
-  type Agent,
   agentFaults,
   type AgentOption,
   type AgentTypes,
   BUILT_IN_AGENTS,
-} from '@debrief/shared/task';
+} from '@debrief/shared/fleet';
+import type { Agent } from '@debrief/shared/task';
 import { cached } from '../cache.ts';
 import { invalid } from '../http/problem.ts';
 

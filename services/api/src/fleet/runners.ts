@@ -1,5 +1,5 @@
 import { countSlotsInUse, listLiveRunners, type Store } from '@debrief/shared/store';
-import type { Runner } from '@debrief/shared/task';
+import type { Runner } from '@debrief/shared/fleet';
 
 /** Newest first. A slot counts as busy while a task's lease says so. */
 export async function describeRunners(store: Store): Promise<Runner[]> {

@@ -7,7 +7,7 @@ import {
   measureQueues,
   type Store,
 } from '@debrief/shared/store';
-import type { Runner } from '@debrief/shared/task';
+import type { Runner } from '@debrief/shared/fleet';
 import type { AgentCatalog } from '../fleet/agents.ts';
 import { describeRunners } from '../fleet/runners.ts';
 import { counter, gauge, render, runDurations, type Sample } from './exposition.ts';

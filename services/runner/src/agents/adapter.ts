@@ -1,13 +1,6 @@
 import type { Env } from '@debrief/shared/settings';
-import type {
-  Agent,
-  AgentOption,
-  Asked,
-  Brief,
-  Format,
-  Interaction,
-  Verify,
-} from '@debrief/shared/task';
+import type { AgentOption, Format } from '@debrief/shared/fleet';
+import type { Agent, Asked, Brief, Interaction, Verify } from '@debrief/shared/task';
 import type { Argv } from '../processes/place.ts';
 
 /** The variables that belong to each CLI, and so to a command that prints its format. */

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { decodeText, messageOf, UserError } from '@debrief/shared/util';
-import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/task';
+import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/fleet';
 import { z } from 'zod';
 import type { AgentAdapter } from './adapter.ts';
 import { commandAdapter } from './command.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Format } from '@debrief/shared/task';
+import type { Format } from '@debrief/shared/fleet';
 import { promptFor } from './prompt/compose.ts';
 import { type AgentAdapter, ENV_PREFIXES, type Launch } from './adapter.ts';
 import { readQuestionFile } from './questions.ts';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { BUILT_IN_AGENTS } from '@debrief/shared/task';
+import { BUILT_IN_AGENTS } from '@debrief/shared/fleet';
 import which from 'which';
 import { programCommand } from '../processes/programs.ts';
 import { type AgentAdapter, ENV_PREFIXES } from './adapter.ts';

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { runJobSchema } from '@debrief/shared/queue';
 import { findHold, isInForce } from '@debrief/shared/store';
-import type { Hold } from '@debrief/shared/task';
+import type { Hold } from '@debrief/shared/fleet';
 import { type Job, WaitingError } from 'bullmq';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Halt } from '../run/halt.ts';

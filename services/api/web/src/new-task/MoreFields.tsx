@@ -1,4 +1,4 @@
-import type { AgentOption } from '@debrief/shared/task';
+import type { AgentOption } from '@debrief/shared/fleet';
 import type { ReactNode } from 'react';
 import { TextArea } from '../ui/Form.tsx';
 import { TaskField } from './TaskField.tsx';

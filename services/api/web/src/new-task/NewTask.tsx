@@ -1,5 +1,5 @@
 import { type AgentInfo, ApiError, type CreateTask } from '@debrief/shared/client';
-import { DEFAULT_AGENT } from '@debrief/shared/task';
+import { DEFAULT_AGENT } from '@debrief/shared/fleet';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useLocation } from 'wouter';

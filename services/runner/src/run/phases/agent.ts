@@ -11,6 +11,7 @@ import {
   type TaskRecord,
 } from '@debrief/shared/task';
 import { every } from '@debrief/shared/util';
+import { evidenceIn } from '@debrief/transcript';
 import type { Turn } from '../../agents/adapter.ts';
 import { startAgentClock } from '../../agents/clock.ts';
 import type { AgentSession } from '../../agents/session.ts';
@@ -103,11 +104,7 @@ export async function runAgent(agent: AgentSession, inputs: AgentInputs): Promis
     .execute(commands, output, clock)
     .finally(() => checkpoints.stop());
 
-  const todos = reading.kept_todos ? reading.open_todos : task.open_todos;
-  const evidence = {
-    ...(todos && todos.length > 0 && { open_todos: todos }),
-    ...(reading.denied_tools.length > 0 && { denied_tools: reading.denied_tools }),
-  };
+  const evidence = evidenceIn(reading, task.open_todos);
   return { ending, exit_code: exitCode, ...usage, evidence };
 }
 
