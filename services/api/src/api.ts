@@ -1,3 +1,4 @@
+import type { Scope } from '@debrief/shared/project';
 import type { Backend } from '@debrief/shared/service';
 import type { Loop } from '@debrief/shared/util';
 import type { Stats } from '@debrief/shared/task';
@@ -23,5 +24,5 @@ export interface Api {
   changes: ChangeFeed;
   webhooks?: Loop;
   readMetrics: () => Promise<string>;
-  readStats: () => Promise<Stats>;
+  readStats: (scope: Scope) => Promise<Stats>;
 }

@@ -12,8 +12,8 @@ import { servePage } from './routes/page.ts';
 export function createApp(api: Api): Express {
   const { log } = api.backend;
   const app = express().disable('x-powered-by').disable('etag');
-  const open = ENDPOINTS.filter((endpoint) => endpoint.public);
-  const guarded = ENDPOINTS.filter((endpoint) => !endpoint.public);
+  const open = ENDPOINTS.filter(({ access }) => access === 'public');
+  const guarded = ENDPOINTS.filter(({ access }) => access !== 'public');
 
   if (log.isLevelEnabled('debug')) app.use(logRequests(log));
   app.use(securityHeaders);

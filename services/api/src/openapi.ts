@@ -75,12 +75,12 @@ const allowForAdditions: ZodOpenApiOverride = ({ io, jsonSchema }) => {
 };
 
 function describe(operation: Operation): ZodOpenApiOperationObject {
-  const { name, summary, path, params, query, headers, body } = operation;
+  const { name, summary, access, path, params, query, headers, body } = operation;
   const inPath = { ...(path.includes('{id}') && { id: taskIdSchema }), ...params?.shape };
   return {
     operationId: name,
     summary,
-    ...(operation.public && { security: [] }),
+    ...(access === 'public' ? { security: [] } : { 'x-role': access }),
     requestParams: {
       ...(path.includes('{') && { path: z.object(inPath) }),
       ...(query && { query }),
@@ -104,7 +104,7 @@ function describeReplies({ path, reply, problems }: Operation): ZodOpenApiRespon
   const refusals = Object.entries({
     ...(path.includes('{id}') && { 404: 'There is no such task.' }),
     ...problems,
-    default: 'Bad input, a missing token, a limit or an outage. `code` says which.',
+    default: 'Bad input, a missing token, too low a role, a limit or an outage. `code` says which.',
   }).map(([code, meaning]) => [
     code,
     { description: meaning, content: { 'application/problem+json': { schema: problemSchema } } },

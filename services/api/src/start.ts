@@ -2,7 +2,6 @@ import { setMaxListeners } from 'node:events';
 import { type Backend, connectBackend, createLogger, type Service } from '@debrief/shared/service';
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { listen } from '@debrief/shared/queue';
-import { countByStatus, listRecentTags } from '@debrief/shared/store';
 import type { Api } from './api.ts';
 import { createApp } from './app.ts';
 import { throttled } from './cache.ts';
@@ -17,6 +16,7 @@ import { startLeaseExpiry } from './scheduling/leases.ts';
 import { startScheduler } from './scheduling/scheduler.ts';
 import { startSweep } from './scheduling/sweep.ts';
 import { type ApiSettings, apiSettings } from './settings.ts';
+import { createStatsReader } from './tasks/stats.ts';
 
 /** How long a request waits for MongoDB before it gets a 503. */
 const PATIENCE_MS = 8000;
@@ -82,10 +82,7 @@ function assemble(
     changes: startChangeFeed(backend, publicUrl),
     webhooks: url && secret ? startWebhooks(backend, { url, secret }, publicUrl) : undefined,
     readMetrics: throttled(() => readMetrics(store, agents)),
-    readStats: throttled(async () => {
-      const [counts, tags] = await Promise.all([countByStatus(store), listRecentTags(store)]);
-      return { counts, tags };
-    }),
+    readStats: createStatsReader(store),
   };
 }
 

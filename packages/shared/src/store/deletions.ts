@@ -24,11 +24,18 @@ export async function findUnfinishedDependent(
 }
 
 /** False if the task has changed since it was read. */
-export function deleteTask(store: Store, task: Pick<TaskRecord, 'id' | 'rev'>): Promise<boolean> {
-  const { id: _id, rev } = task;
+export function deleteTask(
+  store: Store,
+  task: Pick<TaskRecord, 'id' | 'rev' | 'project'>,
+): Promise<boolean> {
+  const { id: _id, rev, project } = task;
   return store.persist(async () => {
     const now = new Date();
-    await store.deletions.updateOne({ _id }, { $set: { at: now, due: now } }, { upsert: true });
+    await store.deletions.updateOne(
+      { _id },
+      { $set: { at: now, due: now, project } },
+      { upsert: true },
+    );
     await store.tasks.deleteOne({ _id, rev });
     return purgeIfGone(store, _id);
   });
@@ -38,6 +45,15 @@ export function deleteTask(store: Store, task: Pick<TaskRecord, 'id' | 'rev'>): 
 export async function listDeletionsSince(store: Store, since: Date): Promise<string[]> {
   const found = await store.persist(() => store.deletions.find({ at: { $gte: since } }).toArray());
   return found.map(({ _id }) => _id);
+}
+
+/** By task id. It decides who may be told of each deletion. */
+export async function getProjectsOfDeleted(
+  store: Store,
+  ids: string[],
+): Promise<Map<string, string | undefined>> {
+  const found = await store.persist(() => store.deletions.find({ _id: { $in: ids } }).toArray());
+  return new Map(found.map(({ _id, project }) => [_id, project]));
 }
 
 /** Purges one page of deletions. One that is a minute old is purged again at 2, 4, 8… minutes. */

@@ -3,6 +3,7 @@ export {
   deleteTask,
   findUnfinishedDependent,
   finishDeletions,
+  getProjectsOfDeleted,
   listDeletionsSince,
 } from './deletions.ts';
 export { deleteFile, downloadFile, PART_BYTES, uploadFile } from './files.ts';

@@ -1,9 +1,11 @@
 // The queries behind the API's lists, counts and change feed. Each has an index.
+import type { Scope } from '../project/access.ts';
 import type { RowRecord, TaskRecord } from '../task/record.ts';
 import type { ListQuery } from '../task/requests.ts';
 import { type Status, statusSchema } from '../task/schema.ts';
 import type { Store } from './connect.ts';
 import type { TaskFilter } from './models.ts';
+import { within } from './scope.ts';
 import { searchFilter } from './search.ts';
 
 /** The projection that reads a task as `View`. It must name exactly the fields that `View` lacks. */
@@ -21,7 +23,11 @@ const TAGS_SHOWN = 200;
 const TASKS_SEARCHED_FOR_TAGS = 2000;
 
 /** Newest first. */
-export async function listRows(store: Store, selection: Selection): Promise<RowRecord[]> {
+export async function listRows(
+  store: Store,
+  scope: Scope,
+  selection: Selection,
+): Promise<RowRecord[]> {
   const { status, state, tag, created_by, q, id_prefix, before, limit } = selection;
   const filter: TaskFilter = {
     ...(status && { status }),
@@ -34,7 +40,12 @@ export async function listRows(store: Store, selection: Selection): Promise<RowR
     ...(before && { position: { $lt: before } }),
   };
   return store.persist(() =>
-    store.tasks.find(filter).sort({ position: -1 }).limit(limit).project<RowRecord>(ROW).toArray(),
+    store.tasks
+      .find(within(scope, filter))
+      .sort({ position: -1 })
+      .limit(limit)
+      .project<RowRecord>(ROW)
+      .toArray(),
   );
 }
 
@@ -68,17 +79,18 @@ export async function findByIdempotencyKey(
 }
 
 /** One count for each status, since a `$group` would fetch what the index can count alone. */
-export async function countByStatus(store: Store): Promise<Record<Status, number>> {
+export async function countByStatus(store: Store, scope: Scope): Promise<Record<Status, number>> {
   const counts = statusSchema.options.map(async (status) => [
     status,
-    await store.persist(() => store.tasks.countDocuments({ status })),
+    await store.persist(() => store.tasks.countDocuments(within(scope, { status }))),
   ]);
   return Object.fromEntries(await Promise.all(counts)) as Record<Status, number>;
 }
 
 /** The commonest tags of the latest tasks, in alphabetical order. */
-export async function listRecentTags(store: Store): Promise<string[]> {
+export async function listRecentTags(store: Store, scope: Scope): Promise<string[]> {
   const pipeline = [
+    { $match: within(scope) },
     { $sort: { position: -1 } },
     { $limit: TASKS_SEARCHED_FOR_TAGS },
     { $unwind: '$tags' },

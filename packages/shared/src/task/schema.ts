@@ -198,6 +198,19 @@ export const taskRowSchema = z
     max_attempts: z.int(),
     depends_on: z.array(z.string()).optional(),
     start_from: z.string().optional(),
+    project: z.string().optional(),
+    secrets: z
+      .array(z.string())
+      .optional()
+      .describe("Names of the runner's variables that it gets. Copied from its project."),
+    trust_repo_config: z
+      .boolean()
+      .optional()
+      .describe("The repository's hooks and MCP servers are loaded. Copied from its project."),
+    touched_by_member: z
+      .boolean()
+      .optional()
+      .describe('A member created or steered it, so it is never merged automatically.'),
     created_at: timeSchema,
     created_by: z.string(),
     updated_at: timeSchema,

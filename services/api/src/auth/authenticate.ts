@@ -1,18 +1,14 @@
 import { parseCookie } from 'cookie';
-import type { Request, RequestHandler, Response } from 'express';
+import type { Request, RequestHandler } from 'express';
 import type { Api } from '../api.ts';
 import { ProblemError } from '../http/problem.ts';
+import type { Caller } from './caller.ts';
 import { createSlowdown } from './slowdown.ts';
-import { findBySecret, findBySession, type Token } from './tokens.ts';
+import { findBySecret, findBySession } from './tokens.ts';
 
 export const SESSION_COOKIE = 'debrief_session';
 
 const BEARER = /^Bearer +(.+)$/i;
-
-/** The token that a request was let in with. */
-export function callerOf(res: Response): Token {
-  return res.locals.caller as Token;
-}
 
 export function authenticate({ tokens, publicUrl }: Api): RequestHandler {
   const slowDown = createSlowdown();
@@ -25,9 +21,13 @@ export function authenticate({ tokens, publicUrl }: Api): RequestHandler {
         "The sign-in cookie is good only from Debrief's own pages. Behind a proxy, set DEBRIEF_URL to their address.",
       );
     }
-    res.locals.caller =
+    const token =
       (secret && findBySecret(tokens, secret)) || (session && findBySession(tokens, session));
-    if (res.locals.caller) return next();
+    if (token) {
+      res.locals.token = token;
+      res.locals.caller = { name: token.name, role: 'admin', scope: 'all' } satisfies Caller;
+      return next();
+    }
 
     res.set('www-authenticate', 'Bearer realm="Debrief"');
     if (secret || session) await slowDown(req, res);

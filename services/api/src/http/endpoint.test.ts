@@ -15,6 +15,7 @@ const echo = endpoint(
     method: 'get',
     path: '/things/{name}',
     summary: 'Echo a name',
+    access: 'public',
     params: z.object({ name: z.string().max(5) }),
     reply: { description: 'The name.', schema: z.string() },
   },
@@ -39,4 +40,10 @@ test("a path's parameters are checked, handed to the route and documented", asyn
   expect(describeApi([echo]).paths?.[echo.path]?.get?.parameters).toMatchObject([
     { in: 'path', name: 'name' },
   ]);
+});
+
+test('a route that does not say who may call it does not start', () => {
+  expect(() => endpoint({ ...echo, access: undefined as never }, () => {})).toThrow(
+    'The route echo does not say who may call it',
+  );
 });

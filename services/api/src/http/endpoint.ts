@@ -1,8 +1,11 @@
 // One declaration of a route gives its validation, its handler's types and its OpenAPI entry.
+import { type Role, roleSchema } from '@debrief/shared/project';
 import { taskIdSchema } from '@debrief/shared/task';
 import type { Express, Request, Response } from 'express';
 import { z } from 'zod';
 import type { Api } from '../api.ts';
+import { type Caller, callerOf, requireRole } from '../auth/caller.ts';
+import { findTask } from '../tasks/find.ts';
 import { readJson } from './body.ts';
 import { invalid, ProblemError } from './problem.ts';
 import { validate } from './validate.ts';
@@ -22,8 +25,8 @@ export interface Operation<
   /** `{id}` stands for a task's id. Any other `{name}` is a field of `params`. */
   path: string;
   summary: string;
-  /** It needs no token. */
-  public?: true;
+  /** The lowest role that may call it. `public` needs no token. */
+  access: Role | 'public';
   params?: z.ZodObject & z.ZodType<Params>;
   query?: z.ZodObject & z.ZodType<Query>;
   headers?: z.ZodObject & z.ZodType<Headers>;
@@ -38,6 +41,7 @@ export interface Call<Query = unknown, Headers = unknown, Body = unknown, Params
   api: Api;
   req: Request;
   res: Response;
+  caller: Caller;
   /** The task that the path names, if it names one. */
   id: string;
   params: Params;
@@ -54,9 +58,18 @@ export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
   operation: Operation<Query, Headers, Body, Reply, Params>,
   handle: (call: Call<Query, Headers, Body, Params>) => NoInfer<Reply> | Promise<NoInfer<Reply>>,
 ): Endpoint {
-  const { method, reply } = operation;
+  const { name, method, access, reply } = operation;
+  if (access !== 'public' && !roleSchema.options.includes(access)) {
+    throw new Error(`The route ${name} does not say who may call it. Give it an \`access\`.`);
+  }
+
   async function serve(api: Api, req: Request, res: Response): Promise<void> {
     const id = taskIdOf(req);
+    const caller = callerOf(res);
+    // Here, so that no route can forget it, and first, so that another project's task is always a 404.
+    if (id && caller.scope !== 'all') await findTask({ api, caller, id });
+    if (access !== 'public') requireRole(caller, access);
+
     const params = operation.params && validate(operation.params, req.params, 'path');
     const query = validate(operation.query ?? NOTHING, req.query, 'query');
     const headers = operation.headers && validate(operation.headers, req.headers, 'headers');
@@ -64,7 +77,7 @@ export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
     const body = validate<unknown>(operation.body ?? NOTHING, json, 'body');
 
     res.status(reply.status ?? 200).set('cache-control', 'no-store');
-    const call = { api, req, res, id, params, query, headers, body } as Call<
+    const call = { api, req, res, caller, id, params, query, headers, body } as Call<
       Query,
       Headers,
       Body,

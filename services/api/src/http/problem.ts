@@ -16,6 +16,7 @@ const STATUS = {
   answer_mismatch: 400,
   unauthorized: 401,
   cross_origin: 403,
+  forbidden: 403,
   not_found: 404,
   method_not_allowed: 405,
   wrong_state: 409,

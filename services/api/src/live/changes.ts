@@ -1,7 +1,13 @@
 // The changes of all tasks, read once for all who listen. With nobody listening it does nothing.
+import { inScope, type Scope } from '@debrief/shared/project';
 import type { Backend, Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
-import { getRevisionsSince, getRows, listDeletionsSince } from '@debrief/shared/store';
+import {
+  getProjectsOfDeleted,
+  getRevisionsSince,
+  getRows,
+  listDeletionsSince,
+} from '@debrief/shared/store';
 import { type ChangeEvent, publicRow } from '@debrief/shared/task';
 import { frame } from '../http/sse.ts';
 import { logFailure } from '../log-failure.ts';
@@ -12,13 +18,20 @@ const OVERLAP_MS = 20_000;
 const PAGE = 100;
 const DELETED = Number.POSITIVE_INFINITY;
 
+type Listener = (frames: Buffer) => void;
+
+interface Change {
+  project?: string;
+  frame: Buffer;
+}
+
 export interface ChangeFeed extends Service {
-  subscribe(listener: (frames: Buffer) => void, signal: AbortSignal): void;
+  subscribe(scope: Scope, listener: Listener, signal: AbortSignal): void;
   taskChanged(id: string): void;
 }
 
 export function startChangeFeed({ store, log }: Backend, publicUrl: string): ChangeFeed {
-  const listeners = new Set<(frames: Buffer) => void>();
+  const listeners = new Map<Listener, Scope>();
   const toRead = new Set<string>();
   /** The revision last sent of each task, kept while a poll could find it again. */
   const sent = new Map<string, { rev: number; at: number }>();
@@ -42,24 +55,27 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
     const ids = [...toRead];
     toRead.clear();
     for (let from = 0; from < ids.length; from += PAGE) {
-      const events = await readChanges(ids.slice(from, from + PAGE));
-      const frames = Buffer.from(events.map(frame).join(''));
-      for (const listener of listeners) listener(frames);
+      const changes = await readChanges(ids.slice(from, from + PAGE));
+      for (const [listener, scope] of listeners) {
+        for (const change of changes) if (inScope(scope, change.project)) listener(change.frame);
+      }
     }
   }
 
-  async function readChanges(ids: string[]): Promise<ChangeEvent[]> {
+  async function readChanges(ids: string[]): Promise<Change[]> {
     const rows = new Map((await getRows(store, ids)).map((row) => [row.id, row]));
-    return ids.flatMap((id): ChangeEvent[] => {
+    const gone = ids.filter((id) => !rows.has(id));
+    const projectsOfGone = gone.length > 0 ? await getProjectsOfDeleted(store, gone) : undefined;
+    return ids.flatMap((id): Change[] => {
       const row = rows.get(id);
       const rev = row?.rev ?? DELETED;
       if (!isUnsent(id, rev)) return [];
       sent.set(id, { rev, at: Date.now() });
-      return [
-        row
-          ? { event: 'task', data: publicRow(row, publicUrl) }
-          : { event: 'deleted', data: { id } },
-      ];
+      const event: ChangeEvent = row
+        ? { event: 'task', data: publicRow(row, publicUrl) }
+        : { event: 'deleted', data: { id } };
+      const project = row ? row.project : projectsOfGone?.get(id);
+      return [{ project, frame: Buffer.from(frame(event)) }];
     });
   }
 
@@ -71,10 +87,10 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
   const sending = every(POLL_MS, send, onError);
   const polling = every(POLL_MS, poll, onError);
   return {
-    subscribe(listener, signal) {
+    subscribe(scope, listener, signal) {
       if (signal.aborted) return;
       if (listeners.size === 0) since = Date.now();
-      listeners.add(listener);
+      listeners.set(listener, scope);
       signal.addEventListener('abort', () => listeners.delete(listener));
     },
     taskChanged(id) {

@@ -15,7 +15,7 @@ import { counter, gauge, render, runDurations, type Sample } from './exposition.
 export async function readMetrics(store: Store, catalog: AgentCatalog): Promise<string> {
   const types = await catalog.list();
   const [counts, queues, runners, holds, totals] = await Promise.all([
-    countByStatus(store),
+    countByStatus(store, 'all'),
     measureQueues(store),
     describeRunners(store),
     listHoldsInForce(store),

@@ -12,7 +12,6 @@ import {
   type TaskRecord,
   taskSchema,
 } from '@debrief/shared/task';
-import { callerOf } from '../auth/authenticate.ts';
 import { type Endpoint, endpoint, type Operation } from '../http/endpoint.ts';
 import { noSuchTask, ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
@@ -25,9 +24,9 @@ interface Action<Body> extends Omit<Operation<unknown, unknown, Body>, 'reply'> 
 function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): Endpoint {
   const reply = { status, description: 'The task, as the action left it.', schema: taskSchema };
   return endpoint({ ...operation, reply }, async (call) => {
-    const { api, res, id, body } = call;
+    const { api, caller, id, body } = call;
     const seen = await findTask(call);
-    const event = toEvent({ body, by: callerOf(res).name, task: seen });
+    const event = toEvent({ body, by: caller.name, task: seen });
     const { agent } = overridesIn(event);
     if (agent) await api.agents.check(overrideAgent(seen.agent, agent));
 
@@ -52,6 +51,7 @@ export const actionEndpoints = [
     method: 'post',
     path: '/api/tasks/{id}/answer',
     summary: 'Answer the open question',
+    access: 'member',
     body: answerSchema,
     problems: { 409: 'That question is not open.' },
     // An answer that loses a race must not land on the agent's next question.
@@ -66,6 +66,7 @@ export const actionEndpoints = [
     method: 'post',
     path: '/api/tasks/{id}/messages',
     summary: 'Send a follow-up in the same conversation',
+    access: 'member',
     body: messageSchema,
     problems: { 409: 'The task awaits an answer, or is running and `interrupt` is not set.' },
     event: ({ body, by }) => ({ type: 'followed_up', message: body, by }),
@@ -75,6 +76,7 @@ export const actionEndpoints = [
     method: 'post',
     path: '/api/tasks/{id}/cancel',
     summary: 'Cancel a task',
+    access: 'member',
     problems: { 409: 'The task has already completed or failed.' },
     event: () => ({ type: 'cancelled' }),
   }),
@@ -83,6 +85,7 @@ export const actionEndpoints = [
     method: 'post',
     path: '/api/tasks/{id}/retry',
     summary: 'Run a failed or cancelled task again',
+    access: 'member',
     body: retrySchema,
     problems: { 409: 'The task is neither failed nor cancelled.' },
     event: ({ body }) => ({ type: 'retried', overrides: body }),
@@ -92,6 +95,7 @@ export const actionEndpoints = [
     method: 'post',
     path: '/api/tasks/{id}/summarize',
     summary: 'Ask for the summary and the brief to be written again',
+    access: 'admin',
     status: 202,
     problems: { 409: 'The task has no ended run to read.' },
     event: () => ({ type: 'resummarized' }),
@@ -101,6 +105,7 @@ export const actionEndpoints = [
     method: 'put',
     path: '/api/tasks/{id}/pin',
     summary: "Override the status until the task's next run",
+    access: 'admin',
     body: pinRequestSchema,
     problems: { 409: 'The task is working.' },
     event: ({ body, by }) => ({ type: 'pinned', pin: { ...body, by } }),
@@ -110,6 +115,7 @@ export const actionEndpoints = [
     method: 'delete',
     path: '/api/tasks/{id}/pin',
     summary: 'Remove the pin',
+    access: 'admin',
     event: () => ({ type: 'pinned' }),
   }),
 ];

@@ -16,6 +16,7 @@ const runs = endpoint(
     method: 'get',
     path: '/api/tasks/{id}/runs',
     summary: "List a task's runs, newest first",
+    access: 'viewer',
     reply: { description: 'All of them.', schema: pageSchema(runSchema) },
   },
   async (call) => {
@@ -30,6 +31,7 @@ const log = endpoint(
     method: 'get',
     path: '/api/tasks/{id}/log',
     summary: "Get a run's raw output",
+    access: 'viewer',
     query: logQuerySchema,
     reply: { description: 'As far as it is stored; empty before the first run.', stream: TEXT },
   },
@@ -57,6 +59,7 @@ const diff = endpoint(
     method: 'get',
     path: '/api/tasks/{id}/diff',
     summary: 'Get all the work as a patch',
+    access: 'viewer',
     reply: { description: 'A patch that `git apply` takes; empty with no work.', stream: TEXT },
   },
   async (call) => {
@@ -72,6 +75,7 @@ const bundle = endpoint(
     method: 'get',
     path: '/api/tasks/{id}/bundle',
     summary: "Get a git bundle of the task's branch",
+    access: 'viewer',
     reply: { description: 'The commits since `git.base_sha`.', stream: BINARY },
     problems: { 404: 'There is no such task, or it has saved no work.' },
   },

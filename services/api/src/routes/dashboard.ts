@@ -5,6 +5,7 @@ import { ExpressAdapter } from '@bull-board/express';
 import { runsQueue, SUMMARIES_QUEUE } from '@debrief/shared/queue';
 import type { Express, RequestHandler } from 'express';
 import type { Api } from '../api.ts';
+import { callerOf, requireRole } from '../auth/caller.ts';
 import { readJson } from '../http/body.ts';
 import { dashboardPolicy } from '../http/headers.ts';
 
@@ -23,9 +24,15 @@ export function serveDashboard(app: Express, { backend, agents }: Api): void {
     board.replaceQueues(names.map((name) => new BullMQAdapter(backend.queues.get(name))));
     next();
   };
+  app.use(PATH, adminsOnly);
   app.use(`${PATH}/api`, prepare);
   app.use(PATH, dashboardPolicy, withoutRemoteFonts, serverAdapter.getRouter() as Express);
 }
+
+const adminsOnly: RequestHandler = (_req, res, next) => {
+  requireRole(callerOf(res), 'admin');
+  next();
+};
 
 /** Its page links to a font service. The policy would block that, but with an error in each load. */
 const withoutRemoteFonts: RequestHandler = (_req, res, next) => {

@@ -15,6 +15,7 @@ const openApi = endpoint(
     method: 'get',
     path: '/api/openapi.json',
     summary: 'Get this document',
+    access: 'viewer',
     reply: { description: 'OpenAPI 3.1.', schema: z.looseObject({ openapi: z.string() }) },
   },
   () => ({ ...describeApi(ENDPOINTS) }),

@@ -16,6 +16,7 @@ const taskEvents = endpoint(
     method: 'get',
     path: '/api/tasks/{id}/events',
     summary: "Replay a task's runs, then follow it",
+    access: 'viewer',
     headers: z.object({
       'last-event-id': eventIdSchema.optional().describe('Resumes after this event.'),
     }),
@@ -42,17 +43,22 @@ const changes = endpoint(
     name: 'changes',
     method: 'get',
     path: '/api/events',
-    summary: 'Follow the changes of all tasks',
+    summary: 'Follow the changes of all the tasks that the token can see',
+    access: 'viewer',
     reply: { description: 'Events named `task`, with a list row, and `deleted`.', stream: SSE },
   },
   async (call) => {
-    const { api, res } = call;
+    const { api, res, caller } = call;
     const signal = untilHangUp(call);
     const stream = openEventStream(res, signal);
-    api.changes.subscribe((frames) => {
-      if (res.writableLength > MAX_BACKLOG_BYTES) res.destroy();
-      else stream.push(frames);
-    }, signal);
+    api.changes.subscribe(
+      caller.scope,
+      (frames) => {
+        if (res.writableLength > MAX_BACKLOG_BYTES) res.destroy();
+        else stream.push(frames);
+      },
+      signal,
+    );
     if (!signal.aborted) await once(signal, 'abort');
   },
 );

@@ -10,6 +10,7 @@ const agents = endpoint(
     method: 'get',
     path: '/api/agents',
     summary: 'List the agent types that a task may name',
+    access: 'viewer',
     reply: {
       description: 'Each with the options it honours.',
       schema: pageSchema(agentInfoSchema),
@@ -36,6 +37,7 @@ const runners = endpoint(
     method: 'get',
     path: '/api/runners',
     summary: 'List the live runners',
+    access: 'admin',
     reply: { description: 'All of them.', schema: pageSchema(runnerSchema) },
   },
   async ({ api }) => wholeList(await describeRunners(api.backend.store)),
@@ -47,6 +49,7 @@ const holds = endpoint(
     method: 'get',
     path: '/api/holds',
     summary: 'List the holds in force',
+    access: 'admin',
     reply: { description: 'All of them.', schema: pageSchema(holdSchema) },
   },
   async ({ api }) => wholeList(await listHoldsInForce(api.backend.store)),
@@ -58,6 +61,7 @@ const liftHolds = endpoint(
     method: 'delete',
     path: '/api/holds',
     summary: 'Lift every hold',
+    access: 'admin',
     reply: { status: 204, description: 'The tasks behind them can start at once.' },
   },
   async ({ api: { backend } }) => {

@@ -1,7 +1,7 @@
 import { sessionSchema } from '@debrief/shared/task';
 import type { CookieOptions } from 'express';
-import { callerOf, SESSION_COOKIE } from '../auth/authenticate.ts';
-import { signSession } from '../auth/tokens.ts';
+import { SESSION_COOKIE } from '../auth/authenticate.ts';
+import { signSession, type Token } from '../auth/tokens.ts';
 import { type Call, endpoint } from '../http/endpoint.ts';
 
 const SESSION_MS = 30 * 24 * 3600 * 1000;
@@ -9,9 +9,16 @@ const path = '/api/session';
 const reply = { description: "The token's name.", schema: sessionSchema };
 
 const signIn = endpoint(
-  { name: 'signIn', method: 'post', path, summary: 'Trade a token for a cookie', reply },
+  {
+    name: 'signIn',
+    method: 'post',
+    path,
+    summary: 'Trade a token for a cookie',
+    access: 'viewer',
+    reply,
+  },
   (call) => {
-    const token = callerOf(call.res);
+    const token = call.res.locals.token as Token;
     const session = signSession(token, Date.now() + SESSION_MS);
     call.res.cookie(SESSION_COOKIE, session, { ...cookieOptions(call), maxAge: SESSION_MS });
     return { name: token.name };
@@ -19,8 +26,15 @@ const signIn = endpoint(
 );
 
 const getSession = endpoint(
-  { name: 'getSession', method: 'get', path, summary: 'See who is signed in', reply },
-  ({ res }) => ({ name: callerOf(res).name }),
+  {
+    name: 'getSession',
+    method: 'get',
+    path,
+    summary: 'See who is signed in',
+    access: 'viewer',
+    reply,
+  },
+  ({ caller }) => ({ name: caller.name }),
 );
 
 const signOut = endpoint(
@@ -29,6 +43,7 @@ const signOut = endpoint(
     method: 'delete',
     path,
     summary: 'Clear the cookie',
+    access: 'viewer',
     reply: { status: 204, description: 'The browser is signed out.' },
   },
   (call) => {

@@ -12,7 +12,6 @@ import {
   taskSchema,
 } from '@debrief/shared/task';
 import { z } from 'zod';
-import { callerOf } from '../auth/authenticate.ts';
 import { type Call, endpoint, untilHangUp } from '../http/endpoint.ts';
 import { fromCursor, pageSchema, toCursor } from '../http/paging.ts';
 import { createTask } from '../tasks/create.ts';
@@ -25,6 +24,7 @@ const create = endpoint(
     method: 'post',
     path: '/api/tasks',
     summary: 'Create a task',
+    access: 'member',
     headers: z.object({
       'idempotency-key': z
         .string()
@@ -37,8 +37,8 @@ const create = endpoint(
     reply: { status: 201, description: 'The task.', schema: taskSchema },
     problems: { 422: 'The idempotency key was used with another body.' },
   },
-  async ({ api, res, headers, body }) => {
-    const origin = { by: callerOf(res).name, key: headers['idempotency-key'] };
+  async ({ api, res, caller, headers, body }) => {
+    const origin = { by: caller.name, key: headers['idempotency-key'] };
     const { task, replayed } = await createTask(api, body, origin);
     res.set('location', `/api/tasks/${task.id}`);
     if (replayed) res.set('idempotent-replayed', 'true');
@@ -52,13 +52,18 @@ const list = endpoint(
     method: 'get',
     path: '/api/tasks',
     summary: 'List tasks, newest first',
+    access: 'viewer',
     query: listQuerySchema,
     reply: { description: 'One page.', schema: pageSchema(taskRowSchema) },
   },
-  async ({ api, query: { cursor, limit, ...filters } }) => {
+  async ({ api, caller, query: { cursor, limit, ...filters } }) => {
     const before = cursor ? fromCursor(cursor) : undefined;
     // The extra row tells whether there is another page.
-    const rows = await listRows(api.backend.store, { ...filters, before, limit: limit + 1 });
+    const rows = await listRows(api.backend.store, caller.scope, {
+      ...filters,
+      before,
+      limit: limit + 1,
+    });
     const last = rows.length > limit ? rows[limit - 1] : undefined;
     return {
       data: rows.slice(0, limit).map((row) => publicRow(row, api.publicUrl)),
@@ -73,6 +78,7 @@ const get = endpoint(
     method: 'get',
     path: '/api/tasks/{id}',
     summary: 'Get a task, or wait for it',
+    access: 'viewer',
     query: getQuerySchema,
     reply: { description: 'The whole task.', schema: taskSchema },
   },
@@ -89,6 +95,7 @@ const remove = endpoint(
     method: 'delete',
     path: '/api/tasks/{id}',
     summary: 'Delete a task, with its runs, output and checkpoints',
+    access: 'admin',
     reply: { status: 204, description: 'It is gone.' },
     problems: { 409: 'It is running, or an unfinished task depends on it.' },
   },
@@ -101,9 +108,10 @@ const stats = endpoint(
     method: 'get',
     path: '/api/stats',
     summary: 'Count tasks by status',
+    access: 'viewer',
     reply: { description: 'The counts, and the tags of recent tasks.', schema: statsSchema },
   },
-  ({ api }) => api.readStats(),
+  ({ api, caller }) => api.readStats(caller.scope),
 );
 
 async function waitWhileWorking(call: Call, seconds: number): Promise<TaskRecord | undefined> {

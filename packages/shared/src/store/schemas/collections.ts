@@ -34,6 +34,7 @@ function collection<Stored>(fields: Fields<Stored>, indexes: Index[] = []): Defi
 }
 
 const SPARSE = { sparse: true };
+const IN_A_PROJECT = { partialFilterExpression: { project: { $exists: true } } };
 
 export const COLLECTIONS = {
   tasks: collection<TaskRecord>(TASK_FIELDS, [
@@ -42,6 +43,8 @@ export const COLLECTIONS = {
     [{ state: 1, position: -1 }],
     [{ tags: 1, position: -1 }, { partialFilterExpression: { tags: { $exists: true } } }],
     [{ created_by: 1, position: -1 }],
+    [{ project: 1, position: -1 }, IN_A_PROJECT],
+    [{ project: 1, status: 1, position: -1 }, IN_A_PROJECT],
     [{ updated_at: 1 }],
     [
       { name: 'text', instructions: 'text', summary: 'text', tags: 'text' },
@@ -95,10 +98,10 @@ export const COLLECTIONS = {
   }),
 
   /** Deleted tasks, whose runs, output and files are still to be removed. */
-  deletions: collection<{ at: Date; due: Date }>({ at: required(date), due: required(date) }, [
-    [{ at: 1 }],
-    [{ due: 1 }],
-  ]),
+  deletions: collection<{ at: Date; due: Date; project?: string }>(
+    { at: required(date), due: required(date), project: text },
+    [[{ at: 1 }], [{ due: 1 }]],
+  ),
   locks: collection<{ holder: string; renewed_at: Date; ttl_ms: number }>({
     holder: required(text),
     renewed_at: required(date),

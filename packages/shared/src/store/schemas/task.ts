@@ -93,6 +93,12 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   depends_on: listOf(text),
   start_from: text,
 
+  // Its project
+  project: text,
+  secrets: listOf(text),
+  trust_repo_config: flag,
+  touched_by_member: flag,
+
   // Where it stands
   rev: required(number),
   updated_at: required(text),

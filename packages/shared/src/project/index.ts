@@ -1,0 +1,1 @@
+export { hasRole, inScope, type Role, roleSchema, type Scope } from './access.ts';

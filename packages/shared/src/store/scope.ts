@@ -1,0 +1,8 @@
+import type { Scope } from '../project/access.ts';
+import type { TaskFilter } from './models.ts';
+
+/** Every query that lists, counts or searches tasks for a caller passes its filter through here. */
+export function within(scope: Scope, filter: TaskFilter = {}): TaskFilter {
+  // With `$and`, a filter on `project` can only narrow the scope, and never replace it.
+  return scope === 'all' ? filter : { $and: [{ project: { $in: scope } }, filter] };
+}
