@@ -48,11 +48,12 @@ const dialect: Dialect = {
   generates: /\/v1\/messages$/,
   fixed: { '/count_tokens': { input_tokens: TOKENS_PER_REPLY.input } },
   errorBody: ({ error }) => ({ type: 'error', error }),
-  reply(response, blocks, { body }) {
+  reply(response, blocks, { body }, stopReason) {
     const content = blocks.map(toContent);
     const message = { id: newId('msg'), type: 'message', role: 'assistant', model: body.model };
     const stop = {
-      stop_reason: blocks.some((block) => 'tool' in block) ? 'tool_use' : 'end_turn',
+      stop_reason:
+        stopReason ?? (blocks.some((block) => 'tool' in block) ? 'tool_use' : 'end_turn'),
       stop_sequence: null,
     };
     if (!body.stream) {

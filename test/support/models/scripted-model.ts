@@ -10,6 +10,12 @@ export type Block =
   | { thinking: string }
   | { tool: string; input: unknown; id?: string; namespace?: string };
 
+export interface Reply {
+  blocks: Block[];
+  /** Anthropic's `stop_reason`, where it is not the usual one. */
+  stop?: string;
+}
+
 export interface Refusal {
   status: number;
   /** The provider's own error object. */
@@ -18,7 +24,7 @@ export interface Refusal {
 }
 
 /** The reply to one request. A request takes the first step that it matches. */
-export type Step = ({ blocks: Block[] } | Refusal) & {
+export type Step = (Reply | Refusal) & {
   /** Text that the request's body must hold. */
   match?: string;
   /** The step is never used up. */
@@ -54,7 +60,7 @@ export interface Dialect {
   /** Fixed replies for the other paths, by their ending. */
   fixed?: Record<string, unknown>;
   errorBody(refusal: Refusal): unknown;
-  reply(response: ServerResponse, blocks: Block[], request: ModelRequest): void;
+  reply(response: ServerResponse, blocks: Block[], request: ModelRequest, stop?: string): void;
 }
 
 /** What every reply says that it used. */
@@ -78,7 +84,7 @@ export async function startScriptedModel(dialect: Dialect, script: Step[]): Prom
     const step = takeStep(steps, text);
     if (step.delayMs) await sleep(step.delayMs);
     await step.until;
-    if ('blocks' in step) dialect.reply(response, step.blocks, request);
+    if ('blocks' in step) dialect.reply(response, step.blocks, request, step.stop);
     else sendJson(response, step.status, dialect.errorBody(step), step.headers);
   }
 
