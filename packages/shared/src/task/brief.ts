@@ -36,7 +36,7 @@ export function shortenField(text: string): string {
   return cutText(text, FIELD_BYTES, '…');
 }
 
-/** A question, a crash, a failed check or a failed push is not done, whatever the agent says. */
+/** A question, a crash, unsaved work, a failed check or push: none is done, whatever is said. */
 export function briefFromFacts(
   goal: string,
   ending: Ending,
@@ -64,7 +64,16 @@ function findInEnding(ending: Ending): Fact | undefined {
   };
 }
 
-function findInEvidence({ verify, push_error }: Evidence): Fact | undefined {
+function findInEvidence({ unsaved = [], verify, push_error }: Evidence): Fact | undefined {
+  const [first] = unsaved;
+  if (first) {
+    const others = unsaved.length > 1 ? ` The evidence names ${unsaved.length - 1} more.` : '';
+    return {
+      current_state: 'Some of the work was not saved, or cannot go with the branch.',
+      next_step: 'Send a follow-up that says what to do with it, or pin the task as done.',
+      reason: `${first.path}: ${first.detail}${others}`,
+    };
+  }
   if (verify && verify.exit_code !== 0) {
     return {
       current_state: 'The agent ended its work, but the check fails.',

@@ -3,7 +3,7 @@ import { firstLine } from './limits.ts';
 import { SCHEMA_VERSION, type TaskRecord } from './record.ts';
 import { withoutCredentials } from './repo.ts';
 import type { AgentOverride, ParsedCreateTask } from './requests.ts';
-import type { Agent } from './schema.ts';
+import type { Agent, Repo } from './schema.ts';
 
 export interface Origin {
   by: string;
@@ -22,7 +22,7 @@ export function newTask(
   const time = now.toISOString();
   const agent = overrideAgent({ type: DEFAULT_AGENT }, request.agent);
   const dependencies = unique([...(request.depends_on ?? []), request.start_from]);
-  const repo = request.repo ?? parent?.repo;
+  const repo = parent?.repo ? inheritRepo(parent.repo, request.repo) : request.repo;
   return {
     ...request,
     id,
@@ -49,6 +49,13 @@ export function newTask(
     verify_retries_used: 0,
     runs_read: 0,
   };
+}
+
+/** A child works where its parent did, and for the same target, but on a branch of its own. */
+function inheritRepo(parent: Repo, own: Repo | undefined): Repo {
+  const { branch: _, ...inherited } = parent;
+  const { target, dir } = parent;
+  return own ? { ...(target && { target }), ...(dir && { dir }), ...own } : inherited;
 }
 
 /** Options are kept, unless the type changes: one agent's model and tools mean nothing to another. */

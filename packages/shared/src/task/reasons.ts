@@ -31,6 +31,7 @@ const HANDLING = {
   cancelled: 'explain',
   verify: 'explain',
   push: 'explain',
+  unsaved: 'explain',
   no_runner: 'explain',
   dependency: 'explain',
 } as const satisfies Record<string, Handling>;

@@ -36,7 +36,11 @@ export interface SavedWorkspace {
   tree_sha: string;
   /** A commit of that tree on top of `head_sha`, when there is uncommitted work. */
   snapshot_sha?: string;
+  /** The branch that the work is meant for, as the runner found it. */
+  target?: string;
   files_changed: number;
+  additions?: number;
+  deletions?: number;
   /** Both are absent when nothing has changed. */
   bundle?: StoredFile;
   patch?: StoredFile;
@@ -184,8 +188,8 @@ export function holdsLease(task: Pick<TaskRecord, 'run'>): boolean {
   return task.run !== undefined && task.run.ended_at === undefined;
 }
 
-export function branchOf(task: Pick<TaskRecord, 'id'>): string {
-  return `debrief/${task.id}`;
+export function branchOf(task: Pick<TaskRecord, 'id' | 'repo'>): string {
+  return task.repo?.branch ?? `debrief/${task.id}`;
 }
 
 export function filesOf({ workspace, conversation }: Checkpoint = {}): StoredFile[] {

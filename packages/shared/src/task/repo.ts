@@ -23,6 +23,41 @@ export const refSchema = z
     'must be a branch, a tag or a commit SHA',
   );
 
+/** What `git check-ref-format --branch` refuses. */
+const NO_BRANCH =
+  /^[-+/]|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|(?:^|\/)\.|\.lock(?:\/|$)|[./]$|^(?:@|HEAD|)$/u;
+
+export const branchSchema = z
+  .string()
+  .max(255)
+  .refine((name) => !NO_BRANCH.test(name), 'must be the name of a branch, such as fix/login')
+  .refine((name) => !name.startsWith('refs/'), 'must be a short name, without refs/heads/');
+
+const dirSchema = z
+  .string()
+  .min(1)
+  .max(1024)
+  .refine(
+    (dir) => !CONTROL.test(dir) && !/^\/|(?:^|\/)\.(?:\.|git)(?:\/|$)/i.test(dir),
+    'must be a folder inside the repository, such as packages/billing',
+  );
+
+export const repoRequestSchema = z
+  .strictObject({
+    url: repoUrlSchema,
+    ref: refSchema.optional(),
+    push: z.boolean().optional(),
+    branch: branchSchema.optional().describe('To work on and push. Defaults to debrief/<id>.'),
+    target: branchSchema
+      .optional()
+      .describe('What the work is meant for: by default `ref`, or else the default branch.'),
+    dir: dirSchema.optional().describe('Where the agent, `setup` and `verify` start.'),
+  })
+  .refine(({ branch, target, ref }) => !branch || branch !== (target ?? ref), {
+    path: ['branch'],
+    message: 'may not be the target. Name another branch to work on, or another repo.target',
+  });
+
 const USER_INFO = /^(\w+):\/\/([^/]*)@/;
 
 /** Over HTTP the user name is often the token, so it goes too. An ssh user is no secret. */

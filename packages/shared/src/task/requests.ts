@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
-import { refSchema, repoUrlSchema } from './repo.ts';
+import { repoRequestSchema } from './repo.ts';
 import { prioritySchema, stateSchema, statusSchema, verdictSchema } from './schema.ts';
 
 const WEEK_SECONDS = 7 * 24 * 3600;
@@ -69,9 +69,7 @@ export const createTaskSchema = z
     tags: z.array(plain(256)).max(50).optional(),
     metadata: metadataSchema.optional(),
     agent: agentOverrideSchema.optional(),
-    repo: z
-      .strictObject({ url: repoUrlSchema, ref: refSchema.optional(), push: z.boolean().optional() })
-      .optional(),
+    repo: repoRequestSchema.optional(),
     setup: plain(LIMITS.message).optional(),
     verify: plain(LIMITS.message).optional(),
     verify_retries: z.int().min(0).max(100).default(0),

@@ -47,6 +47,9 @@ const repoSchema = z.object({
   url: z.string().describe('Without its credentials.'),
   ref: z.string().optional(),
   push: z.boolean().optional(),
+  branch: z.string().optional(),
+  target: z.string().optional(),
+  dir: z.string().optional(),
 });
 export type Repo = z.infer<typeof repoSchema>;
 
@@ -97,13 +100,23 @@ export interface Usage {
   tokens?: Tokens;
 }
 
+const unsavedSchema = z.object({
+  path: z.string().describe('`.` stands for the whole workspace.'),
+  detail: z.string(),
+});
+export type Unsaved = z.infer<typeof unsavedSchema>;
+
 const evidenceSchema = z
   .object({
     open_todos: z.array(z.string()).optional(),
     denied_tools: z.array(z.string()).optional(),
     verify: verifySchema.optional(),
     push_error: z.string().optional(),
-    notes: z.array(z.string()).optional().describe('What a checkpoint could not carry.'),
+    unsaved: z
+      .array(unsavedSchema)
+      .optional()
+      .describe('Work that was not saved, or cannot go with the branch. The task is not done.'),
+    notes: z.array(z.string()).optional().describe('What a person should know of the workspace.'),
   })
   .meta({ id: 'Evidence' });
 export type Evidence = z.infer<typeof evidenceSchema>;
@@ -139,10 +152,13 @@ export type Pin = z.infer<typeof pinSchema>;
 
 const gitSchema = z.object({
   branch: z.string(),
+  target: z.string().optional().describe('The branch that the work is meant for.'),
   base_sha: z.string(),
   head_sha: z.string(),
   pushed: z.boolean(),
   files_changed: z.int(),
+  additions: z.int().optional(),
+  deletions: z.int().optional(),
 });
 export type Git = z.infer<typeof gitSchema>;
 

@@ -1,4 +1,5 @@
 // Steps of the summary and the brief.
+import { briefFromFacts } from '../brief.ts';
 import { holdsLease, type TaskRecord } from '../record.ts';
 import type { Brief } from '../schema.ts';
 import { verdictOf } from '../status.ts';
@@ -16,13 +17,16 @@ export function needsVerdict(task: Pick<TaskRecord, 'state' | 'judging'>): boole
 }
 
 export function judged(task: TaskRecord, { judgement }: EventOf<'judged'>): Step {
-  const { request, run_number, summaries, brief, question } = judgement;
+  const { request, run_number, summaries, question } = judgement;
   if (task.judging?.request !== request) return STALE;
   const summary = summaries.at(-1)?.summary;
   const read: Patch = { judging: undefined, runs_read: run_number, ...(summary && { summary }) };
   // If a follow-up has restarted the task meanwhile, keep the run's summary but drop its verdict.
   if (!needsVerdict(task)) return read;
-  if (!brief || task.run?.number !== run_number) return STALE;
+  if (!judgement.brief || task.run?.number !== run_number) return STALE;
+  // Whoever judged, the facts of the run overrule a verdict of done.
+  const facts = briefFromFacts(task.name, { outcome: 'completed' }, task.run.evidence ?? {});
+  const brief = facts && judgement.brief.finished ? facts : judgement.brief;
 
   const asks = question && verdictOf(brief) === 'waiting_on_you';
   return {
@@ -42,6 +46,7 @@ export function resummarized(task: TaskRecord): Step {
 }
 
 function explainFailedCheck({ evidence, reason: error }: Brief): Patch {
+  if (evidence.unsaved?.length) return explain({ reason: 'unsaved', error });
   if (evidence.verify?.exit_code) return explain({ reason: 'verify', error });
   return explain(evidence.push_error ? { reason: 'push', error } : {});
 }

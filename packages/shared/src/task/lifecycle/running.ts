@@ -202,7 +202,8 @@ function close(run: RunRecord, result: RunResult, now: Date): RunRecord {
 }
 
 function adopt(task: TaskRecord, checkpoint: Checkpoint, pushed = false): Patch {
-  const { base_sha, head_sha, files_changed = 0 } = checkpoint.workspace ?? {};
+  const { workspace } = checkpoint;
+  const { base_sha, head_sha, target, files_changed = 0, additions, deletions } = workspace ?? {};
   const kept = new Set(filesOf(checkpoint).map((file) => file.id));
   const stillPushed = task.git?.pushed === true && task.git.head_sha === head_sha;
   return {
@@ -212,9 +213,12 @@ function adopt(task: TaskRecord, checkpoint: Checkpoint, pushed = false): Patch 
       head_sha && {
         git: {
           branch: branchOf(task),
+          target,
           base_sha,
           head_sha,
           files_changed,
+          additions,
+          deletions,
           pushed: pushed || stillPushed,
         },
       }),
