@@ -76,7 +76,7 @@ function assemble(
     tokens: settings.DEBRIEF_TOKEN,
     stopping,
     agents,
-    scheduler: startScheduler(backend),
+    scheduler: startScheduler(backend, settings.DEBRIEF_LEASE_SECONDS * 1000),
     watcher,
     follow: createFollower(store, watcher, publicUrl),
     changes: startChangeFeed(backend, publicUrl),

@@ -7,6 +7,6 @@ export {
   SUMMARIES_QUEUE,
   summaryJobSchema,
 } from './jobs.ts';
-export { connectRedis } from './redis.ts';
+export { connectRedis, explainRefusal, probeRedis } from './redis.ts';
 export { listen } from './wakeups.ts';
 export { connectWorkers, startWorker } from './worker.ts';

@@ -69,20 +69,29 @@ export function jobsOwed(task: Deliverable): Job[] {
 export interface Queues {
   get(name: string): Queue;
   add(job: Job): Promise<void>;
+  /** A job that a worker has taken is left to it. */
+  remove(job: Job): Promise<void>;
 }
+
+/** States from which no worker will ever take a job, though its id still blocks another. */
+const DEAD_ENDS = new Set(['unknown', 'completed', 'failed']);
 
 /** Sends the jobs that Redis lacks, and counts them. Looking first is far cheaper than sending all. */
 export async function resendMissing(
   { redis, queues }: { redis: Redis; queues: Queues },
   jobs: Job[],
 ): Promise<number> {
-  const keys = jobs.map(({ queue, id }) => queues.get(queue).toKey(id));
-  if (keys.length === 0 || (await redis.exists(keys)) === keys.length) return 0;
-
-  const present = await Promise.all(keys.map((key) => redis.exists(key)));
-  const missing = jobs.filter((_, index) => !present[index]);
-  await Promise.all(missing.map((job) => queues.add(job)));
-  return missing.length;
+  async function resend(job: Job): Promise<boolean> {
+    const queue = queues.get(job.queue);
+    // Nearly every job is here, and this is cheaper than asking BullMQ.
+    if ((await redis.zscore(queue.toKey('prioritized'), job.id)) !== null) return false;
+    if (!DEAD_ENDS.has(await queue.getJobState(job.id))) return false;
+    // Its data may have outlived its place in the queue, as when Redis evicts keys.
+    await queues.remove(job);
+    await queues.add(job);
+    return true;
+  }
+  return (await Promise.all(jobs.map(resend))).filter(Boolean).length;
 }
 
 export function createQueues(connection: Redis): Queues {
@@ -109,6 +118,9 @@ export function createQueues(connection: Redis): Queues {
     get,
     async add({ queue, id, data, options }) {
       await get(queue).add(data.task, data, { ...options, jobId: id });
+    },
+    async remove({ queue, id }) {
+      await get(queue).remove(id);
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import type { Logger } from '../service/service.ts';
 import { stateSchema, statusSchema } from '../task/schema.ts';
-import { connectRedis } from './redis.ts';
+import { connectRedis, refuseMissingRights } from './redis.ts';
 
 const aboutTask = z.object({ task: z.string() });
 
@@ -28,27 +28,36 @@ export type Topic = keyof typeof MESSAGES;
 export type Wakeup<Name extends Topic> = z.infer<(typeof MESSAGES)[Name]>;
 export type Listeners = { [Name in Topic]?: (message: Wakeup<Name>) => void };
 
-const PREFIX = 'debrief:';
+/** Pub/sub ignores the database's number, so two installations on one Redis would hear each other. */
+function prefixOf({ options: { db } }: Redis): string {
+  return db ? `debrief:db${db}:` : 'debrief:';
+}
 
 export async function publish<Name extends Topic>(
   redis: Redis,
   topic: Name,
   message: Wakeup<Name>,
 ): Promise<void> {
-  await redis.publish(PREFIX + topic, JSON.stringify(message));
+  await redis.publish(prefixOf(redis) + topic, JSON.stringify(message));
 }
 
 /** Listens on a connection of its own. Returns the function that closes it. */
 export async function listen(url: string, log: Logger, listeners: Listeners): Promise<() => void> {
   const redis = await connectRedis(url, log, { maxRetriesPerRequest: null });
+  const prefix = prefixOf(redis);
   redis.on('message', (channel: string, text: string) => {
     try {
-      deliver(listeners, channel.slice(PREFIX.length) as Topic, JSON.parse(text));
+      deliver(listeners, channel.slice(prefix.length) as Topic, JSON.parse(text));
     } catch (err) {
       log.warn({ channel, err }, 'ignored a wake-up');
     }
   });
-  await redis.subscribe(...Object.keys(listeners).map((topic) => PREFIX + topic));
+  const channels = Object.keys(listeners).map((topic) => prefix + topic);
+  await redis.subscribe(...channels).catch((error: unknown) => {
+    redis.disconnect();
+    refuseMissingRights(error);
+    throw error;
+  });
   return () => redis.disconnect();
 }
 

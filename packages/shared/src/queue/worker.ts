@@ -29,6 +29,8 @@ export function startWorker(
     stalledInterval: Math.round(leaseMs / 3),
     maxStalledCount: Number.MAX_SAFE_INTEGER,
     runRetryDelay: 500,
+    // The check needs INFO, which many a Redis user lacks, and the worker would then never start.
+    skipVersionCheck: true,
   });
   worker.on('error', (error) => log.debug({ queue, cause: error.message }, 'queue error'));
   worker.on('failed', (job, err) =>

@@ -3,7 +3,7 @@
 // it, the sweep adds the missing jobs, and listeners find the change by polling.
 import type { Backend } from './backend.ts';
 import { countChange } from './counters.ts';
-import { jobsOwed } from '../queue/jobs.ts';
+import { type Job, jobsOwed } from '../queue/jobs.ts';
 import { archiveRuns } from '../store/runs.ts';
 import { getTask, insertTask, saveChange } from '../store/tasks.ts';
 import type { Refusal, TaskEvent } from '../task/lifecycle/events.ts';
@@ -48,7 +48,7 @@ export async function advanceIfUnchanged(
   event: TaskEvent,
 ): Promise<Advanced | undefined> {
   const { store, log } = backend;
-  const change = transition(task, event, new Date());
+  const change = transition(task, event, store.now());
   if ('refused' in change) return { task, refusal: change };
 
   // Before the save, since a claim replaces `task.run`, and a judgement marks its summary as read.
@@ -70,12 +70,18 @@ export async function advanceIfUnchanged(
 }
 
 function announce(backend: Backend, before: TaskRecord | undefined, task: TaskRecord): void {
-  const sent = before ? jobsOwed(before) : [];
-  for (const job of jobsOwed(task)) {
-    if (!sent.some(({ queue, id }) => queue === job.queue && id === job.id)) backend.send(job);
+  const [sent, owed] = [before ? jobsOwed(before) : [], jobsOwed(task)];
+  for (const job of without(owed, sent)) backend.send(job);
+  // With no runner to take it, the job of a cancelled or rerouted task would stay for ever.
+  if (before?.state === 'queued' && !holdsLease(task)) {
+    for (const job of without(sent, owed)) backend.withdraw(job);
   }
   const { id, rev, state, status } = task;
   const status_changed = before !== undefined && status !== before.status;
   backend.wake('changed', { task: id, rev, state, status, status_changed });
   if (holdsLease(task) && state !== 'running') backend.wake('stop', { task: id });
+}
+
+function without(jobs: Job[], others: Job[]): Job[] {
+  return jobs.filter((job) => !others.some(({ queue, id }) => queue === job.queue && id === job.id));
 }

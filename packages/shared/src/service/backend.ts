@@ -5,7 +5,7 @@ import type { ServiceSettings } from '../settings/settings.ts';
 import { type Counters, createCounters } from './counters.ts';
 import { messageOf } from '../util/errors.ts';
 import { createQueues, type Job, type Queues } from '../queue/jobs.ts';
-import { connectRedis } from '../queue/redis.ts';
+import { connectRedis, probeRedis, refuseMissingRights } from '../queue/redis.ts';
 import { publish, type Topic, type Wakeup } from '../queue/wakeups.ts';
 import { connectStore, type Store } from '../store/connect.ts';
 
@@ -19,6 +19,8 @@ export interface Backend {
   counters: Counters;
   log: Logger;
   send(job: Job): void;
+  /** Takes back a job that is no longer wanted. One that stays does no harm. */
+  withdraw(job: Job): void;
   wake<Name extends Topic>(topic: Name, message: Wakeup<Name>): void;
   close(): Promise<void>;
 }
@@ -47,13 +49,14 @@ export async function connectBackend(
     inFlight.add(settled);
   }
 
-  return {
+  const backend: Backend = {
     store,
     redis,
     queues,
     counters,
     log,
     send: (job) => inBackground(queues.add(job)),
+    withdraw: (job) => inBackground(queues.remove(job)),
     wake: (topic, message) => inBackground(publish(redis, topic, message)),
     async close() {
       const flushed = Promise.all([...inFlight, counters.flush()]);
@@ -62,4 +65,12 @@ export async function connectBackend(
       await store.close();
     },
   };
+
+  try {
+    await Promise.all([probeRedis(redis), publish(redis, 'fleet', {})].map((tried) => tried.catch(refuseMissingRights)));
+  } catch (error) {
+    await backend.close();
+    throw error;
+  }
+  return backend;
 }

@@ -1,13 +1,20 @@
 import { type Connection, createConnection, type mongo } from 'mongoose';
-import { messageOf, UserError } from '../util/errors.ts';
+import { hasCode, messageOf, UserError } from '../util/errors.ts';
+import { followClock } from './clock.ts';
 import { migrate } from './migrations/migrate.ts';
 import { buildIndexes, type Collections, openCollections } from './models.ts';
 import { repeatThroughOutage } from './outage.ts';
+
+/** MongoDB's code for it. It builds no index with less than 500 MB free. */
+const OUT_OF_DISK_SPACE = 14031;
+const MAJORITY_WAIT_MS = 5000;
 
 /** Only the functions in this folder query these collections; the rest of the code calls them. */
 export interface Store extends Collections {
   /** Retries an operation while MongoDB is unreachable, so it must be safe to run twice. */
   persist<Result>(operation: () => Promise<Result>): Promise<Result>;
+  /** The time by MongoDB's clock, which the whole fleet shares. It makes no request. */
+  now(): Date;
   ping(): Promise<void>;
   close(): Promise<void>;
 }
@@ -17,26 +24,34 @@ export async function connectStore(url: string, patienceMs: number): Promise<Sto
   const connection = await connect(url);
   const closing = new AbortController();
   try {
-    const collections = openCollections(connection, await durableWrites(connection));
+    const hello = (): Promise<Hello> =>
+      connection.getClient().db().command({ hello: 1 }) as Promise<Hello>;
+    const collections = openCollections(connection, durability(await hello()));
     // First, so that a service never builds its indexes on a database that is too new for it.
     await migrate(collections);
     await buildIndexes(connection);
+    const clock = await followClock(async () => (await hello()).localTime);
     return {
       ...collections,
+      now: clock.now,
       persist: (operation) => repeatThroughOutage(operation, patienceMs, closing.signal),
       ping: async () => {
         await connection.getClient().db().command({ ping: 1 });
       },
       close: async () => {
         closing.abort();
+        clock.stop();
         await connection.close(true);
       },
     };
   } catch (error) {
     await connection.close(true);
     if (error instanceof UserError) throw error;
+    const cause = messageOf(error);
     throw new UserError(
-      `MONGODB_URL: cannot set up the database (${messageOf(error)}). Check the URL's user and its rights.`,
+      hasCode(error, OUT_OF_DISK_SPACE) || /disk space|No space left/i.test(cause)
+        ? `MongoDB's disk is nearly full (${cause}). Free at least 500 MB there. Under \`debrief up\`, it is the disk that holds DEBRIEF_HOME.`
+        : `MONGODB_URL: cannot set up the database (${cause}). Check the URL's user and its rights.`,
     );
   }
 }
@@ -63,12 +78,21 @@ async function connect(url: string): Promise<Connection> {
   }
 }
 
-/**
- * A standalone mongod that is killed loses acknowledged writes by default, and also with
- * `w: majority`, for which 8.0 replies before the journal is flushed, whatever `j` says.
- */
-async function durableWrites(connection: Connection): Promise<mongo.WriteConcernSettings> {
-  const { setName, msg } = await connection.getClient().db().command({ hello: 1 });
-  const isStandalone = setName === undefined && msg !== 'isdbgrid';
-  return { w: isStandalone ? 1 : 'majority', journal: true };
+interface Hello {
+  setName?: string;
+  msg?: string;
+  localTime: Date;
+}
+
+/** These override the URL's own options, such as `readPreference=secondaryPreferred`. */
+function durability({ setName, msg }: Hello): mongo.DbOptions {
+  // A standalone mongod that is killed loses acknowledged writes by default, and also with
+  // `w: majority`, for which 8.0 replies before the journal is flushed, whatever `j` says.
+  if (setName === undefined && msg !== 'isdbgrid') return { writeConcern: { w: 1, journal: true } };
+  return {
+    writeConcern: { w: 'majority', journal: true, wtimeoutMS: MAJORITY_WAIT_MS },
+    // A repeated request is answered from what it reads, so that must be safe from a rollback too.
+    readConcern: { level: 'majority' },
+    readPreference: 'primary',
+  };
 }

@@ -28,7 +28,7 @@ export function raiseHold(
 ): Promise<string> {
   const _id = keyOf(hold.agent, hold.account);
   return store.persist(async () => {
-    const now = new Date();
+    const now = store.now();
     const earlier = await store.holds.findOne({ _id });
     // Runs that meet the same limit together count as one strike.
     const strikes =
@@ -50,8 +50,8 @@ export async function forgetHold(store: Store, { account, agent, until }: Hold):
   await store.persist(() => store.holds.deleteOne({ _id: keyOf(agent, account), until }));
 }
 
-export function listHoldsInForce(store: Store): Promise<Hold[]> {
-  const inForce = { until: { $gt: new Date().toISOString() } };
+export function listHoldsInForce(store: Store, at = store.now()): Promise<Hold[]> {
+  const inForce = { until: { $gt: at.toISOString() } };
   return store.persist(() =>
     store.holds.find(inForce).project<Hold>({ _id: 0, strikes: 0 }).sort({ until: -1 }).toArray(),
   );

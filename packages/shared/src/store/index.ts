@@ -58,8 +58,10 @@ export { getTask, renewLease } from './tasks.ts';
 export {
   cleanUpTask,
   findExpiredLeases,
+  pageChangedSince,
   pageInState,
   pageJudging,
   pagePendingOn,
   pageNeedingCleanup,
+  pageQueuedAmong,
 } from './upkeep.ts';

@@ -27,9 +27,9 @@ const models = new Map<CollectionName, Model<object>>();
 
 export function openCollections(
   connection: Connection,
-  writeConcern: mongo.WriteConcernSettings,
+  options: mongo.DbOptions,
 ): Collections {
-  const db = connection.getClient().db(connection.name, { writeConcern });
+  const db = connection.getClient().db(connection.name, options);
   const opened = COLLECTION_NAMES.map((name) => [name, db.collection(name)]);
   return Object.fromEntries(opened) as Collections;
 }

@@ -15,9 +15,10 @@ export interface OutboxClaim {
 
 /** Takes the outbox that has been due longest. It resets `outbox_dropped`, and returns the old count. */
 export async function claimOutbox(store: Store, forMs: number): Promise<OutboxClaim | undefined> {
-  const until = new Date(Date.now() + forMs);
+  const now = store.now();
+  const until = new Date(now.getTime() + forMs);
   const task = await store.tasks.findOneAndUpdate(
-    { outbox_due: { $lte: new Date() } },
+    { outbox_due: { $lte: now } },
     { $set: { outbox_due: until }, $unset: { outbox_dropped: true } },
     { sort: { outbox_due: 1 }, projection: ROW },
   );

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { mongo } from 'mongoose';
+import { mongo } from 'mongoose';
 import type { Change } from '../task/lifecycle.ts';
 import type { RunRecord, TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
@@ -26,7 +26,8 @@ export async function insertTask(store: Store, task: TaskRecord): Promise<TaskRe
       if (!isDuplicateKey(error)) throw error;
       const key = task.idempotency?.key;
       const stored = await store.tasks.findOne(key ? { 'idempotency.key': key } : { _id: task.id });
-      if (!stored) throw error;
+      // The other insert has not reached a majority yet, and may still be rolled back.
+      if (!stored) throw new mongo.MongoNetworkError('MongoDB has not committed the task yet');
       return stored;
     }
   });

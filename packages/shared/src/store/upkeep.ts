@@ -18,6 +18,15 @@ export function pageInState(
   return pages(store, { state }, { sort: { position: 1 }, hint: { state: 1, position: -1 } });
 }
 
+export function pageChangedSince(store: Store, since: Date): AsyncGenerator<TaskOutline[]> {
+  const updated_at = { $gte: since.toISOString(), $lte: store.now().toISOString() };
+  return pages(store, { updated_at }, { hint: { updated_at: 1 } });
+}
+
+export function pageQueuedAmong(store: Store, ids: string[]): AsyncGenerator<TaskOutline[]> {
+  return pages(store, { _id: { $in: ids }, state: 'queued' }, { hint: { _id: 1 } });
+}
+
 export function pageJudging(store: Store): AsyncGenerator<TaskOutline[]> {
   return pages(store, { 'judging.request': { $exists: true } });
 }

@@ -5,25 +5,30 @@ import { advanceIfUnchanged, type Backend } from '@debrief/shared/service';
 import {
   getStatuses,
   getTask,
+  isInForce,
   listHoldsInForce,
   listLiveRunners,
   type Store,
 } from '@debrief/shared/store';
 import {
-  type Fleet,
   reviewDependencies,
-  routeQueued,
   type TaskEvent,
   type TaskOutline,
   type TaskRecord,
 } from '@debrief/shared/task';
+import { type FleetOnTrial, routeSteadily, TRIAL_MS } from './steady.ts';
 
 /** Leaves connections free for requests while a long queue is rewritten. */
 const WRITES_AT_ONCE = 16;
 
-export async function readFleet(store: Store): Promise<Fleet> {
-  const [runners, holds] = await Promise.all([listLiveRunners(store), listHoldsInForce(store)]);
-  return { runners, holds };
+export async function readFleet(store: Store): Promise<FleetOnTrial> {
+  const now = store.now();
+  const [runners, recent] = await Promise.all([
+    listLiveRunners(store),
+    listHoldsInForce(store, new Date(now.getTime() - TRIAL_MS)),
+  ]);
+  const holds = recent.filter((hold) => isInForce(hold, now));
+  return { runners, holds, lapsed: recent.filter((hold) => !holds.includes(hold)) };
 }
 
 /** Places those that are pending or queued. Returns every task as it now stands. */
@@ -52,7 +57,7 @@ async function prepareDecisions(
   ]);
   return (task) => {
     if (task.state === 'pending') return statuses && reviewDependencies(task, statuses);
-    return task.state === 'queued' ? fleet && routeQueued(task, fleet) : undefined;
+    return task.state === 'queued' ? fleet && routeSteadily(task, fleet) : undefined;
   };
 }
 

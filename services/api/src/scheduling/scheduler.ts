@@ -1,12 +1,14 @@
 // Places a waiting task as soon as a wake-up affects it: its dependency ends, a runner comes or
-// goes, or a hold changes. If the wake-up is lost, the next sweep places the task.
+// goes, or a hold changes. If the wake-up is lost, the next sweep places the task. Each kind of
+// wake-up has a loop of its own, so that a chain never waits while a long queue is being placed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend, Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
-import { getTask, pageInState, pagePendingOn } from '@debrief/shared/store';
+import { pagePendingOn, pageQueuedAmong } from '@debrief/shared/store';
 import { routeQueued, type TaskOutline, type TaskRecord } from '@debrief/shared/task';
 import { cached } from '../cache.ts';
 import { logFailure } from '../log-failure.ts';
+import { startBacklogReview } from './backlog.ts';
 import { placeTasks, readFleet } from './placing.ts';
 
 const FLEET_MAX_AGE_MS = 500;
@@ -22,36 +24,22 @@ export interface Scheduler extends Service {
   fleetChanged(): void;
 }
 
-export function startScheduler(backend: Backend): Scheduler {
+export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
   const { store } = backend;
   const onError = logFailure(backend.log, 'placing tasks');
   const fleet = cached(FLEET_MAX_AGE_MS, () => readFleet(store));
-  const noChanges = (): Changes => ({ parents: new Set(), queued: new Set(), fleet: false });
-  let changes = noChanges();
-
-  /** Whatever arrives during one pass is handled together in the next. */
-  async function placeAffected(): Promise<void> {
-    const { parents, queued, fleet: fleetChanged } = changes;
-    changes = noChanges();
-    if (parents.size > 0) await placeAll(pagePendingOn(store, [...parents]));
-    if (fleetChanged) await placeAll(pageInState(store, 'queued'));
-    // A run that met a limit is queued again by its runner, and may have a fallback.
-    else if (queued.size > 0 && (await fleet.get()).holds.length > 0) await placeEach(queued);
-    await sleep(GATHER_MS);
-  }
 
   async function placeAll(pages: AsyncIterable<TaskOutline[]>): Promise<void> {
     for await (const page of pages) await placeTasks(backend, page);
   }
 
-  async function placeEach(ids: Iterable<string>): Promise<void> {
-    for (const id of ids) {
-      const task = await getTask(store, id);
-      if (task) await placeTasks(backend, [task]);
-    }
-  }
+  const parents = inBatches((ids) => placeAll(pagePendingOn(store, ids)), onError);
+  // A run that met a limit is queued again by its runner, and may have a fallback.
+  const queued = inBatches(async (ids) => {
+    if ((await fleet.get()).holds.length > 0) await placeAll(pageQueuedAmong(store, ids));
+  }, onError);
+  const backlog = startBacklogReview(backend, leaseMs / 3);
 
-  const loop = every(IDLE_MS, placeAffected, onError);
   return {
     async place(task) {
       try {
@@ -63,26 +51,37 @@ export function startScheduler(backend: Backend): Scheduler {
         return task;
       }
     },
-    statusChanged(id) {
-      changes.parents.add(id);
-      loop.nudge();
-    },
-    taskQueued(id) {
-      changes.queued.add(id);
-      loop.nudge();
-    },
+    statusChanged: (id) => parents.add(id),
+    taskQueued: (id) => queued.add(id),
     fleetChanged() {
       fleet.clear();
-      changes.fleet = true;
+      backlog.nudge();
+    },
+    async stop() {
+      await Promise.all([parents.stop(), queued.stop(), backlog.stop()]);
+    },
+  };
+}
+
+/** The ids that are added during one call of `handle` go together to the next. */
+function inBatches(
+  handle: (ids: string[]) => Promise<void>,
+  onError: (error: unknown) => void,
+): Service & { add(id: string): void } {
+  const ids = new Set<string>();
+  async function pass(): Promise<void> {
+    if (ids.size === 0) return;
+    const batch = [...ids];
+    ids.clear();
+    await handle(batch);
+    await sleep(GATHER_MS);
+  }
+  const loop = every(IDLE_MS, pass, onError);
+  return {
+    add(id) {
+      ids.add(id);
       loop.nudge();
     },
     stop: () => loop.stop(),
   };
-}
-
-interface Changes {
-  /** Tasks whose status changed, which may release or block their dependents. */
-  parents: Set<string>;
-  queued: Set<string>;
-  fleet: boolean;
 }
