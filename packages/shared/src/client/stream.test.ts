@@ -7,7 +7,9 @@ import { ApiError, createClient } from '../client.ts';
 const server = createServer();
 
 async function clientOf(...replies: RequestListener[]) {
-  server.on('request', (req, res) => replies.shift()?.(req, res));
+  server.on('request', (req, res) =>
+    replies.shift()?.(req, res.setHeader('content-type', 'text/event-stream')),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return createClient({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` });
 }
@@ -59,3 +61,15 @@ test.each(['abort', 'break'])('%s ends a stream quietly, and hangs up', async (h
   await closed;
   expect(seen).toEqual([true, 'text']);
 });
+
+test("a stream outlasts a proxy's 408 and 429, and fails on the proxy's own page", async () => {
+  const client = await clientOf(
+    (_, res) => res.writeHead(408).end(),
+    (_, res) => res.writeHead(429).end(),
+    (_, res) => res.end(frame('a')),
+    (_, res) => res.setHeader('content-type', 'text/html').end('<h1>Sign in</h1>'),
+  );
+  const events = client.changes();
+  expect((await events.next()).value).toMatchObject({ id: 'a' });
+  await expect(events.next()).rejects.toMatchObject({ problem: { code: 'unexpected_reply' } });
+}, 20_000);

@@ -8,6 +8,18 @@ const RECONNECT_MS = 1000;
 /** The API sends a comment every 15 s, so a longer silence means a dead connection. */
 const SILENCE_MS = 45_000;
 
+/** A proxy's timeout and its rate limit pass, unlike the other statuses below 500. */
+const PASSING = [408, 429];
+
+const NOT_A_STREAM = {
+  type: 'about:blank',
+  title: 'OK',
+  status: 200,
+  code: 'unexpected_reply',
+  detail:
+    'The server replied with a page, and not with events. Check the address, and any proxy in front of Debrief.',
+};
+
 export interface StreamOptions {
   /** Ends the stream. */
   signal?: AbortSignal;
@@ -16,7 +28,7 @@ export interface StreamOptions {
   onConnection?: (connected: boolean) => void;
 }
 
-/** Follows server-sent events through lost connections. Only a refusal (4xx) ends it in an error. */
+/** Follows server-sent events through lost connections. Only a refusal ends it in an error. */
 export async function* streamEvents<Event>(
   transport: Transport,
   path: string,
@@ -32,7 +44,11 @@ export async function* streamEvents<Event>(
     const connection = abortWhenSilent(ended.signal);
     try {
       const headers = { accept: 'text/event-stream', 'last-event-id': position };
-      const { body } = await transport.send('GET', path, { headers, signal: connection.signal });
+      const response = await transport.send('GET', path, { headers, signal: connection.signal });
+      // A proxy's sign-in page, say. Asking again would only fetch it again.
+      if (!response.headers.get('content-type')?.startsWith('text/event-stream')) {
+        throw new ApiError(NOT_A_STREAM);
+      }
       onConnection?.(true);
       const write = ({ event, id, data }: EventSourceMessage): Promise<void> => {
         connection.heard();
@@ -43,12 +59,12 @@ export async function* streamEvents<Event>(
           data: JSON.parse(data) as unknown,
         } as Event);
       };
-      await body
+      await response.body
         ?.pipeThrough(new TextDecoderStream())
         .pipeThrough(new EventSourceParserStream({ onComment: connection.heard }))
         .pipeTo(new WritableStream({ write }));
     } catch (error) {
-      if (error instanceof ApiError && error.problem.status < 500) throw new AbortError(error);
+      if (isRefusal(error)) throw new AbortError(error);
     } finally {
       connection.close();
     }
@@ -70,6 +86,13 @@ export async function* streamEvents<Event>(
     signal?.removeEventListener('abort', end);
     end();
   }
+}
+
+function isRefusal(error: unknown): error is ApiError {
+  if (!(error instanceof ApiError)) return false;
+  const { status, code } = error.problem;
+  // Debrief's own 429 follows wrong tokens, and more tries would not make the token right.
+  return status < 500 && (!PASSING.includes(status) || code === 'too_many_failures');
 }
 
 /** A signal that aborts with `parent`, on `close`, or when `heard` is not called for too long. */

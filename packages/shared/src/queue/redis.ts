@@ -10,7 +10,10 @@ const PROBE = "redis.call('set', KEYS[1], ARGV[1], 'NX'); return redis.call('get
 
 /** By the code that Redis puts in its error. */
 const REFUSALS: [RegExp, string][] = [
-  [/\bOOM\b/, 'Redis is at its maxmemory, and takes no jobs. Raise the limit, or free some memory.'],
+  [
+    /\bOOM\b/,
+    'Redis is at its maxmemory, and takes no jobs. Raise the limit, or free some memory.',
+  ],
   [/\bREADONLY\b/, 'Redis is a read-only replica. Point REDIS_URL at the primary.'],
   [/\bMISCONF\b/, 'Redis cannot save to its disk, and takes no jobs. Free some space there.'],
   [/\bNOREPLICAS\b/, 'Redis has too few replicas, and takes no jobs. Bring them back.'],

@@ -83,5 +83,7 @@ function announce(backend: Backend, before: TaskRecord | undefined, task: TaskRe
 }
 
 function without(jobs: Job[], others: Job[]): Job[] {
-  return jobs.filter((job) => !others.some(({ queue, id }) => queue === job.queue && id === job.id));
+  return jobs.filter(
+    (job) => !others.some(({ queue, id }) => queue === job.queue && id === job.id),
+  );
 }

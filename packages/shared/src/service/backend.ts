@@ -67,7 +67,11 @@ export async function connectBackend(
   };
 
   try {
-    await Promise.all([probeRedis(redis), publish(redis, 'fleet', {})].map((tried) => tried.catch(refuseMissingRights)));
+    await Promise.all(
+      [probeRedis(redis), publish(redis, 'fleet', {})].map((tried) =>
+        tried.catch(refuseMissingRights),
+      ),
+    );
   } catch (error) {
     await backend.close();
     throw error;

@@ -1,4 +1,4 @@
-import { type Connection, createConnection, type mongo } from 'mongoose';
+import { type Connection, createConnection, mongo } from 'mongoose';
 import { hasCode, messageOf, UserError } from '../util/errors.ts';
 import { followClock } from './clock.ts';
 import { migrate } from './migrations/migrate.ts';
@@ -92,7 +92,7 @@ function durability({ setName, msg }: Hello): mongo.DbOptions {
   return {
     writeConcern: { w: 'majority', journal: true, wtimeoutMS: MAJORITY_WAIT_MS },
     // A repeated request is answered from what it reads, so that must be safe from a rollback too.
-    readConcern: { level: 'majority' },
+    readConcern: new mongo.ReadConcern('majority'),
     readPreference: 'primary',
   };
 }

@@ -25,10 +25,7 @@ export const COLLECTION_NAMES = Object.keys(COLLECTIONS) as CollectionName[];
 
 const models = new Map<CollectionName, Model<object>>();
 
-export function openCollections(
-  connection: Connection,
-  options: mongo.DbOptions,
-): Collections {
+export function openCollections(connection: Connection, options: mongo.DbOptions): Collections {
   const db = connection.getClient().db(connection.name, options);
   const opened = COLLECTION_NAMES.map((name) => [name, db.collection(name)]);
   return Object.fromEntries(opened) as Collections;

@@ -1,6 +1,7 @@
 import { cutText } from '@debrief/shared/task';
 import type { z } from 'zod';
 import { type FieldError, invalid } from './problem.ts';
+import { findShapeFault } from './shape.ts';
 
 export const FAULTS_SHOWN = 20;
 const FIELD_BYTES = 200;
@@ -10,6 +11,10 @@ type Issue = z.core.$ZodIssue;
 
 /** Throws the problem that names each field at fault: a 413 for a size limit, else a 400. */
 export function validate<Value>(schema: z.ZodType<Value>, input: unknown, part: Part): Value {
+  const misshapen = findShapeFault(input);
+  if (misshapen)
+    throw invalid([{ field: nameField(misshapen.path, part), message: misshapen.message }]);
+
   const parsed = schema.safeParse(input, { error: describeIssue });
   if (parsed.success) return parsed.data;
 
@@ -31,10 +36,14 @@ function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
 
 function toFieldErrors(issue: Issue, part: Part): FieldError[] {
   const fault = (path: PropertyKey[], message: string): FieldError => ({
-    field: cutText(path.map(String).join('.'), FIELD_BYTES, '…') || part,
+    field: nameField(path, part),
     message,
   });
   if (issue.code !== 'unrecognized_keys') return [fault(issue.path, issue.message)];
   const message = `is not a known ${part === 'query' ? 'query parameter' : 'field'}. Remove it, or check its spelling`;
   return issue.keys.slice(0, FAULTS_SHOWN).map((key) => fault([...issue.path, key], message));
+}
+
+function nameField(path: PropertyKey[], part: Part): string {
+  return cutText(path.map(String).join('.'), FIELD_BYTES, '…') || part;
 }

@@ -1,6 +1,12 @@
 // A hold after a failed login ends each minute, so that one run can try again, and is then raised
 // anew. Were every waiting task to follow that, 2,000 of them would cost 4,000 writes a minute.
-import { type Fleet, type Hold, routeQueued, type TaskEvent, type TaskOutline } from '@debrief/shared/task';
+import {
+  type Fleet,
+  type Hold,
+  routeQueued,
+  type TaskEvent,
+  type TaskOutline,
+} from '@debrief/shared/task';
 
 /** How long after a hold's end it is still expected back, unless a run succeeds first. */
 export const TRIAL_MS = 5 * 60 * 1000;
@@ -23,5 +29,7 @@ function isNews(task: TaskOutline, event: TaskEvent | undefined): boolean {
   if (event?.type !== 'waiting') return event !== undefined;
   const { reason, error, held_until, blocked } = event.wait;
   if (reason !== task.state_reason || Boolean(blocked) !== Boolean(task.blocked)) return true;
-  return held_until && task.held_until ? false : error !== task.error || held_until !== task.held_until;
+  return held_until && task.held_until
+    ? false
+    : error !== task.error || held_until !== task.held_until;
 }

@@ -28,7 +28,10 @@ export function takeTurns(
         renewedAt = performance.now();
         if (!(await holdLock(store, lock))) return;
       }
-      log.debug({ ms: performance.now() - startedAt }, name === 'sweep' ? 'swept' : `swept the ${name}`);
+      log.debug(
+        { ms: performance.now() - startedAt },
+        name === 'sweep' ? 'swept' : `swept the ${name}`,
+      );
     } finally {
       await releaseLock(store, lock);
     }
