@@ -4,8 +4,12 @@ const BASICS = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XD
 const PROXIES = /^(https?|all|no)_proxy$/i;
 /** A proxy that inspects TLS is no use without these. */
 const CERTIFICATES = /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|SSL_CERT_DIR)$/;
-/** These stay behind even when `DEBRIEF_PASS_ENV` names them. */
 const DEBRIEF_SECRETS = /^(MONGODB_URL|REDIS_URL|DEBRIEF_(TOKEN|MODEL_KEY|WEBHOOK_\w+))$/;
+
+/** These stay behind even when `DEBRIEF_PASS_ENV` or a project's `secrets` names them. */
+export function isDebriefSecret(name: string): boolean {
+  return DEBRIEF_SECRETS.test(name);
+}
 
 /** The part of the runner's environment that a child may see, with the variables under `prefixes`. */
 export function agentEnvironment(env: Env, prefixes: readonly string[]): Env {
@@ -15,6 +19,6 @@ export function agentEnvironment(env: Env, prefixes: readonly string[]): Env {
     [BASICS, PROXIES, CERTIFICATES].some((names) => names.test(name)) ||
     prefixes.some((prefix) => name.startsWith(prefix));
   return Object.fromEntries(
-    Object.entries(env).filter(([name]) => isAllowed(name) && !DEBRIEF_SECRETS.test(name)),
+    Object.entries(env).filter(([name]) => isAllowed(name) && !isDebriefSecret(name)),
   );
 }
