@@ -59,7 +59,7 @@ describe('a bad task is refused by the name of its field, and nothing is stored'
   const deep = `{"instructions": "x", "tags": ${'['.repeat(400_000)}${']'.repeat(400_000)}}`;
   const many = JSON.stringify({ instructions: 'x', tags: Array(300_000).fill(0) });
   const type = (value: string) => ({ 'content-type': value });
-  test.each<[string, string | Buffer, Record<string, string>, number, string]>([
+  test.each<[string, string | Uint8Array, Record<string, string>, number, string]>([
     ['cut-off JSON', '{"instructions": "x', {}, 400, 'malformed_json'],
     ['no body', '', {}, 400, 'invalid_request'],
     ['null', 'null', {}, 400, 'invalid_request'],
@@ -107,7 +107,9 @@ test.each([
   ['/api/tasks?colour=red', 'colour'],
   ['/api/tasks?status[$ne]=done', 'status[$ne]'],
   ['/api/tasks?status=asleep', 'status'],
-  ['/api/tasks?tag=a&tag=b', 'tag'],
+  ['/api/tasks?q=a&q=b', 'q'],
+  ['/api/tasks?since=yesterday', 'since'],
+  ['/api/tasks?metadata=x', 'metadata'],
   ['/api/tasks?limit=201', 'limit'],
   ['/api/tasks?limit=0', 'limit'],
   ['/api/tasks?q=%00', 'q'],

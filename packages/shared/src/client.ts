@@ -11,6 +11,8 @@ import { type Connection, createTransport } from './client/transport.ts';
 export type { StreamOptions } from './client/stream.ts';
 export { ApiError, type Connection, UnreachableError } from './client/transport.ts';
 export type * from './fleet/schema.ts';
+export type { ListQuery } from './task/filters.ts';
+export type { HistoryEntry } from './task/history.ts';
 export type * from './task/replies.ts';
 export type * from './task/requests.ts';
 export type * from './task/schema.ts';

@@ -1,5 +1,7 @@
+import type { ListQuery } from '../task/filters.ts';
+import type { HistoryEntry } from '../task/history.ts';
 import type { Page, Stats } from '../task/replies.ts';
-import type { CreateTask, ListQuery } from '../task/requests.ts';
+import type { Changes, CreateTask } from '../task/requests.ts';
 import type { Task, TaskRow } from '../task/schema.ts';
 import { type Transport, taskPath } from './transport.ts';
 
@@ -9,6 +11,8 @@ export interface TaskMethods {
   getTask(id: string, options?: { wait?: number; signal?: AbortSignal }): Promise<Task>;
   /** Resolves once the task is no longer `working`, however long that takes. */
   waitForTask(id: string, options?: { signal?: AbortSignal }): Promise<Task>;
+  changeTask(id: string, changes: Changes): Promise<Task>;
+  getHistory(id: string): Promise<Page<HistoryEntry>>;
   deleteTask(id: string): Promise<void>;
   getStats(): Promise<Stats>;
 }
@@ -25,6 +29,8 @@ export function taskMethods({ json, noReply }: Transport): TaskMethods {
         if (current.status !== 'working') return current;
       }
     },
+    changeTask: (id, body) => json('PATCH', taskPath(id), { body }),
+    getHistory: (id) => json('GET', taskPath(id, '/history')),
     deleteTask: (id) => noReply('DELETE', taskPath(id)),
     getStats: () => json('GET', '/api/stats'),
   };

@@ -22,7 +22,7 @@ export class UnreachableError extends Error {
 }
 
 interface RequestParts {
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | string[] | number | undefined>;
   headers?: Record<string, string | undefined>;
   body?: unknown;
   signal?: AbortSignal;
@@ -75,7 +75,7 @@ export function createTransport({ url, token }: Connection): Transport {
 
 function definedEntries(values: RequestParts['query'] = {}): [string, string][] {
   return Object.entries(values).flatMap(([name, value]): [string, string][] =>
-    value === undefined ? [] : [[name, String(value)]],
+    [value ?? []].flat().map((each) => [name, String(each)]),
   );
 }
 

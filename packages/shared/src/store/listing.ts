@@ -1,9 +1,9 @@
 // The queries behind the API's lists, counts and change feed. Each has an index.
 import type { Scope } from '../project/access.ts';
 import type { RowRecord, TaskRecord } from '../task/record.ts';
-import type { ListQuery } from '../task/requests.ts';
 import { type Status, statusSchema } from '../task/schema.ts';
 import type { Store } from './connect.ts';
+import { conditionsOf, type Filters } from './filters.ts';
 import type { TaskFilter } from './models.ts';
 import { within } from './scope.ts';
 import { searchFilter } from './search.ts';
@@ -11,13 +11,18 @@ import { searchFilter } from './search.ts';
 /** The projection that reads a task as `View`. It must name exactly the fields that `View` lacks. */
 export type Without<View> = Record<Exclude<keyof TaskRecord, keyof View>, 0>;
 
-export interface Selection extends Omit<ListQuery, 'cursor' | 'limit'> {
+export interface Selection extends Filters {
   /** The position of the last row of the page before. */
   before?: string;
   limit: number;
 }
 
-export const ROW: Without<RowRecord> = { instructions: 0, interactions: 0, operations: 0 };
+export const ROW: Without<RowRecord> = {
+  instructions: 0,
+  interactions: 0,
+  history: 0,
+  operations: 0,
+};
 
 const TAGS_SHOWN = 200;
 const TASKS_SEARCHED_FOR_TAGS = 2000;
@@ -28,13 +33,10 @@ export async function listRows(
   scope: Scope,
   selection: Selection,
 ): Promise<RowRecord[]> {
-  const { status, state, tag, created_by, q, id_prefix, before, limit } = selection;
+  const { q, id_prefix, before, limit } = selection;
+  const search = q ? await searchFilter(store, q) : {};
   const filter: TaskFilter = {
-    ...(status && { status }),
-    ...(state && { state }),
-    ...(tag && { tags: tag }),
-    ...(created_by && { created_by }),
-    ...(q && (await searchFilter(store, q))),
+    $and: [search, ...conditionsOf(selection)],
     // "g" is the character after the last hexadecimal digit.
     ...(id_prefix && { _id: { $gte: id_prefix, $lt: `${id_prefix}g` } }),
     ...(before && { position: { $lt: before } }),

@@ -11,6 +11,8 @@ export {
 export { briefFromFacts, type Finding, shortenField, toBrief } from './brief.ts';
 export { newTask, overrideAgent } from './create.ts';
 export { type Asked, type Ending, type Failure, questionText, toQuestion } from './ending.ts';
+export { listQuerySchema, sinceSchema } from './filters.ts';
+export { historyEntrySchema, historyOf } from './history.ts';
 export type { Judgement, TaskEvent } from './lifecycle/events.ts';
 export { needsVerdict } from './lifecycle/judging.ts';
 export {
@@ -22,13 +24,14 @@ export {
   LIMITS,
   roundCost,
 } from './limits.ts';
-export { isHoldReason, type Reason } from './reasons.ts';
+export { isHoldReason, type Reason, reasonSchema } from './reasons.ts';
 export {
   branchOf,
   type Checkpoint,
   filesOf,
   holdsLease,
   type OutboxEntry,
+  type Progress,
   publicRow,
   publicRun,
   publicTask,
@@ -60,9 +63,10 @@ export {
 export { credentialsIn, withoutCredentials } from './repo.ts';
 export {
   answerSchema,
+  cancelSchema,
+  changesSchema,
   createTaskSchema,
   getQuerySchema,
-  listQuerySchema,
   logQuerySchema,
   MAX_WAIT_SECONDS,
   messageSchema,

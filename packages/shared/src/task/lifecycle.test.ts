@@ -97,11 +97,9 @@ describe('the lifecycle', () => {
 
   test('an id that an agent uses twice still names one question', () => {
     const task = play(create(), claim, asks, answer, claim, asks);
-    expect(task.interactions?.map((entry) => entry.tool_use_id)).toEqual([
-      'call',
-      'call',
-      'question-2',
-    ]);
+    const [first, answered, second] = task.interactions!.map((entry) => entry.tool_use_id);
+    expect(answered).toBe(first);
+    expect(second).not.toBe(first);
   });
 
   test('a cancelled task cannot be claimed again until its old run has let go', () => {

@@ -1,5 +1,6 @@
 // The only way in which a task changes. It is pure: `advance` saves what it returns.
 import { answered, cancelled, followedUp, pinned, retried } from './lifecycle/actions.ts';
+import { changed } from './lifecycle/changing.ts';
 import {
   type EventOf,
   type Patch,
@@ -54,6 +55,7 @@ const TABLE: Table = {
     from: ['summarizing', 'awaiting_answer', 'completed', 'failed', 'cancelled'],
     step: resummarized,
   },
+  changed: { from: ANY, step: changed },
   pinned: { from: ANY, step: pinned },
 };
 

@@ -1,6 +1,7 @@
 // A task as it is stored: what clients see, and the bookkeeping that they do not.
 import type { Format } from '../fleet/agents.ts';
 import type { Ending } from './ending.ts';
+import type { HistoryEntry } from './history.ts';
 import {
   type AgentChoice,
   type Evidence,
@@ -61,7 +62,10 @@ export interface Checkpoint {
   conversation?: SavedConversation;
 }
 
-export interface RunRecord extends Omit<Run, 'verify'> {
+/** What a run is doing. Its runner writes this with each renewal of the lease. */
+export type Progress = Pick<Task, 'phase' | 'last_output_at'>;
+
+export interface RunRecord extends Omit<Run, 'verify'>, Progress {
   id: string;
   runner_id: string;
   format: Format;
@@ -168,18 +172,22 @@ interface Outbox {
  * give it its public name in `publicFields`.
  */
 export interface TaskRecord
-  extends Omit<Task, 'url' | 'not_before'>,
+  extends Omit<Task, keyof Derived | 'not_before'>,
     Identity,
     Queueing,
     Running,
     Judging,
     Outbox {
+  history?: HistoryEntry[];
   /** The ids of the latest writes. A writer whose reply was lost looks here to see if it landed. */
   operations?: string[];
 }
 
 /** What a list reads of each task. */
-export type RowRecord = Omit<TaskRecord, 'instructions' | 'interactions' | 'operations'>;
+export type RowRecord = Omit<
+  TaskRecord,
+  'instructions' | 'interactions' | 'history' | 'operations'
+>;
 
 /** What the sweep reads of each task: enough to route it and to queue it, and no long text. */
 export type TaskOutline = Omit<RowRecord, 'summary' | 'metadata'>;
@@ -212,9 +220,18 @@ export function publicRun(run: RunRecord): Run {
 }
 
 /** The public fields that are not stored under their own names. */
-function publicFields(task: RowRecord, baseUrl: string): { url: string; not_before?: string } {
-  // A stored `not_before` is an old runner's retry backoff, which no client may see.
-  return { url: `${baseUrl}/tasks/${task.id}`, not_before: undefined };
+type Derived = Pick<Task, 'url' | 'runner' | keyof Progress>;
+
+function publicFields(task: RowRecord, baseUrl: string): Derived & { not_before?: string } {
+  const run = holdsLease(task) ? task.run : undefined;
+  return {
+    url: `${baseUrl}/tasks/${task.id}`,
+    runner: run?.runner,
+    phase: run?.phase,
+    last_output_at: run?.last_output_at,
+    // A stored `not_before` is an old runner's retry backoff, which no client may see.
+    not_before: undefined,
+  };
 }
 
 /** An allow-list, so that a new piece of bookkeeping cannot leak. */

@@ -3,26 +3,11 @@ import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
 import { repoRequestSchema } from './repo.ts';
-import { prioritySchema, stateSchema, statusSchema, verdictSchema } from './schema.ts';
+import { prioritySchema, verdictSchema } from './schema.ts';
+import { plain, text, upTo } from './text.ts';
 
 const WEEK_SECONDS = 7 * 24 * 3600;
 export const MAX_WAIT_SECONDS = 55;
-
-function upTo(limit: number): z.ZodString {
-  return z.string().refine((value) => byteLength(value) <= limit, {
-    message: `is over the limit of ${formatBytes(limit)}. Shorten it`,
-    params: { limit },
-  });
-}
-
-function text(limit: number): z.ZodString {
-  return upTo(limit).refine((value) => value.trim() !== '', 'must not be empty');
-}
-
-/** Text that becomes a process argument or a stored key, neither of which can hold NUL. */
-function plain(limit: number): z.ZodString {
-  return text(limit).refine((value) => !value.includes('\0'), 'must not contain a NUL character');
-}
 
 /** A value that follows a flag on an agent's command line. */
 const argument = plain(512).refine((value) => !value.startsWith('-'), 'must not start with a dash');
@@ -83,7 +68,14 @@ export const createTaskSchema = z
 export type CreateTask = z.input<typeof createTaskSchema>;
 export type ParsedCreateTask = z.output<typeof createTaskSchema>;
 
+export const changesSchema = createTaskSchema
+  .pick({ tags: true, metadata: true })
+  .extend({ name: text(1024).optional(), priority: prioritySchema.optional() })
+  .meta({ id: 'Changes', description: 'Each field that is given is replaced whole.' });
+export type Changes = z.infer<typeof changesSchema>;
+
 const message = text(LIMITS.message);
+const onBehalfOf = plain(256).optional().describe('The person for whom an integration speaks.');
 
 export const answerSchema = z
   .strictObject({
@@ -98,6 +90,7 @@ export const answerSchema = z
       .optional()
       .describe('One for each item of the question.'),
     question_id: z.string().optional().describe('Refuses the answer if another question is open.'),
+    on_behalf_of: onBehalfOf,
   })
   .refine((body) => (body.answer === undefined) !== (body.answers === undefined), {
     message: 'give either answer or answers',
@@ -115,31 +108,24 @@ export const retrySchema = z.strictObject(overrides).meta({ id: 'Retry' });
 export type Overrides = z.infer<typeof retrySchema>;
 
 export const messageSchema = z
-  .strictObject({ content: message, interrupt: z.boolean().optional(), ...overrides })
+  .strictObject({
+    content: message,
+    interrupt: z.boolean().optional(),
+    on_behalf_of: onBehalfOf,
+    ...overrides,
+  })
   .meta({ id: 'Message' });
 export type Message = z.infer<typeof messageSchema>;
+
+export const cancelSchema = z
+  .strictObject({ reason: text(4096).optional() })
+  .meta({ id: 'Cancel' });
+export type Cancel = z.infer<typeof cancelSchema>;
 
 export const pinRequestSchema = z
   .strictObject({ status: verdictSchema, reason: text(4096).optional() })
   .meta({ id: 'PinRequest' });
 export type PinRequest = z.infer<typeof pinRequestSchema>;
-
-export const listQuerySchema = z.strictObject({
-  status: statusSchema.optional(),
-  state: stateSchema.optional(),
-  tag: plain(256).optional(),
-  created_by: plain(256).optional(),
-  q: plain(512)
-    .optional()
-    .describe('Words that must all be in the name, instructions, summary or tags.'),
-  id_prefix: z
-    .string()
-    .regex(/^[0-9a-f]{1,16}$/, 'must be 1 to 16 hexadecimal digits')
-    .optional(),
-  limit: z.coerce.number().int().min(1).max(200).default(50),
-  cursor: z.string().max(256).optional(),
-});
-export type ListQuery = Partial<z.output<typeof listQuerySchema>>;
 
 export const getQuerySchema = z.strictObject({
   wait: z.coerce

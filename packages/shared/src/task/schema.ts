@@ -60,6 +60,10 @@ const interactionSchema = z
     timestamp: timeSchema,
     tool_use_id: z.string().optional().describe("An answer repeats its question's."),
     by: z.string().optional(),
+    on_behalf_of: z
+      .string()
+      .optional()
+      .describe('The person for whom `by` spoke, in its own word.'),
     answers: z
       .array(z.object({ question: z.string(), answer: z.string() }))
       .optional()
@@ -165,6 +169,8 @@ export type Git = z.infer<typeof gitSchema>;
 export const outcomeSchema = z.enum(['completed', 'question', 'failed', 'incomplete']);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
+export const phaseSchema = z.enum(['restore', 'setup', 'agent', 'verify', 'save']);
+
 export const runSchema = z
   .object({
     number: z.int(),
@@ -188,13 +194,16 @@ export type Run = z.infer<typeof runSchema>;
 export const taskRowSchema = z
   .object({
     id: z.string(),
-    rev: z.int().describe('Rises with every change that a client can see.'),
+    rev: z.int().describe('Rises with every change, other than to `phase` and `last_output_at`.'),
     url: z.string(),
     name: z.string(),
     state: stateSchema,
     state_reason: reasonSchema.optional(),
     error: z.string().optional(),
     held_until: timeSchema.optional(),
+    runner: z.string().optional().describe('While a run is in progress, as are the next two.'),
+    phase: phaseSchema.optional(),
+    last_output_at: timeSchema.optional(),
     status: statusSchema,
     summary: z.string().optional(),
     question: questionSchema.optional(),

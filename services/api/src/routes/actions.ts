@@ -2,6 +2,8 @@
 import { advance } from '@debrief/shared/service';
 import {
   answerSchema,
+  cancelSchema,
+  changesSchema,
   messageSchema,
   overrideAgent,
   type Overrides,
@@ -77,8 +79,9 @@ export const actionEndpoints = [
     path: '/api/tasks/{id}/cancel',
     summary: 'Cancel a task',
     access: 'member',
+    body: cancelSchema,
     problems: { 409: 'The task has already completed or failed.' },
-    event: () => ({ type: 'cancelled' }),
+    event: ({ body, by }) => ({ type: 'cancelled', by, reason: body.reason }),
   }),
   action({
     name: 'retry',
@@ -88,7 +91,7 @@ export const actionEndpoints = [
     access: 'member',
     body: retrySchema,
     problems: { 409: 'The task is neither failed nor cancelled.' },
-    event: ({ body }) => ({ type: 'retried', overrides: body }),
+    event: ({ body, by }) => ({ type: 'retried', overrides: body, by }),
   }),
   action({
     name: 'summarize',
@@ -108,7 +111,7 @@ export const actionEndpoints = [
     access: 'admin',
     body: pinRequestSchema,
     problems: { 409: 'The task is working.' },
-    event: ({ body, by }) => ({ type: 'pinned', pin: { ...body, by } }),
+    event: ({ body, by }) => ({ type: 'pinned', pin: { ...body, by }, by }),
   }),
   action({
     name: 'unpin',
@@ -116,6 +119,15 @@ export const actionEndpoints = [
     path: '/api/tasks/{id}/pin',
     summary: 'Remove the pin',
     access: 'admin',
-    event: () => ({ type: 'pinned' }),
+    event: ({ by }) => ({ type: 'pinned', by }),
+  }),
+  action({
+    name: 'changeTask',
+    method: 'patch',
+    path: '/api/tasks/{id}',
+    summary: "Change a task's name, tags, metadata or priority",
+    access: 'admin',
+    body: changesSchema,
+    event: ({ body, by }) => ({ type: 'changed', changes: body, by }),
   }),
 ];

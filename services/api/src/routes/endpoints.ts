@@ -5,6 +5,7 @@ import { actionEndpoints } from './actions.ts';
 import { artifactEndpoints } from './artifacts.ts';
 import { eventEndpoints } from './events.ts';
 import { fleetEndpoints } from './fleet.ts';
+import { historyEndpoints } from './history.ts';
 import { monitoringEndpoints } from './monitoring.ts';
 import { sessionEndpoints } from './session.ts';
 import { taskEndpoints } from './tasks.ts';
@@ -24,6 +25,7 @@ const openApi = endpoint(
 export const ENDPOINTS: Endpoint[] = [
   ...taskEndpoints,
   ...actionEndpoints,
+  ...historyEndpoints,
   ...artifactEndpoints,
   ...eventEndpoints,
   ...fleetEndpoints,

@@ -1,5 +1,6 @@
 import { deleteTask, findUnfinishedDependent } from '@debrief/shared/store';
 import { holdsLease, type TaskRecord } from '@debrief/shared/task';
+import { audit } from '../http/audit.ts';
 import { type Call, untilHangUp } from '../http/endpoint.ts';
 import { ProblemError } from '../http/problem.ts';
 import { findTask } from './find.ts';
@@ -9,7 +10,7 @@ const RELEASE_MS = 10_000;
 
 export async function removeTask(call: Call): Promise<void> {
   const { api, id } = call;
-  const { store, log } = api.backend;
+  const { store } = api.backend;
   for (;;) {
     const task = await waitForLeaseRelease(call, await findTask(call));
     if (holdsLease(task)) throw stillRunning(task);
@@ -22,7 +23,7 @@ export async function removeTask(call: Call): Promise<void> {
     }
     if (await deleteTask(store, task)) break;
   }
-  log.info({ task: id }, 'deleted');
+  audit(call, 'deleted', { task: id });
   api.backend.wake('deleted', { task: id });
 }
 

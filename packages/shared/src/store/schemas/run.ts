@@ -1,7 +1,7 @@
 import { formatSchema } from '../../fleet/agents.ts';
 import { reasonSchema } from '../../task/reasons.ts';
 import type { RunRecord } from '../../task/record.ts';
-import { outcomeSchema, runSchema, taskSchema } from '../../task/schema.ts';
+import { outcomeSchema, phaseSchema, runSchema, taskSchema } from '../../task/schema.ts';
 import { type Fields, number, oneOf, required, shaped, text } from './fields.ts';
 
 /** A run, both inside its task and in the `runs` collection. */
@@ -26,6 +26,8 @@ export const RUN_FIELDS: Fields<RunRecord> = {
   format: required(oneOf(formatSchema.options)),
   lease_ms: required(number),
   stop: oneOf(['cancelled', 'interrupted']),
+  phase: oneOf(phaseSchema.options),
+  last_output_at: text,
   chunks: number,
   evidence: shaped(taskSchema.shape.brief.unwrap().shape.evidence),
 };

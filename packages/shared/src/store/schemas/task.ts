@@ -1,5 +1,6 @@
 // To add a field: add it to task/schema.ts if clients see it, or else to task/record.ts, and add a
 // line here. The compiler and schemas.test.ts name whichever is missing.
+import { historyEntrySchema } from '../../task/history.ts';
 import { reasonSchema } from '../../task/reasons.ts';
 import type {
   Checkpoint,
@@ -43,6 +44,7 @@ export const INTERACTION_FIELDS: Fields<Interaction> = {
   timestamp: required(text),
   tool_use_id: text,
   by: text,
+  on_behalf_of: text,
   answers: shaped(interactionShape.answers),
 };
 
@@ -157,5 +159,6 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   outbox_failures: number,
   outbox_dropped: number,
 
+  history: shaped(historyEntrySchema.array()),
   operations: listOf(text),
 };

@@ -1,5 +1,6 @@
 // Steps that a person takes.
 import { overrideAgent } from '../create.ts';
+import { addToHistory } from '../history.ts';
 import { byteLength, formatBytes, LIMITS } from '../limits.ts';
 import type { RunRecord, TaskRecord } from '../record.ts';
 import type { Answer, Overrides } from '../requests.ts';
@@ -29,7 +30,14 @@ export function answered(task: TaskRecord, { answer, by }: EventOf<'answered'>, 
 
   const timestamp = now.toISOString();
   const append: Interaction[] = [
-    { type: 'answer', ...reply, timestamp, tool_use_id: question.id, by },
+    {
+      type: 'answer',
+      ...reply,
+      timestamp,
+      tool_use_id: question.id,
+      by,
+      on_behalf_of: answer.on_behalf_of,
+    },
   ];
   // A question found in prose is only a guess, so it enters the history once someone answers it.
   if (question.source === 'prose') {
@@ -63,7 +71,13 @@ export function followedUp(
     );
   }
   const append: Interaction[] = [
-    { type: 'follow_up', content: message.content, timestamp: now.toISOString(), by },
+    {
+      type: 'follow_up',
+      content: message.content,
+      timestamp: now.toISOString(),
+      by,
+      on_behalf_of: message.on_behalf_of,
+    },
   ];
   return (
     overLimit(task, append) ?? {
@@ -75,31 +89,33 @@ export function followedUp(
   );
 }
 
-export function retried(task: TaskRecord, { overrides }: EventOf<'retried'>): Step {
-  return resume(task, overrides);
+export function retried(task: TaskRecord, { overrides, by }: EventOf<'retried'>, now: Date): Step {
+  return { ...resume(task, overrides), ...addToHistory(task, { action: 'retried', by }, now) };
 }
 
 /** A run keeps its lease, until its runner has stopped it and saved its work. */
-export function cancelled(task: TaskRecord): Step {
+export function cancelled(task: TaskRecord, { by, reason }: EventOf<'cancelled'>, now: Date): Step {
   if (task.state === 'cancelled' && !task.pin) return UNCHANGED;
   return {
     ...explain(),
     ...stopRun(task, 'cancelled'),
+    ...addToHistory(task, { action: 'cancelled', by, reason }, now),
     state: 'cancelled',
     question: undefined,
     pin: undefined,
   };
 }
 
-export function pinned(task: TaskRecord, { pin }: EventOf<'pinned'>): Step {
-  if (!pin) return task.pin ? { pin: undefined } : UNCHANGED;
+export function pinned(task: TaskRecord, { pin, by }: EventOf<'pinned'>, now: Date): Step {
+  if (!pin && !task.pin) return UNCHANGED;
+  if (!pin) return { pin, ...addToHistory(task, { action: 'unpinned', by }, now) };
   if (task.status === 'working') {
     return refuse(
       'wrong_state',
       'A task cannot be pinned while it is working. Wait for it, or cancel it.',
     );
   }
-  return { pin };
+  return { pin, ...addToHistory(task, { action: 'pinned', by, reason: pin.reason }, now) };
 }
 
 function stopRun({ state, run }: TaskRecord, stop: RunRecord['stop']): Patch {

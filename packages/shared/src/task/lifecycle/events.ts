@@ -1,7 +1,7 @@
 import type { Asked } from '../ending.ts';
 import type { Reason } from '../reasons.ts';
 import type { Checkpoint, RunRecord, RunResult, TaskRecord } from '../record.ts';
-import type { Answer, Message, Overrides } from '../requests.ts';
+import type { Answer, Changes, Message, Overrides } from '../requests.ts';
 import type { AgentChoice, Brief, Interaction, Pin } from '../schema.ts';
 
 /** Why a task has not started. With no reason, nothing but a free slot is missing. */
@@ -36,10 +36,11 @@ export type TaskEvent =
   | { type: 'judged'; judgement: Judgement }
   | { type: 'answered'; answer: Answer; by: string }
   | { type: 'followed_up'; message: Message; by: string }
-  | { type: 'retried'; overrides: Overrides }
-  | { type: 'cancelled' }
+  | { type: 'retried'; overrides: Overrides; by: string }
+  | { type: 'cancelled'; by: string; reason?: string }
+  | { type: 'changed'; changes: Changes; by: string }
   | { type: 'resummarized' }
-  | { type: 'pinned'; pin?: Pin };
+  | { type: 'pinned'; pin?: Pin; by: string };
 
 export type EventOf<Type extends TaskEvent['type']> = Extract<TaskEvent, { type: Type }>;
 

@@ -18,6 +18,7 @@ import { enqueue, explain } from './queueing.ts';
 
 const ERROR_BYTES = 4096;
 const PUSH_TIPS = 20;
+const ANTHROPIC_CALL_ID = /^toolu_\w{16,200}$/;
 
 export function claimed(
   task: TaskRecord,
@@ -31,7 +32,7 @@ export function claimed(
     ...explain(),
     state: 'running',
     pin: undefined,
-    run: { ...claim, number, agent, model, started_at: now.toISOString() },
+    run: { ...claim, number, agent, model, phase: 'restore', started_at: now.toISOString() },
     lease_renewed_at: now,
   };
 }
@@ -79,11 +80,15 @@ export function runEnded(task: TaskRecord, event: EventOf<'run_ended'>, now: Dat
   };
 }
 
-/** Agents reuse ids, or give none, while an answer must name exactly one question. */
+/**
+ * An answer must name exactly one question, even after a restore has made the task repeat its run
+ * numbers. So the id holds part of the run's random one, unless the agent's own is random too.
+ */
 export function openQuestion(task: TaskRecord, asked: Asked, source: Question['source']): Question {
-  const ownId = `question-${task.run?.number ?? 0}`;
-  const used = task.interactions?.some((earlier) => earlier.tool_use_id === asked.id);
-  return toQuestion(asked, asked.id && asked.id.length <= 256 && !used ? asked.id : ownId, source);
+  const { id = '' } = asked;
+  const used = task.interactions?.some((earlier) => earlier.tool_use_id === id);
+  const ownId = `question-${task.run?.number}-${task.run?.id.slice(0, 8)}`;
+  return toQuestion(asked, ANTHROPIC_CALL_ID.test(id) && !used ? id : ownId, source);
 }
 
 function nextState(
