@@ -6,7 +6,7 @@
 #   docker compose up --build --detach --scale runner=3
 #
 # The passwords go into URLs, so keep them to letters and digits. A variable with no value below is
-# passed on only when your shell or .env sets it.
+# passed on only when your shell or .env sets it. Runners also get the rest of .env.
 name: debrief
 
 x-settings: &settings
@@ -64,16 +64,29 @@ services:
       context: .
       target: runner
     command: [debrief, runner]
+    # For the agents' own settings, such as ANTHROPIC_BASE_URL, and whatever DEBRIEF_PASS_ENV names.
+    env_file:
+      - path: .env
+        required: false
     environment:
       <<: *settings
+      # An agent can read its runner's environment, so the other services' secrets are blanked.
+      DEBRIEF_TOKEN: ""
+      DEBRIEF_MODEL_KEY: ""
+      DEBRIEF_NOTIFY_URL: ""
+      DEBRIEF_WEBHOOK_URL: ""
+      DEBRIEF_WEBHOOK_SECRET: ""
+      DEBRIEF_PASS_ENV:
       DEBRIEF_ACCOUNT:
       DEBRIEF_CONCURRENCY:
       DEBRIEF_CHECKPOINT_SECONDS:
       DEBRIEF_DRAIN_SECONDS:
       ANTHROPIC_API_KEY:
+      ANTHROPIC_BASE_URL:
       CLAUDE_CODE_OAUTH_TOKEN:
       OPENAI_API_KEY:
-      CODEX_API_KEY:
+      # Codex's default provider ignores OPENAI_API_KEY.
+      CODEX_API_KEY: ${CODEX_API_KEY:-${OPENAI_API_KEY:-}}
       GEMINI_API_KEY:
     # Time to store a checkpoint of each run. Add DEBRIEF_DRAIN_SECONDS to it if you set that.
     stop_grace_period: 2m
@@ -82,7 +95,8 @@ services:
     <<: *service
     build:
       context: .
-      target: service
+      # This image has `claude`, which the provider claude-cli runs.
+      target: runner
     command: [debrief, summarizer]
     environment:
       <<: *settings
@@ -91,12 +105,19 @@ services:
       DEBRIEF_MODEL_URL:
       DEBRIEF_MODEL_KEY:
       DEBRIEF_VERDICT:
+      ANTHROPIC_API_KEY:
+      ANTHROPIC_BASE_URL:
+      CLAUDE_CODE_OAUTH_TOKEN:
+      HTTPS_PROXY:
+      NO_PROXY:
     stop_grace_period: 40s
 
   mongo:
     image: mongo:8.0
     restart: unless-stopped
     environment:
+      # The image sets this to 0, with which mongod does not start on Linux 6.19 to 7.0.13.
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
       MONGO_INITDB_ROOT_USERNAME: debrief
       MONGO_INITDB_ROOT_PASSWORD: ${MONGODB_PASSWORD:?set it in .env}
     volumes:

@@ -147,3 +147,46 @@ test('switching webhooks on sends the last day, and counts what is older as drop
   expect([typesOf(old.id), typesOf(mixed.id)]).toEqual([[], THRICE.slice(1)]);
   await until('the count', async () => (await metrics()).includes('{result="dropped"} 4\n'));
 });
+
+test('a receiver that sends Retry-After is left alone for that long', async () => {
+  replies.set('busy', (res) => res.writeHead(429, { 'retry-after': '7200' }).end());
+  await startSender();
+  const { id } = await changeThrice('busy');
+  const { outbox_due } = await until('the failure', () =>
+    tasks().findOne({ id, outbox_failures: 1 }),
+  );
+  expect(outbox_due!.getTime() - Date.now()).toBeGreaterThan(7_000_000);
+});
+
+test('after a 410 nothing is sent, and nothing is lost, until the API restarts', async () => {
+  replies.set('gone', (res, attempt) => res.writeHead(attempt === 1 ? 410 : 200).end());
+  const api = await startSender();
+  const { id } = await changeThrice('gone');
+  await api.waitForOutput(/410 Gone, so webhooks are off/);
+  const later = await changeThrice('after it had gone');
+  await api.end();
+  expect([typesOf(id), typesOf(later.id)]).toEqual([['task.cancelled'], []]);
+
+  await startSender();
+  await Promise.all([drained(id), drained(later.id)]);
+  expect(typesOf(id)).toEqual(['task.cancelled', ...THRICE]);
+});
+
+test.each([
+  ['an hour fast', 3_600_000],
+  ['a day slow', -90_000_000],
+])("a webhook is sent at once when the summarizer's clock is %s", async (_, offset) => {
+  const skew = `const Real = Date; globalThis.Date = class extends Real {
+    constructor(...args) { super(...(args.length > 0 ? args : [Date.now()])); }
+    static now() { return Real.now() + ${offset}; }
+    static [Symbol.hasInstance](value) { return value instanceof Real; }
+  };`;
+  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(skew)}` };
+  await cluster.summarizers[0]!.end();
+  const summarizer = await cluster.startSummarizer(env);
+  await startSender();
+  const { id, updated_at } = await cluster.runTask(shellTask(finish()));
+  await until('the webhook', () => typesOf(id).includes('task.done'));
+  expect(Math.abs(Date.parse(updated_at) - Date.now())).toBeLessThan(600_000);
+  await summarizer.end();
+});

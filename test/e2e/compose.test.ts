@@ -23,6 +23,9 @@ const DOT_ENV: Record<string, string> = {
   MONGODB_PASSWORD: 'mongo0123456789',
   REDIS_PASSWORD: 'redis0123456789',
   DEBRIEF_TOKEN: 'token0123456789abcdef',
+  OPENAI_API_KEY: 'made-up-key',
+  DEBRIEF_PASS_ENV: 'NPM_TOKEN',
+  NPM_TOKEN: 'made-up-npm-token',
 };
 
 /** Compose's `${NAME:-default}` and `${NAME:?error}`, the innermost first. */
@@ -49,10 +52,14 @@ afterAll(async () => {
   await rm(dir, { recursive: true, force: true, maxRetries: 10 });
 });
 
-/** A variable with no value is one that Compose leaves unset. */
-function environmentOf(name: string, home = dir) {
-  const given = Object.entries<string | null>(services[name].environment);
-  return cleanEnv(home, Object.fromEntries(given.map(([key, value]) => [key, value ?? undefined])));
+/** A variable with no value comes from .env, or is left unset. `environment` overrides `env_file`. */
+function environmentOf(name: string, home = dir): Record<string, string | undefined> {
+  const { environment, env_file } = services[name];
+  const given = Object.entries<string | null>(environment);
+  return cleanEnv(home, {
+    ...(env_file?.[0].path === '.env' && DOT_ENV),
+    ...Object.fromEntries(given.map(([key, value]) => [key, value ?? DOT_ENV[key]])),
+  });
 }
 
 async function startContainer(name: string, argv: string[], ready: RegExp) {
@@ -103,6 +110,20 @@ test('only the API publishes a port, on loopback, and no service of ours is root
   );
   expect(published).toEqual([`127.0.0.1:${ports.api}:${ports.api}`]);
   for (const name of ['api', 'runner', 'summarizer']) expect(services[name].user).toBe('node');
+});
+
+test("runners get the agents' settings from .env, but not the API's token", () => {
+  expect(environmentOf('runner')).toMatchObject({
+    CODEX_API_KEY: 'made-up-key',
+    DEBRIEF_PASS_ENV: 'NPM_TOKEN',
+    NPM_TOKEN: 'made-up-npm-token',
+    DEBRIEF_TOKEN: '',
+  });
+});
+
+test("the summarizer's image has claude, and mongod is set to start on any kernel", () => {
+  expect(services.summarizer.build.target).toBe('runner');
+  expect(services.mongo.environment.GLIBC_TUNABLES).toBe('glibc.pthread.rseq=1');
 });
 
 test("the file's commands and variables make a working Debrief, with two runners", async () => {

@@ -1,5 +1,6 @@
 import type { Env } from '@debrief/shared/settings';
 import type { Hold, Runner } from '@debrief/shared/client';
+import { problemSchema } from '@debrief/shared/task';
 import { connect, NotRunningError } from '../client/connect.ts';
 import type { Finding } from './finding.ts';
 
@@ -9,6 +10,7 @@ export async function checkFleet(env: Env): Promise<Finding[]> {
     const [runners, holds] = await Promise.all([client.listRunners(), client.listHolds()]);
     return [
       { check: 'api', level: 'ok', detail: `${url} accepts the token` },
+      ...(await checkReadiness(url)),
       describeRunners(runners.data),
       ...holds.data.map(describeHold),
     ];
@@ -16,6 +18,13 @@ export async function checkFleet(env: Env): Promise<Finding[]> {
     if (!(error instanceof NotRunningError) || env.DEBRIEF_URL) throw error;
     return [{ check: 'api', level: 'warn', detail: 'not running', fix: 'Run `debrief up`.' }];
   }
+}
+
+/** Under `up`, or on another machine, only the API knows the state of its Redis. */
+async function checkReadiness(url: string): Promise<Finding[]> {
+  const reply = await fetch(`${url.replace(/\/$/, '')}/readyz`);
+  const problem = problemSchema.safeParse(await reply.json().catch(() => undefined)).data;
+  return problem ? [{ check: 'queues', level: 'fail', detail: problem.detail }] : [];
 }
 
 function describeRunners(runners: Runner[]): Finding {

@@ -1,7 +1,7 @@
 import { createLogger } from '@debrief/shared/service';
 import { type Env, parseSettings, serviceSettings } from '@debrief/shared/settings';
 import { messageOf, UserError } from '@debrief/shared/util';
-import { connectRedis } from '@debrief/shared/queue';
+import { connectRedis, explainRefusal, listen, probeRedis } from '@debrief/shared/queue';
 import mongoose from 'mongoose';
 import { installAdvice } from '../servers/advice.ts';
 import { findInstalledServer } from '../servers/find.ts';
@@ -32,8 +32,19 @@ export async function checkRedis(env: Env): Promise<Finding> {
   const check = 'redis';
   if (!env.REDIS_URL) return checkProgram(check, 'redis-server', env);
   const { REDIS_URL: url } = parseSettings(serviceSettings.pick({ REDIS_URL: true }), env);
-  const redis = await connectRedis(url, createLogger('doctor', 'silent'));
-  const memory = await redis.info('memory').finally(() => redis.disconnect());
+  const log = createLogger('doctor', 'silent');
+  const redis = await connectRedis(url, log);
+  const [memory] = await Promise.all([
+    // Debrief itself needs no INFO, which many a Redis user lacks.
+    redis.info('memory').catch(() => ''),
+    probeRedis(redis),
+    listen(url, log, { fleet() {} }).then((stopListening) => stopListening()),
+  ])
+    .catch((error: unknown) => {
+      if (error instanceof UserError) throw error;
+      throw new UserError(explainRefusal(error) ?? `REDIS_URL: ${messageOf(error)}`);
+    })
+    .finally(() => redis.disconnect());
   const [, policy = 'noeviction'] = /^maxmemory_policy:(\S+)/m.exec(memory) ?? [];
   if (policy === 'noeviction') return { check, level: 'ok', detail: 'REDIS_URL is reachable' };
   return {

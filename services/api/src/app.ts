@@ -2,6 +2,7 @@ import type { Logger } from '@debrief/shared/service';
 import express, { type Express, type RequestHandler } from 'express';
 import type { Api } from './api.ts';
 import { authenticate } from './auth/authenticate.ts';
+import { basePathOf, stripBasePath } from './http/base-path.ts';
 import { mount } from './http/endpoint.ts';
 import { securityHeaders } from './http/headers.ts';
 import { noSuchRoute, replyWithProblem } from './http/problem.ts';
@@ -16,9 +17,9 @@ export function createApp(api: Api): Express {
   const guarded = ENDPOINTS.filter(({ access }) => access !== 'public');
 
   if (log.isLevelEnabled('debug')) app.use(logRequests(log));
-  app.use(securityHeaders);
+  app.use(stripBasePath(api.publicUrl), securityHeaders);
   mount(app, api, open);
-  servePage(app);
+  servePage(app, basePathOf(api.publicUrl));
 
   app.use(authenticate(api));
   mount(app, api, guarded);

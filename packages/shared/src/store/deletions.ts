@@ -23,25 +23,37 @@ export async function findUnfinishedDependent(
   return dependent?._id;
 }
 
-/** False if the task has changed since it was read. */
+/**
+ * False if the task has changed since it was read, or has gained a dependent. A deletion is
+ * recorded before it looks for dependents, and a new task is stored before it calls
+ * `findBeingDeleted`. So when the two race, at least one sees the other.
+ */
 export function deleteTask(
   store: Store,
   task: Pick<TaskRecord, 'id' | 'rev' | 'project'>,
 ): Promise<boolean> {
   const { id: _id, rev, project } = task;
   return store.persist(async () => {
-    const now = new Date();
+    const now = store.now();
     await store.deletions.updateOne(
       { _id },
       { $set: { at: now, due: now, project } },
       { upsert: true },
     );
-    await store.tasks.deleteOne({ _id, rev });
-    return purgeIfGone(store, _id);
+    if (!(await findUnfinishedDependent(store, _id))) await store.tasks.deleteOne({ _id, rev });
+    if (await purgeIfGone(store, _id)) return true;
+    await store.deletions.deleteOne({ _id, at: now });
+    return false;
   });
 }
 
-/** Task ids. A deletion that lost a race with a change is listed too, though its task still exists. */
+/** One of these tasks that is gone, or is about to be. */
+export async function findBeingDeleted(store: Store, ids: string[]): Promise<string | undefined> {
+  const recent = { _id: { $in: ids }, at: { $gt: new Date(store.now().getTime() - ABANDONED_MS) } };
+  return (await store.persist(() => store.deletions.findOne(recent)))?._id;
+}
+
+/** Task ids. A deletion that is under way is listed too, though its task may yet stay. */
 export async function listDeletionsSince(store: Store, since: Date): Promise<string[]> {
   const found = await store.persist(() => store.deletions.find({ at: { $gte: since } }).toArray());
   return found.map(({ _id }) => _id);
@@ -58,7 +70,7 @@ export async function getProjectsOfDeleted(
 
 /** Purges one page of deletions. One that is a minute old is purged again at 2, 4, 8… minutes. */
 export async function finishDeletions(store: Store): Promise<void> {
-  const now = Date.now();
+  const now = store.now().getTime();
   const due = store.deletions.find({ due: { $lte: new Date(now) } }, { limit: PAGE });
   for (const { _id, at } of await due.toArray()) {
     const age = now - at.getTime();

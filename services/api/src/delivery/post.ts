@@ -10,8 +10,20 @@ export interface Receiver {
   secret: string;
 }
 
+export interface Failure {
+  cause: string;
+  /** Absent if there was no reply. */
+  status?: number;
+  /** How long the receiver asked to be left alone. */
+  retryAfterMs?: number;
+}
+
 /** Resolves to why the delivery failed, or to nothing if it was accepted. */
-export type Post = (id: string, body: string, stopping: AbortSignal) => Promise<string | undefined>;
+export type Post = (
+  id: string,
+  body: string,
+  stopping: AbortSignal,
+) => Promise<Failure | undefined>;
 
 export function isSigningSecret(secret: string): boolean {
   try {
@@ -39,14 +51,23 @@ export function createPost(receiver: Receiver): Post {
     try {
       const reply = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
       await reply.body?.cancel().catch(() => {});
-      return reply.ok ? undefined : `HTTP ${reply.status}`;
+      const { ok, status } = reply;
+      if (ok) return undefined;
+      return { cause: `HTTP ${status}`, status, retryAfterMs: readRetryAfter(reply.headers) };
     } catch (error) {
-      if (signal.aborted) return `no reply within ${TIMEOUT_MS / 1000} s`;
-      return messageOf((error instanceof Error && error.cause) || error);
+      if (signal.aborted) return { cause: `no reply within ${TIMEOUT_MS / 1000} s` };
+      return { cause: messageOf((error instanceof Error && error.cause) || error) };
     } finally {
       release();
     }
   };
+}
+
+/** The header holds either seconds or a date. */
+function readRetryAfter(headers: Headers): number | undefined {
+  const value = headers.get('retry-after') ?? '';
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return ms > 0 ? ms : undefined;
 }
 
 /** Node 20 may collect a timeout that only `AbortSignal.any` refers to, and then it never fires. */

@@ -13,10 +13,12 @@ import {
 import { type OutboxEntry, publicRow } from '@debrief/shared/task';
 import { logFailure } from '../log-failure.ts';
 import { MAX_AGE_MS, retryDelayMs, type WebhookPayload } from './contract.ts';
-import { createPost, type Receiver, TIMEOUT_MS } from './post.ts';
+import { createPost, type Failure, type Receiver, TIMEOUT_MS } from './post.ts';
 
 const POLL_MS = 500;
 const DELIVERIES_AT_ONCE = 32;
+const GONE = 410;
+const OVERLOADED = new Set([429, 502, 503, 504]);
 const CLAIM_MS = TIMEOUT_MS + 5000;
 
 export function startWebhooks(backend: Backend, receiver: Receiver, publicUrl: string): Loop {
@@ -27,15 +29,17 @@ export function startWebhooks(backend: Backend, receiver: Receiver, publicUrl: s
   setMaxListeners(0, stopping.signal);
   const deliveries = new Set<Promise<void>>();
   let backlogDropped = false;
+  /** Lowered while the receiver is overloaded, and to none once it has gone. */
+  let atOnce = DELIVERIES_AT_ONCE;
 
   async function claimDue(): Promise<void> {
     // Outboxes fill while webhooks are off too, and the old ones are too many to claim one by one.
     while (!backlogDropped && !stopping.signal.aborted) {
-      const dropped = await dropOutboxesBefore(store, new Date(Date.now() - MAX_AGE_MS));
+      const dropped = await dropOutboxesBefore(store, fromNow(-MAX_AGE_MS));
       countDropped(dropped);
       backlogDropped = dropped === 0;
     }
-    while (deliveries.size < DELIVERIES_AT_ONCE && !stopping.signal.aborted) {
+    while (deliveries.size < atOnce && !stopping.signal.aborted) {
       const claim = await claimOutbox(store, CLAIM_MS);
       if (!claim) return;
       const delivery = sendOldest(claim)
@@ -52,27 +56,47 @@ export function startWebhooks(backend: Backend, receiver: Receiver, publicUrl: s
   async function sendOldest({ task }: OutboxClaim): Promise<Settlement> {
     const { id, outbox = [], outbox_failures = 0, outbox_dropped = 0 } = task;
     const isLive = ({ timestamp }: OutboxEntry): boolean =>
-      Date.now() - Date.parse(timestamp) < MAX_AGE_MS;
+      new Date(timestamp) > fromNow(-MAX_AGE_MS);
     const entry = outbox.find(isLive);
     const expired = entry ? outbox.indexOf(entry) : outbox.length;
     countDropped(expired + outbox_dropped, id);
-    if (!entry) return { through: task.rev, failures: 0, due: new Date() };
+    if (!entry) return { through: task.rev, failures: 0, due: store.now() };
 
     const { rev, status, timestamp } = entry;
     const data = publicRow(task, publicUrl);
     const payload: WebhookPayload = { type: `task.${status}`, timestamp, rev, data };
-    const cause = await post(`${id}-${rev}`, JSON.stringify(payload), stopping.signal);
-    if (cause === undefined) {
+    const failure = await post(`${id}-${rev}`, JSON.stringify(payload), stopping.signal);
+    setPace(failure);
+    if (!failure) {
       counters.add('webhooks', { result: 'delivered' });
-      return { through: rev, failures: 0, due: new Date() };
+      return { through: rev, failures: 0, due: store.now() };
     }
-    if (stopping.signal.aborted) {
-      return { through: rev - 1, failures: outbox_failures, due: new Date() };
+    if (stopping.signal.aborted || failure.status === GONE) {
+      return { through: rev - 1, failures: outbox_failures, due: store.now() };
     }
+    const { cause, retryAfterMs = 0 } = failure;
     const failures = outbox_failures + 1;
     counters.add('webhooks', { result: 'failed' });
     log.warn({ task: id, rev, failures, cause }, 'a webhook failed, and will be sent again');
-    return { through: rev - 1, failures, due: new Date(Date.now() + retryDelayMs(failures)) };
+    const delayMs = Math.max(retryDelayMs(failures), Math.min(retryAfterMs, MAX_AGE_MS));
+    return { through: rev - 1, failures, due: fromNow(delayMs) };
+  }
+
+  function setPace(failure: Failure | undefined): void {
+    if (atOnce === 0) return;
+    if (failure?.status !== GONE) {
+      atOnce = OVERLOADED.has(failure?.status ?? 0) ? 1 : DELIVERIES_AT_ONCE;
+      return;
+    }
+    atOnce = 0;
+    counters.add('webhooks', { result: 'failed' });
+    log.error(
+      'The receiver replied 410 Gone, so webhooks are off. Check DEBRIEF_WEBHOOK_URL, and restart the API to send them again.',
+    );
+  }
+
+  function fromNow(ms: number): Date {
+    return new Date(store.now().getTime() + ms);
   }
 
   function countDropped(dropped: number, task?: string): void {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Response } from 'express';
+import { noteUnread } from './stalled.ts';
 
 /** Well inside the minute after which a default nginx drops a silent connection. */
 const HEARTBEAT_MS = 15_000;
@@ -46,8 +47,10 @@ export function openEventStream(res: Response, signal: AbortSignal): EventStream
     push,
     async send(frames) {
       if (push(frames)) return;
+      const markRead = noteUnread(res, frames);
       // It rejects when the client has gone, which the caller learns from the signal.
       await once(res, 'drain', { signal }).catch(() => {});
+      markRead();
     },
   };
 }

@@ -56,6 +56,21 @@ export function startWatcher({ store, log }: Backend): Watcher {
     return watched.read;
   }
 
+  /**
+   * A new watcher may just have answered the task, with the wake-up still on its way. Only the
+   * revision is asked for, so that 100 watchers of a 3 MB task do not each hold a copy.
+   */
+  async function forgetIfOutdated(id: string, watched: Watched): Promise<void> {
+    const shared = watched.read;
+    if (!shared) return;
+    const [known, revisions] = await Promise.all([
+      shared.catch(() => undefined),
+      getRevisions(store, [id]),
+    ]);
+    if (known && known.rev === revisions.get(id)) watched.asOf = performance.now();
+    else if (watched.read === shared) watched.read = undefined;
+  }
+
   async function poll(): Promise<void> {
     const ids = [...tasks.keys()];
     if (ids.length === 0) return;
@@ -70,8 +85,6 @@ export function startWatcher({ store, log }: Backend): Watcher {
   return {
     async *watch(id, signal, { settled = false } = {}) {
       const watched = tasks.get(id) ?? { listeners: new Set(), asOf: 0 };
-      // Read afresh: this caller may just have answered the task, with the wake-up still on its way.
-      watched.read = undefined;
       let wake = (): void => {};
       const onAbort = (): void => wake();
       const listener = (inProgress: boolean): void => {
@@ -81,6 +94,7 @@ export function startWatcher({ store, log }: Backend): Watcher {
       watched.listeners.add(listener);
       signal.addEventListener('abort', onAbort);
       try {
+        await forgetIfOutdated(id, watched);
         while (!signal.aborted) {
           const woken = new Promise<void>((resolve) => {
             wake = resolve;

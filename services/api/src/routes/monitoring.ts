@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { explainRefusal, probeRedis } from '@debrief/shared/queue';
 import { Registry } from 'prom-client';
 import { z } from 'zod';
 import { endpoint } from '../http/endpoint.ts';
@@ -25,18 +26,18 @@ const readiness = endpoint(
     name: 'getReadiness',
     method: 'get',
     path: '/readyz',
-    summary: 'See that MongoDB and Redis answer',
+    summary: 'See that MongoDB answers, and that Redis takes jobs',
     access: 'public',
     reply: { description: 'Both do.', schema: okSchema },
     problems: { 503: 'One of them does not.' },
   },
   async ({ api: { backend } }) => {
-    const silent = await Promise.all([
-      nameIfDown('MongoDB', backend.store.ping()),
-      nameIfDown('Redis', backend.redis.ping()),
+    const faults = await Promise.all([
+      findFault('MongoDB', backend.store.ping()),
+      findFault('Redis', probeRedis(backend.redis)),
     ]);
-    const names = silent.filter((name) => name !== undefined).join(' or ');
-    if (names) throw new ProblemError('unavailable', `Debrief cannot reach ${names}.`);
+    const detail = faults.filter((fault) => fault !== undefined).join(' ');
+    if (detail) throw new ProblemError('unavailable', detail);
     return OK;
   },
 );
@@ -56,12 +57,13 @@ const metrics = endpoint(
   },
 );
 
-function nameIfDown(name: string, ping: Promise<unknown>): Promise<string | undefined> {
-  const answer = ping.then(
+function findFault(name: string, probe: Promise<unknown>): Promise<string | undefined> {
+  const unreachable = `Debrief cannot reach ${name}.`;
+  const answer = probe.then(
     () => undefined,
-    () => name,
+    (error: unknown) => explainRefusal(error) ?? unreachable,
   );
-  return Promise.race([answer, sleep(PING_MS, name, { ref: false })]);
+  return Promise.race([answer, sleep(PING_MS, unreachable, { ref: false })]);
 }
 
 export const monitoringEndpoints = [health, readiness, metrics];

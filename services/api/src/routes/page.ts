@@ -11,7 +11,7 @@ const INDEX = join(FOLDER, 'index.html');
 const PAGE_PATHS = ['/', '/tasks/:id', '/new', '/runners'];
 const NOT_THE_PAGES = /^\/(api|admin|metrics)\b/;
 
-export function servePage(app: Express): void {
+export function servePage(app: Express, base: string): void {
   app.get(PAGE_PATHS, async (_req, res) => {
     if (!existsSync(INDEX)) {
       throw new ProblemError('not_found', 'The page has not been built. Run `npm run build`.');
@@ -19,7 +19,7 @@ export function servePage(app: Express): void {
     res
       .set('cache-control', 'no-cache')
       .type('html')
-      .send(await readFile(INDEX));
+      .send(mountAt(base, await readFile(INDEX, 'utf8')));
   });
 
   // An asset's name holds a hash of its content, so it can be kept for ever.
@@ -27,4 +27,11 @@ export function servePage(app: Express): void {
   const files = express.static(FOLDER, { index: false, redirect: false });
   app.use('/assets', assets);
   app.use((req, res, next) => (NOT_THE_PAGES.test(req.path) ? next() : files(req, res, next)));
+}
+
+/** The build's relative links would break at /tasks/ID. `base` is percent-encoded, so holds no quote. */
+function mountAt(base: string, html: string): string {
+  return html
+    .replaceAll('="./', () => `="${base}/`)
+    .replace('name="base-path" content=""', () => `name="base-path" content="${base}"`);
 }

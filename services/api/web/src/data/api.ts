@@ -1,7 +1,8 @@
 import { ApiError, createClient } from '@debrief/shared/client';
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
+import { BASE } from './base.ts';
 
-export const api = createClient({ url: location.origin });
+export const api = createClient({ url: location.origin + BASE });
 
 export const SESSION_KEY = ['session'];
 const RETRY_MS = 5000;

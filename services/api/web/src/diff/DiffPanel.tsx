@@ -2,6 +2,7 @@ import type { Task } from '@debrief/shared/client';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api, isRefusal } from '../data/api.ts';
+import { BASE } from '../data/base.ts';
 import { taskKey } from '../data/queries.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Panel } from '../ui/Panel.tsx';
@@ -11,7 +12,7 @@ import { type Patch, readPatch } from './patch.ts';
 export function DiffPanel({ task: { id, git } }: { task: Task }): ReactNode {
   const query = useQuery({ queryKey: [...taskKey(id), 'diff'], queryFn: () => loadPatch(id) });
   const download = Boolean(query.data?.files.length) && (
-    <a className="small" href={`/api/tasks/${id}/diff`} download={`${id}.patch`}>
+    <a className="small" href={`${BASE}/api/tasks/${id}/diff`} download={`${id}.patch`}>
       Download patch
     </a>
   );

@@ -1,6 +1,7 @@
 import type { Runner } from '@debrief/shared/client';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { BASE } from '../data/base.ts';
 import { runnersQuery } from '../data/queries.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Panel } from '../ui/Panel.tsx';
@@ -15,7 +16,7 @@ export function Runners(): ReactNode {
       <Title>Runners</Title>
       <header className="spread">
         <h1>Runners</h1>
-        <a className="button" href="/admin/queues">
+        <a className="button" href={`${BASE}/admin/queues`}>
           Queue dashboard
         </a>
       </header>

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useRoute } from 'wouter';
 import { api } from '../data/api.ts';
+import { BASE } from '../data/base.ts';
 import { Problem } from '../ui/Loaded.tsx';
 import logo from './logo.svg';
 
@@ -39,5 +40,5 @@ function NavLink({ href, children }: { href: string; children: string }): ReactN
 /** Drafts and cached tasks are not for the next person at this browser. */
 function forgetEverything(): void {
   sessionStorage.clear();
-  location.assign('/');
+  location.assign(`${BASE}/`);
 }

@@ -1,5 +1,6 @@
 import type { Outcome, Run } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
+import { BASE } from '../data/base.ts';
 import { useRuns } from '../data/queries.ts';
 import { formatCost, formatCount, formatDuration } from '../ui/format.ts';
 import { Loaded } from '../ui/Loaded.tsx';
@@ -37,7 +38,7 @@ export function Runs({ taskId }: { taskId: string }): ReactNode {
 }
 
 function RunRow({ taskId, run }: { taskId: string; run: Run }): ReactNode {
-  const log = `/api/tasks/${taskId}/log?run=${run.number}`;
+  const log = `${BASE}/api/tasks/${taskId}/log?run=${run.number}`;
   return (
     <li>
       <div className="spread">
