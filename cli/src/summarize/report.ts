@@ -35,11 +35,12 @@ interface Report {
   tokens?: Tokens;
   status: Verdict;
   brief: Brief;
+  warnings?: string[];
 }
 
 export async function reportOn(
   file: string,
-  { format, reading }: LogFile,
+  { format, reading, warnings }: LogFile,
   given: string | undefined,
   judging: JudgeOptions,
 ): Promise<Report> {
@@ -60,6 +61,7 @@ export async function reportOn(
     ...usage,
     status: verdictOf(brief),
     brief,
+    warnings,
   };
 }
 

@@ -18,6 +18,7 @@ export async function summarizeFiles(
       else note(`${file}: ${log.error}`);
       continue;
     }
+    for (const warning of log.warnings ?? []) note(`${file}: ${warning}`);
     const report = await reportOn(file, log, options.instructions, judging);
     if (options.json) printJson(report);
     else console.log(`${describeReport(report)}\n`);

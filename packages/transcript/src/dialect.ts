@@ -10,6 +10,8 @@ export interface ErrorReport {
   status?: number;
   /** In milliseconds since the epoch. */
   resets_at?: number;
+  /** The limit is one model's, and the account's other models still work. */
+  model_only?: boolean;
 }
 
 export interface Todo {
@@ -33,6 +35,8 @@ type Signal =
   | { type: 'working' }
   /** The user began a turn. Some formats leave out the words. */
   | { type: 'prompt'; text?: string }
+  /** The output limit cut the last message, and the next one is its second half. */
+  | { type: 'cut' }
   /** A copy of the last message, for logs that lack the original. */
   | { type: 'recap'; text: string }
   /**

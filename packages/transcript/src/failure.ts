@@ -1,35 +1,20 @@
 import { cutText, type Failure, type Reason } from '@debrief/shared/task';
 import type { ErrorReport } from './dialect.ts';
+import { findKnownError, isTransportError } from './known-errors.ts';
 import { findReset } from './reset.ts';
 
 const MESSAGE_BYTES = 2000;
 
-/** For errors that come with no code. The first that fits applies. */
-const CUES: [Reason, RegExp][] = [
-  ['session_missing', /no conversation found|no rollout found|invalid session identifier/i],
-  [
-    'prompt_too_long',
-    /(?:prompt|input) is too long|context[ _](?:window|length)|input token count/i,
-  ],
-  // Google mentions billing in its rate-limit errors too, so "retry in 20s" is looked for first.
-  ['rate_limit', /usage[ _]limit|resource[ _](?:has been )?exhausted|(?:retry|try again) in \d/i],
-  [
-    'billing',
-    /credit balance|insufficient[ _](?:quota|credit|funds|balance)|out of credits|billing|payment required/i,
-  ],
-  [
-    'rate_limit',
-    /rate[ _-]?limit|too many requests|limit reached|hit your .{0,24}limit|quota|exhausted your/i,
-  ],
-  [
-    'auth',
-    /unauthori[sz]ed|unauthenticated|authentication|credentials|api[ _-]key|not logged in|\/login|(?:log|sign) in again|token.{0,24}(?:expired|revoked)/i,
-  ],
-  ['max_turns', /max(?:imum)? (?:session |number of )?turns/i],
-];
-const TRANSIENT =
-  /overloaded|high demand|at capacity|(?:server|internal)[ _]error|unavailable|timed? ?out|disconnected|connection|network|fetch failed|error sending request|ECONN|ENOTFOUND|EAI_AGAIN|invalid stream/i;
-const STATUS = /(?:status|code|error|http)[\s":(]{1,4}([45]\d\d)\b/i;
+/** "API Error: 429", "last status: 429" or `"code": 429`, but not "exit code 401" or "line 500". */
+const STATUS = /(?:API Error|status(?: code)?|"code"|HTTP)[\s":(]{1,4}([45]\d\d)\b/i;
+const STATUS_REASONS = new Map<number, Reason>([
+  [401, 'auth'],
+  [402, 'billing'],
+  [403, 'auth'],
+  [408, 'api_error'],
+  [413, 'prompt_too_long'],
+  [429, 'rate_limit'],
+]);
 
 const EXPLANATIONS: Partial<Record<Reason, [what: string, advice: string]>> = {
   rate_limit: ['The provider is limiting this account', 'Wait for the limit to reset.'],
@@ -55,29 +40,37 @@ export const NO_RESULT: Failure = {
  */
 export function toFailure(report: ErrorReport, earlier: ErrorReport = {}): Failure {
   const message = cutText((report.message || earlier.message || '').trim(), MESSAGE_BYTES, '…');
-  const reason =
-    report.reason ?? earlier.reason ?? reasonFor(message, report.status ?? earlier.status);
-  const [what, advice] = EXPLANATIONS[reason] ?? ['The agent failed', 'Read its log, then retry.'];
-  const reset =
-    reason === 'rate_limit' ? (earlier.resets_at ?? findReset(message, new Date())) : undefined;
+  const status = report.status ?? earlier.status ?? Number(STATUS.exec(message)?.[1]);
+  const known = findKnownError(message);
+  const reason = reasonFor(report.reason ?? earlier.reason, known?.reason, status, message);
+  const [what, usual] = EXPLANATIONS[reason] ?? ['The agent failed', 'Read its log, then retry.'];
+  const advice = (known?.reason === reason && known.advice) || usual;
+
+  const isLimit = reason === 'rate_limit';
+  const named = isLimit || reason === 'billing' ? findReset(message, new Date()) : undefined;
+  const reset = isLimit ? (earlier.resets_at ?? named) : named;
   // Null for a number that is no date.
   const retry_at: string | null = new Date(reset ?? Number.NaN).toJSON();
+  const model_only = isLimit && (report.model_only || earlier.model_only || known?.model_only);
   return {
     outcome: 'failed',
     reason,
     error: message ? `${what}: ${message}\n${advice}` : `${what}. ${advice}`,
     ...(retry_at && { retry_at }),
+    ...(model_only && { model_only }),
   };
 }
 
-function reasonFor(message: string, status = Number(STATUS.exec(message)?.[1])): Reason {
-  if (status === 401) return 'auth';
-  if (status === 402) return 'billing';
+/** The CLI's code decides, then its exact words, then the HTTP status. The rest is `agent_error`. */
+function reasonFor(
+  coded: Reason | undefined,
+  known: Reason | undefined,
+  status: number,
+  message: string,
+): Reason {
+  // The CLIs call every 429 a rate limit, also a monthly spending cap, which no short wait mends.
+  if (coded) return coded === 'rate_limit' ? (known ?? coded) : coded;
   if (status >= 500) return 'api_error';
-  const [cued] = CUES.find(([, cue]) => cue.test(message)) ?? [];
-  if (cued) return cued;
-  if (status === 403) return 'auth';
-  if (status === 413) return 'prompt_too_long';
-  if (status === 429) return 'rate_limit';
-  return status === 408 || TRANSIENT.test(message) ? 'api_error' : 'agent_error';
+  const found = known ?? STATUS_REASONS.get(status);
+  return found ?? (isTransportError(message) ? 'api_error' : 'agent_error');
 }

@@ -26,6 +26,3 @@ export const DIALECTS: Dialect[] = [
 export function plainText(text: string): Entry {
   return { events: [{ type: 'text', text, main: true, delta: true }] };
 }
-
-/** Plain text always ends as completed. Only the exit code can say that the program failed. */
-export const END_OF_TEXT: Entry = { events: [{ type: 'completed' }] };

@@ -136,7 +136,7 @@ describe('the Outcome line', () => {
     ['**Outcome:** blocked — on `API_KEY`', { outcome: 'blocked', detail: 'on `API_KEY`' }],
     ['Outcome: blocked - `npm` is missing', { outcome: 'blocked', detail: '`npm` is missing' }],
     ['Outcome: finished\nOutcome: unfinished', { outcome: 'unfinished' }],
-    ['Outcome: finishedish', undefined],
+    ['Outcome: finishedish', { outcome: 'unfinished', detail: 'finishedish' }],
     ['I would write Outcome: finished here', undefined],
     ['```\nOutcome: finished\n```', undefined],
   ])('%j reads as %j', (text, declared) => {

@@ -1,3 +1,5 @@
+import { LASTING_WORDS, parseHeading } from './markers.ts';
+import { parseOutcomeLine } from './outcome.ts';
 import { TextBlock } from './text-block.ts';
 import type { DeclaredOutcome, Reading } from './reading.ts';
 import type { LongStrings } from './long-strings.ts';
@@ -13,6 +15,11 @@ export class AgentMessages {
   #tail = '';
   /** The block that further deltas belong to. */
   #block: TextBlock | undefined;
+  /** The block came whole. It stays open only in case the output limit turns out to have cut it. */
+  #isWhole = false;
+  #wasCut = false;
+  /** The open block may hold an `Outcome:` line, which is not known until it ends. */
+  #mayDeclare = false;
   #messageId: string | undefined;
   /** The next words begin a new message. */
   #paused = true;
@@ -27,21 +34,36 @@ export class AgentMessages {
     return !this.#paused;
   }
 
-  get claimsFinished(): boolean {
-    return this.#declared?.outcome === 'finished';
+  /** Whether even an ordinary message or call could change what the `Outcome:` line says. */
+  get isUnsettled(): boolean {
+    return this.#wasCut || this.#mayDeclare || this.#declared?.outcome === 'finished';
   }
 
   addBlock(text: string, messageId?: string): void {
     if (!text.trim()) return;
-    if (messageId === undefined || messageId !== this.#messageId) this.pause();
+    const continues = this.#wasCut;
+    if (continues) {
+      if (startsAfresh(text)) this.#addPiece('\n');
+    } else {
+      this.#endBlock();
+      if (messageId === undefined || messageId !== this.#messageId) this.pause();
+      if (!this.#paused) this.#keep('\n\n');
+    }
+    this.#write(text);
     this.#messageId = messageId;
-    if (!this.#paused) this.#keep('\n\n');
-    this.addDelta(text);
-    this.#endBlock();
+    this.#isWhole = true;
+    this.#wasCut = false;
+    this.#mayDeclare = continues || LASTING_WORDS.some((word) => text.includes(word));
   }
 
   addDelta(text: string): void {
-    for (const piece of this.#longStrings.restore(text)) this.#addPiece(piece);
+    if (this.#isWhole) this.#endBlock();
+    this.#write(text);
+  }
+
+  /** The next block goes on where the last one stopped, as "ished" does after "Outcome: unfin". */
+  noteCut(): void {
+    this.#wasCut = this.#isWhole;
   }
 
   /** Appends text to the last message without scanning it for a summary or an `Outcome:` line. */
@@ -56,7 +78,7 @@ export class AgentMessages {
 
   /** The agent went back to work, so its word that it had finished no longer holds. */
   resumeWork(): void {
-    if (this.claimsFinished) this.#declared = undefined;
+    if (this.#declared?.outcome === 'finished') this.#declared = undefined;
   }
 
   beginTurn(): void {
@@ -75,6 +97,10 @@ export class AgentMessages {
       ...(this.#declared && { declared: this.#declared }),
       last_message: tail.replaceAll('\r\n', '\n').trim(),
     };
+  }
+
+  #write(text: string): void {
+    for (const piece of this.#longStrings.restore(text)) this.#addPiece(piece);
   }
 
   #addPiece(text: string): void {
@@ -101,5 +127,14 @@ export class AgentMessages {
     this.#variant = block.variant ?? this.#variant;
     this.#declared = block.declared ?? this.#declared;
     this.#block = undefined;
+    this.#isWhole = false;
+    this.#wasCut = false;
+    this.#mayDeclare = false;
   }
+}
+
+/** After a cut, a model may also go straight to its `Outcome:` line or its summary. */
+function startsAfresh(text: string): boolean {
+  const [line = ''] = text.split('\n', 1);
+  return parseOutcomeLine(line)?.form === 'own' || parseHeading(line) !== undefined;
 }

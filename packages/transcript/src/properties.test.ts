@@ -59,6 +59,7 @@ const RECORDS = {
     fc.constantFrom<unknown>(
       claude.init,
       claude.thinks('Hm.'),
+      claude.hears('Output token limit hit. Resume directly.', { isSynthetic: true }),
       claude.calls('AskUserQuestion', { questions: [{ question: 'Why?' }] }, 'a'),
       claude.calls('mcp__debrief__ask_question', { question: 'How?' }, 'b'),
       claude.calls('TodoWrite', { todos: [{ content: 'Test' }] }),

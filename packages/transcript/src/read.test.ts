@@ -172,7 +172,7 @@ describe('the ending', () => {
     expect(read('gemini', log).ending).toMatchObject({ outcome: 'failed', reason: 'auth' });
   });
 
-  test('plain text always completes', () => {
+  test('plain text needs no result to complete', () => {
     expect(read('text').ending).toEqual({ outcome: 'completed' });
   });
 

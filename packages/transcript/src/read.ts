@@ -2,10 +2,12 @@ import type { Format } from '@debrief/shared/fleet';
 import type { Dialect } from './dialect.ts';
 import type { Reading } from './reading.ts';
 import { ReadingBuilder } from './reading-builder.ts';
-import { END_OF_TEXT, plainText, STDOUT_DIALECTS } from './formats.ts';
+import { STDOUT_DIALECTS } from './formats.ts';
 import { recordIn } from './json.ts';
-import { decodeInPieces, LineFramer } from './lines.ts';
+import { LineFramer } from './lines.ts';
+import { PlainText } from './plain-text.ts';
 import { skim } from './skim.ts';
+import { Utf8Stream } from './utf8.ts';
 
 /** Reads an agent's stdout in bounded memory. Where the bytes are split makes no difference. */
 export interface Reader {
@@ -17,29 +19,43 @@ export interface Reader {
 }
 
 export function createReader(format: Format): Reader {
+  return format === 'text' ? textReader() : recordReader(STDOUT_DIALECTS[format]);
+}
+
+function textReader(): Reader {
+  const text = new PlainText();
+  const framer = new LineFramer((block) => text.add(block));
+  const utf8 = new Utf8Stream((bytes) => framer.push(bytes));
+  return {
+    push: (bytes) => utf8.push(bytes),
+    finish() {
+      utf8.flush();
+      framer.end();
+      return text.read();
+    },
+    sessionId: undefined,
+    settled: false,
+  };
+}
+
+function recordReader(dialect: Dialect): Reader {
   const builder = new ReadingBuilder();
-  const framer = new LineFramer((block) => {
-    if (format === 'text') addText(builder, block);
-    else addRecords(builder, builder.longStrings.shorten(block), STDOUT_DIALECTS[format]);
-  });
+  const framer = new LineFramer((block) =>
+    addRecords(builder, builder.longStrings.shorten(block), dialect),
+  );
   return {
     push: (bytes) => framer.push(bytes),
     finish() {
       framer.end();
-      if (format === 'text') builder.add(END_OF_TEXT);
       return builder.read();
     },
     get sessionId() {
       return builder.sessionId;
     },
     get settled() {
-      return format !== 'text' && builder.settled;
+      return builder.settled;
     },
   };
-}
-
-function addText(builder: ReadingBuilder, block: Uint8Array): void {
-  for (const text of decodeInPieces(block)) builder.add(plainText(text));
 }
 
 function addRecords(builder: ReadingBuilder, block: Uint8Array, dialect: Dialect): void {

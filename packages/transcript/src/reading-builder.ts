@@ -52,7 +52,7 @@ export class ReadingBuilder {
    */
   get canSkipRoutine(): boolean {
     const pending = this.#maybeAsked ?? this.#lastError;
-    return !this.awaitsOutput && !pending && !this.#messages.claimsFinished;
+    return !this.awaitsOutput && !pending && !this.#messages.isUnsettled;
   }
 
   add(entry: Entry): void {
@@ -98,6 +98,8 @@ export class ReadingBuilder {
       case 'recap':
         if (!this.#messages.endsWithText) this.#messages.addBlock(event.text);
         return;
+      case 'cut':
+        return this.#messages.noteCut();
       case 'tool_call':
         return this.#call(event);
       case 'tool_result':
@@ -124,10 +126,12 @@ export class ReadingBuilder {
         if (!event.running) this.#background.delete(event.id);
         else if (this.#background.size < MAX_BACKGROUND) this.#background.add(event.id);
         return;
-      case 'error':
-        this.#lastError = { resets_at: this.#lastError?.resets_at, ...event.report };
+      case 'error': {
+        const { resets_at, model_only } = this.#lastError ?? {};
+        this.#lastError = { resets_at, model_only, ...event.report };
         this.#stopped = !event.recoverable;
         return;
+      }
       case 'completed':
         // Some logs print "turn completed" after a failed turn too, so this keeps an earlier
         // failure.

@@ -22,6 +22,7 @@ test.each([
   ['Please wait and try again later.\nPlease retry in 41.5s.', '2026-03-28T12:00:41.500Z'],
   ['Your quota will reset after 1h2m3s.', '2026-03-28T13:02:03Z'],
   ['Limit resets at 2026-04-01T02:00:00+02:00', '2026-04-01T00:00:00Z'],
+  ['You will regain access on 2026-04-01 at 00:00 UTC.', '2026-04-01T00:00:00Z'],
   ['Please try again later.', undefined],
   ['exceeded retry limit, last status: 429', undefined],
   ['resets 3pm (Nowhere/Land)', undefined],

@@ -8,8 +8,9 @@ const UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, s: SECOND };
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 
 const EPOCH = /\|(\d{10})(\d{3})?\b/;
-const LEAD = /(?:try again|retry|resets?)(?: (?:in|after|at|on))?:? (?=(.{1,80}))/gi;
+const LEAD = /(?:try again|retry|resets?|regain access)(?: (?:in|after|at|on))?:? (?=(.{1,80}))/gi;
 const ISO_TIME = /^\d{4}-\d\d-\d\dT[\d:.]{5,15}(?:Z|[+-]\d\d:\d\d)/;
+const UTC_DATE = /^(\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/;
 const SPAN =
   /(\d{1,9}(?:\.\d{1,12})?) ?(ms|milliseconds?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z]),? ?(?:and )?/giy;
 const CLOCK =
@@ -20,7 +21,7 @@ export function findReset(message: string, now: Date): number | undefined {
   const [, seconds] = EPOCH.exec(message) ?? [];
   if (seconds) return Number(seconds) * SECOND;
   for (const [, when = ''] of message.matchAll(LEAD)) {
-    const [iso] = ISO_TIME.exec(when) ?? [];
+    const [iso] = ISO_TIME.exec(when.replace(UTC_DATE, '$1T$2Z')) ?? [];
     const reset = iso ? Date.parse(iso) : (afterSpan(when, now) ?? onClock(when, now));
     if (reset) return reset;
   }

@@ -36,6 +36,8 @@ export function skim(
 function isRoutine(head: string, line: string, { routine }: Dialect): boolean {
   // Searching for each word in turn is three times as fast as one regular expression.
   const holds = (word: string): boolean => line.includes(word);
+  // A line that was cut short is left to the parser, which counts it.
+  if (!line.endsWith('}')) return false;
   return !!routine?.start.test(head) && !LASTING_WORDS.some(holds) && !routine.unless.some(holds);
 }
 

@@ -1,15 +1,11 @@
 import { cutText, LIMITS } from '@debrief/shared/task';
 import type { DeclaredOutcome } from './reading.ts';
-import {
-  CANDIDATE,
-  closesFence,
-  fenceOpenedBy,
-  parseHeading,
-  parseOutcomeLine,
-} from './markers.ts';
+import { CANDIDATE, closesFence, fenceOpenedBy, parseHeading } from './markers.ts';
+import { Declarations } from './outcome.ts';
 
 /** One character over the limit, so that `cutText` sees the overflow and adds its "[cut]" note. */
 const KEPT_CHARS = LIMITS.message + 1;
+const NOT_BLANK = /\S/g;
 
 /** The text under a heading: as much of it as a summary can hold. */
 class Section {
@@ -35,9 +31,13 @@ export class TextBlock {
   exact: Section | undefined;
   /** Under the last variant of that heading, such as `Summary:`. */
   variant: Section | undefined;
-  declared: DeclaredOutcome | undefined;
+  readonly #declarations = new Declarations();
   #fence: string | undefined;
   #unended = '';
+
+  get declared(): DeclaredOutcome | undefined {
+    return this.#declarations.declared;
+  }
 
   write(text: string): void {
     // Scanning copies its input, so a huge block is taken a piece at a time.
@@ -58,9 +58,14 @@ export class TextBlock {
 
   /** Takes whole lines, and looks only at those that could matter. */
   #scan(raw: string): void {
-    const lines = raw.replaceAll('\r\n', '\n');
-    let done = 0;
-    for (const { index: start } of `\n${lines}`.matchAll(CANDIDATE)) {
+    const lines = `\n${raw.replaceAll('\r\n', '\n')}`;
+    let done = 1;
+    for (;;) {
+      const pattern = this.#declarations.awaitsValue ? NOT_BLANK : CANDIDATE;
+      pattern.lastIndex = done - 1;
+      const found = pattern.exec(lines);
+      if (!found) break;
+      const start = lines.lastIndexOf('\n', found.index) + 1;
       this.#append(lines.slice(done, start));
       done = lines.indexOf('\n', start) + 1;
       this.#take(lines.slice(start, done));
@@ -69,14 +74,13 @@ export class TextBlock {
   }
 
   #take(line: string): void {
+    if (this.#declarations.take(line, this.#fence !== undefined)) return;
     if (this.#fence) {
-      if (closesFence(line, this.#fence)) this.#fence = undefined;
+      if (closesFence(line, this.#fence)) {
+        this.#fence = undefined;
+        this.#declarations.closeFence();
+      }
       this.#append(line);
-      return;
-    }
-    const outcomeLine = parseOutcomeLine(line);
-    if (outcomeLine) {
-      this.declared = outcomeLine.declared ?? this.declared;
       return;
     }
     this.#fence = fenceOpenedBy(line);

@@ -19,6 +19,8 @@ export class TodoList {
   /** By task number. A new task goes by its call's id until the result gives its number. */
   readonly #open = new Map<string, string>();
   readonly #unnumbered = new Set<string>();
+  /** Task numbers by call id. A transcript may save a call's result before the call itself. */
+  readonly #early = new Map<string, string>();
 
   get awaitsNumber(): boolean {
     return this.#unnumbered.size > 0;
@@ -31,6 +33,7 @@ export class TodoList {
   replace(todos: Todo[]): void {
     this.#open.clear();
     this.#unnumbered.clear();
+    this.#early.clear();
     for (const [index, todo] of todos.entries()) if (todo.open) this.#add(`#${index}`, todo.text);
   }
 
@@ -46,15 +49,19 @@ export class TodoList {
   }
 
   result({ id, output, failed }: ToolResult): void {
+    const number = TASK_NUMBER.exec(output)?.[1];
     const text = this.#open.get(id);
-    if (text === undefined || !this.#unnumbered.delete(id)) return;
-    this.#open.delete(id);
-    if (!failed) this.#add(TASK_NUMBER.exec(output)?.[1] ?? `call ${id}`, text);
+    if (text !== undefined && this.#unnumbered.delete(id)) {
+      this.#open.delete(id);
+      if (!failed) this.#add(number ?? `call ${id}`, text);
+    } else if (number && this.#early.size < MAX_TODOS && id.length <= MAX_KEY_CHARS) {
+      this.#early.set(id, number);
+    }
   }
 
   #create(id: string, task: Fields): void {
-    this.#add(id, parseTodo(task).text);
-    if (this.#open.has(id)) this.#unnumbered.add(id);
+    this.#add(this.#early.get(id) ?? id, parseTodo(task).text);
+    if (!this.#early.delete(id) && this.#open.has(id)) this.#unnumbered.add(id);
   }
 
   #update(task: Fields): void {

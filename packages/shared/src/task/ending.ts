@@ -15,6 +15,8 @@ export interface Failure {
   error: string;
   /** When the provider said that its limit resets. */
   retry_at?: string;
+  /** The limit is that of the run's model, and the account's other models still work. */
+  model_only?: true;
 }
 
 /** How an agent's turn ended: one vocabulary for runs and for log files. */

@@ -37,7 +37,6 @@ const RECORD_FILES: typeof ANY_FILE = {
   'a title': (log) => `# Nightly run\nSummary: 3 jobs\n\n${log}`,
   'stderr noise': eachLine((line) => `${line}warning: {unclosed\nnpm {"level":"warn"}\n{\n`),
   'a container name before each line': eachLine((line) => `agent-1  | ${line}`),
-  'a cut-off last line': (log) => `${log}{"type":"assistant","message":{"content":[{"ty`,
   'unknown event types': eachLine((line) => `{"type":"novelty"}\n42\n[1]\n${line}`),
   'pretty-printing': (log) => recordsOf(log).map(pretty).join(''),
   'zeros left by a crash': (log) => log + '\0'.repeat(4096),
@@ -67,6 +66,16 @@ describe.each([
       expect(await readFile(save(log))).toEqual(await readFile(log));
     },
   );
+
+  test('counts its broken records in a warning, and reads the rest', async () => {
+    const cut = '{"type":"assistant","message":{"content":[{"ty';
+    const [first, ...rest] = log.split('\n');
+    const damaged = [first, cut, '{"type":"assistant",,}', ...rest].join('\n') + cut;
+    expect(await readFile(damaged)).toEqual({
+      ...(await readFile(log)),
+      warnings: [expect.stringContaining('Skipped 3 broken JSON records')],
+    });
+  });
 });
 
 describe('plain text', () => {
@@ -150,6 +159,18 @@ describe('a transcript', () => {
       usage: { cost_usd: expect.closeTo(0.018) },
       open_todos: ['Test it'],
     });
+  });
+
+  test('closes a to-do item whose number was saved before the call that made it', async () => {
+    const { open_todos } = await readSession(
+      ...firstTurn,
+      claude.gets('Task #1 created successfully: Write', 'a'),
+      claude.calls('TaskCreate', { subject: 'Write' }, 'a'),
+      claude.calls('TaskCreate', { subject: 'Test' }, 'b'),
+      claude.gets('Task #2 created successfully: Test', 'b'),
+      claude.calls('TaskUpdate', { taskId: '1', status: 'completed' }, 'c'),
+    );
+    expect(open_todos).toEqual(['Test']);
   });
 
   test("of Codex's pairs its question with the prompt that answered it", async () => {

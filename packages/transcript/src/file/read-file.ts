@@ -3,20 +3,24 @@ import { formatBytes, LIMITS } from '@debrief/shared/task';
 import type { Dialect } from '../dialect.ts';
 import type { Reading } from '../reading.ts';
 import { ReadingBuilder } from '../reading-builder.ts';
-import { DIALECTS, END_OF_TEXT, plainText } from '../formats.ts';
+import { DIALECTS } from '../formats.ts';
 import type { Fields } from '../json.ts';
-import { decodeUtf8, forEachLine, LineFramer } from '../lines.ts';
+import { forEachLine, LineFramer } from '../lines.ts';
+import { PlainText } from '../plain-text.ts';
 import { skim } from '../skim.ts';
+import { refuseBinary, Utf8Stream } from '../utf8.ts';
 import { RecordFinder } from './records.ts';
-import { unstamp } from './stamps.ts';
-import { toUtf8 } from './utf8.ts';
 
 /** Prose may quote this many records without being a log. */
 const QUOTED_RECORDS = 2;
+/** Up to here every line is parsed, so that each broken one is counted. The rest is skimmed. */
+const CHECKED_BYTES = 4 * 1024 * 1024;
 
 export interface LogFile {
   format: string;
   reading: Reading;
+  /** What was left unread. */
+  warnings?: string[];
 }
 
 /** Reads a log of any known format, as people save them. Throws a `UserError` if it is none. */
@@ -25,16 +29,30 @@ export async function readLogFile(
 ): Promise<LogFile> {
   const detector = new FormatDetector();
   const framer = new LineFramer((block) => detector.take(block));
-  for await (const chunk of toUtf8(chunks)) framer.push(chunk);
+  const utf8 = new Utf8Stream((bytes) => framer.push(bytes), refuseBinary);
+  for await (const chunk of chunks) utf8.push(chunk);
+  utf8.flush();
   framer.end();
 
   const file = detector.choose();
-  if (file) return file;
+  if (file) {
+    const warnings = [
+      ...skippedWarning(file.format === 'text' ? 0 : detector.broken, 'broken JSON record'),
+      ...skippedWarning(framer.skipped, 'line', ` of over ${formatBytes(LIMITS.line)}`),
+    ];
+    return warnings.length > 0 ? { ...file, warnings } : file;
+  }
   if (framer.skipped === 0) throw new UserError('The file is empty.');
   throw new UserError(
     `The file holds only lines over the limit of ${formatBytes(LIMITS.line)}. ` +
       "If it is one JSON array, split it with `jq -c '.[]'`.",
   );
+}
+
+function skippedWarning(count: number, noun: string, which = ''): string[] {
+  if (count === 0) return [];
+  const what = `${count} ${noun}${count === 1 ? '' : 's'}${which}`;
+  return [`Skipped ${what}, so the result may lack a part of the log.`];
 }
 
 /**
@@ -43,39 +61,48 @@ export async function readLogFile(
  */
 class FormatDetector {
   readonly #log = new ReadingBuilder();
-  readonly #prose = new ReadingBuilder();
+  readonly #prose = new PlainText();
   readonly #finder = new RecordFinder((record) => this.#takeRecord(record));
   #dialect: Dialect | undefined;
   #records = 0;
-  #proseChars = 0;
+  #bytes = 0;
+
+  get broken(): number {
+    return this.#finder.broken;
+  }
 
   take(whole: Uint8Array): void {
+    this.#bytes += whole.length;
     // A record that spans lines is decoded later, when its strings could no longer be restored.
     const block = this.#finder.isMidRecord ? whole : this.#log.longStrings.shorten(whole);
     const find = (line: string): void => this.#finder.take(line);
     if (this.#dialect && this.#records > QUOTED_RECORDS) {
-      if (this.#finder.isOnePerLine) skim(block, this.#log, this.#dialect, find);
+      const skims = this.#finder.isOnePerLine && this.#bytes > CHECKED_BYTES;
+      if (skims) skim(block, this.#log, this.#dialect, find);
       else forEachLine(block, find);
       return;
     }
-    const text = unstamp(decodeUtf8(block));
-    this.#proseChars += text.length;
-    this.#prose.add(plainText(text));
-    if (this.#finder.wants(text)) forEachLine(block, find);
+    let wanted = false;
+    this.#prose.add(block, (text) => {
+      wanted ||= this.#finder.wants(text);
+    });
+    if (wanted) forEachLine(block, find);
   }
 
   /** Undefined if there was nothing to read. */
   choose(): LogFile | undefined {
-    this.#prose.add(END_OF_TEXT);
+    this.#finder.end();
     const prose = this.#prose.read();
     const log = this.#log.read();
-    const hasSummaryOrOutcome = Boolean(prose.summary ?? prose.declared);
+    const hasSummaryOrOutcome = Boolean(
+      prose.summary ?? (prose.declared && !this.#finder.holdsOutcome),
+    );
     const hasOwnEnding =
       log.summary !== undefined || ['failed', 'question'].includes(log.ending.outcome);
     const onlyQuoted = this.#records <= QUOTED_RECORDS && hasSummaryOrOutcome && !hasOwnEnding;
     if (this.#dialect && !onlyQuoted) return { format: this.#nameOf(this.#dialect), reading: log };
 
-    if (!hasSummaryOrOutcome && this.#finder.jsonChars > this.#proseChars / 3) {
+    if (!hasSummaryOrOutcome && this.#finder.jsonChars > this.#prose.length / 3) {
       throw new UserError(
         'The file holds JSON, but no whole record of a Claude Code, Codex or Gemini CLI log.',
       );

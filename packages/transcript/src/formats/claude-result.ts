@@ -3,6 +3,7 @@ import type { LogEvent, ErrorReport } from '../dialect.ts';
 import { asAmount, asFields, asList, asString, errorText, type Fields, isFields } from '../json.ts';
 import { parseQuestions } from '../questions.ts';
 import { addTokens } from '../usage.ts';
+import { unfinishedStop } from './claude-messages.ts';
 
 /** By `startup_failure_reason`, `subtype` or `terminal_reason`. */
 const REASONS = new Map<unknown, Reason>([
@@ -58,7 +59,10 @@ function errorIn(result: Fields): ErrorReport | undefined {
     return { reason: 'agent_error', message: `A hook deferred a call to ${tool}.` };
   }
   const flagged = result.is_error === true || asString(result.subtype)?.startsWith('error');
-  if (!reason && !flagged && !UNFLAGGED_ERROR.test(text)) return undefined;
+  if (!reason && !flagged && !UNFLAGGED_ERROR.test(text)) {
+    // With `--json-schema`, the result itself is given by a tool call.
+    return result.structured_output ? undefined : unfinishedStop(result.stop_reason);
+  }
 
   const errors = [result.error, ...asList(result.errors)]
     .flatMap((error) => errorText(error) ?? [])

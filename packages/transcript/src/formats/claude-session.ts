@@ -5,12 +5,12 @@ import {
   assistantEvents,
   isSynthetic,
   SHORTCUTS,
+  unfinishedStop,
   userEvents,
 } from './claude-messages.ts';
 import { isResult, resultEvents, usageEvent } from './claude-result.ts';
 
 const SESSION_KEYS = ['parentUuid', 'isSidechain', 'sessionId'];
-const TURN_GOES_ON = new Set<unknown>(['tool_use', 'pause_turn', 'max_tokens']);
 
 /** The transcripts under `~/.claude/projects`. A turn there ends with its last words. */
 export const claudeSession: Dialect = {
@@ -49,7 +49,7 @@ function replyEvents(record: Fields, main: boolean): LogEvent[] {
 
   const events = assistantEvents(record, main);
   const { stop_reason } = asFields(record.message);
-  const goesOn = TURN_GOES_ON.has(stop_reason) || record.isAbortedMidStream === true;
+  const goesOn = unfinishedStop(stop_reason) || record.isAbortedMidStream === true;
   if (events.at(-1)?.type === 'text' && !goesOn) events.push({ type: 'completed' });
   const cost_usd = asAmount(record.costUSD);
   if (cost_usd !== undefined) events.push({ type: 'usage', usage: { cost_usd }, running: [] });

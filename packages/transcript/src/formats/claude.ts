@@ -10,6 +10,7 @@ import {
 import { isResult, resultEvents } from './claude-result.ts';
 
 const TASK_ENDINGS = new Set<unknown>(['completed', 'failed', 'killed', 'stopped']);
+const ONE_MODEL = /^seven_day_(?:opus|sonnet|haiku)$/;
 
 /** `claude -p --output-format stream-json`, and the same records as one JSON value. */
 export const claudeStream: Dialect = {
@@ -84,5 +85,7 @@ function limitEvents(limit: Fields): LogEvent[] {
   if (limit.status !== 'rejected' || limit.isUsingOverage === true) return [];
   const seconds = asAmount(limit.resetsAt);
   const resets_at = seconds ? seconds * 1000 : undefined;
-  return [{ type: 'error', report: { reason: 'rate_limit', resets_at }, recoverable: true }];
+  const model_only = ONE_MODEL.test(asString(limit.rateLimitType) ?? '');
+  const report = { reason: 'rate_limit', resets_at, model_only } as const;
+  return [{ type: 'error', report, recoverable: true }];
 }

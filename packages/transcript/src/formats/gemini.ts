@@ -11,6 +11,12 @@ const REASONS = new Map<unknown, Reason>([
   ['RetryableQuotaError', 'rate_limit'],
 ]);
 
+/** Gemini stops after each of these notices, and then reports a success. */
+const STOPS = new Map<unknown, Reason>([
+  ['Loop detected, stopping execution', 'agent_error'],
+  ['Maximum session turns exceeded', 'max_turns'],
+]);
+
 /** `gemini -o stream-json`. */
 export const geminiStream: Dialect = {
   name: 'gemini-stream-json',
@@ -52,8 +58,10 @@ function eventsOf(record: Fields): LogEvent[] {
       return [result, { type: 'denied', tool: id.split(/__|-\d/, 1).join('') }];
     }
     case 'error': {
-      const recoverable = record.severity === 'warning';
-      return [{ type: 'error', report: { message: errorText(record) }, recoverable }];
+      const message = errorText(record);
+      const reason = STOPS.get(message);
+      if (reason) return [{ type: 'failed', report: { reason, message } }];
+      return [{ type: 'error', report: { message }, recoverable: record.severity === 'warning' }];
     }
     case 'result':
       return resultEvents(record);

@@ -1,7 +1,5 @@
 import { decoderFor, UserError } from '@debrief/shared/util';
 
-type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
-
 const SAMPLE_BYTES = 4096;
 const UTF8_BOM = [0xef, 0xbb, 0xbf];
 const ARCHIVES: [signature: number[], advice: string][] = [
@@ -16,38 +14,40 @@ const ARCHIVES: [signature: number[], advice: string][] = [
 const NOT_TEXT = /(?![\b\s])[\p{Cc}\uFFFD](?!\[)/gu;
 const MAX_NOT_TEXT = 0.1;
 
-/** A file's bytes as UTF-8 with no BOM, however it was saved. Refuses a file that is not text. */
-export async function* toUtf8(chunks: Chunks): AsyncGenerator<Uint8Array> {
-  let convert: ((bytes: Uint8Array) => Uint8Array) | undefined;
-  for await (const chunk of withWholeSample(chunks)) {
-    if (convert) {
-      yield convert(chunk);
-    } else {
-      convert = converterFor(chunk.subarray(0, SAMPLE_BYTES));
-      yield convert(startsWith(chunk, UTF8_BOM) ? chunk.subarray(UTF8_BOM.length) : chunk);
-    }
+/** Passes bytes on as UTF-8 with no BOM, however they were saved. */
+export class Utf8Stream {
+  readonly #onBytes: (bytes: Uint8Array) => void;
+  readonly #onSample: ((sample: Uint8Array) => void) | undefined;
+  /** The first bytes tell the encoding, and a pipe may deliver them one at a time. */
+  readonly #sample: number[] = [];
+  #convert: ((bytes: Uint8Array) => Uint8Array) | undefined;
+
+  constructor(onBytes: (bytes: Uint8Array) => void, onSample?: (sample: Uint8Array) => void) {
+    this.#onBytes = onBytes;
+    this.#onSample = onSample;
+  }
+
+  push(bytes: Uint8Array): void {
+    if (this.#convert) return this.#onBytes(this.#convert(bytes));
+    const wanted = SAMPLE_BYTES - this.#sample.length;
+    this.#sample.push(...bytes.subarray(0, wanted));
+    if (this.#sample.length < SAMPLE_BYTES) return;
+    this.flush();
+    this.push(bytes.subarray(wanted));
+  }
+
+  /** Passes on the first bytes, if they are still held back. */
+  flush(): void {
+    if (this.#convert) return;
+    const sample = Uint8Array.from(this.#sample);
+    this.#onSample?.(sample);
+    this.#convert = converterFor(sample);
+    this.push(startsWith(sample, UTF8_BOM) ? sample.subarray(UTF8_BOM.length) : sample);
   }
 }
 
-/** Joins the first chunks, since a pipe may deliver a byte at a time. */
-async function* withWholeSample(chunks: Chunks): AsyncGenerator<Uint8Array> {
-  let held: number[] | undefined = [];
-  for await (const chunk of chunks) {
-    if (!held) {
-      yield chunk;
-      continue;
-    }
-    const wanted = SAMPLE_BYTES - held.length;
-    held.push(...chunk.subarray(0, wanted));
-    if (held.length < SAMPLE_BYTES) continue;
-    yield Uint8Array.from(held);
-    held = undefined;
-    yield chunk.subarray(wanted);
-  }
-  if (held) yield Uint8Array.from(held);
-}
-
-function converterFor(sample: Uint8Array): (bytes: Uint8Array) => Uint8Array {
+/** Throws a `UserError` if a file's first bytes are not text. */
+export function refuseBinary(sample: Uint8Array): void {
   const archive = ARCHIVES.find(([signature]) => startsWith(sample, signature));
   if (archive) throw new UserError(`The file is binary: it is ${archive[1]}.`);
 
@@ -58,6 +58,9 @@ function converterFor(sample: Uint8Array): (bytes: Uint8Array) => Uint8Array {
   if ((text.match(NOT_TEXT)?.length ?? 0) > text.length * MAX_NOT_TEXT) {
     throw new UserError("The file is binary. Give an agent's log or transcript, saved as text.");
   }
+}
+
+function converterFor(sample: Uint8Array): (bytes: Uint8Array) => Uint8Array {
   const decoder = decoderFor(sample);
   if (decoder.encoding === 'utf-8') return (bytes) => bytes;
   const encoder = new TextEncoder();

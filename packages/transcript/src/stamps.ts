@@ -2,7 +2,7 @@ const DATE_TIME = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?
 const CLOCK = String.raw`(?:[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d(?:\.\d{1,9})?`;
 const TIME = `(?:${DATE_TIME}|${CLOCK})`;
 /** `gh run view --log` names the job and the step first. */
-const JOB_AND_STEP = String.raw`(?:[^\t\n]{1,100}\t[^\t\n]{1,100}\t\uFEFF?)?`;
+const JOB_AND_STEP = String.raw`(?:[^\t\n]{1,100}\t[^\t\n]{1,100}\t)?`;
 /** GitLab follows the time with the number and the kind of a stream. */
 const STREAM = String.raw`(?<=Z) [\da-f]{2}[OE][ +]`;
 /** `docker compose logs` names the container first. */
@@ -12,12 +12,14 @@ const STAMP = new RegExp(
   String.raw`(?<![^\n])${JOB_AND_STEP}(?:${TIME}|\[${TIME}\])(?:${STREAM}|[ \t]|(?=\n|$))`,
   'g',
 );
-// oxlint-disable-next-line no-control-regex -- the escape character is what it looks for
-const COLOUR = /\u001b\[[\d;?]{0,32}[A-Za-z]/g;
+/** Colours and cursor moves, a window's title or a link, and the reset that `tput sgr0` prints. */
+const TERMINAL_CODE =
+  // oxlint-disable-next-line no-control-regex -- the escape character is what it looks for
+  /\u001b(?:\[[\d;:?]{0,64}[A-Za-z]|\][^\u0007\u001b\n]{0,512}(?:\u0007|\u001b\\)|\(B)|\uFEFF/g;
 
-/** Takes off what CI systems and terminals add to lines: timestamps, colours and carriage returns. */
+/** Takes off what CI systems and terminals add to lines: timestamps, colours, BOMs and carriage returns. */
 export function unstamp(lines: string): string {
-  const plain = lines.replace(/\r(?:\r?\n)?/g, '\n').replace(COLOUR, '');
+  const plain = lines.replace(/\r(?:\r?\n)?/g, '\n').replace(TERMINAL_CODE, '');
   // Looking for a clock is many times quicker than trying each line.
   return /:\d\d:\d\d/.test(plain) ? plain.replace(STAMP, '') : plain;
 }

@@ -1,0 +1,82 @@
+// Output that is not JSON, read in one way whether it comes from a live run or from a file.
+import { toFailure } from './failure.ts';
+import { plainText } from './formats.ts';
+import { decodeInPieces } from './lines.ts';
+import type { Reading } from './reading.ts';
+import { ReadingBuilder } from './reading-builder.ts';
+import { unstamp } from './stamps.ts';
+
+/** How the CLIs start the line with which they give up, when they print plain text. */
+const CLI_ERROR = new RegExp(
+  `^(?:ERROR: |Error: |■ )?(?:${[
+    String.raw`\[?API Error: `,
+    String.raw`(?:Claude (?:AI )?usage|5-hour|Session|(?:Opus |Sonnet )?weekly) limit reached`,
+    "You(?:['’]ve| have)? (?:hit|reached) your .{0,40}(?:limit|cap)",
+    "You['’]re out of (?:extra )?usage",
+    'Credit balance is too low',
+    'Invalid (?:API key|auth token) ·',
+    'Not logged in(?: ·|$)',
+    'Failed to authenticate[.:]',
+    'Your ANTHROPIC_API_KEY belongs',
+    'Prompt is too long',
+    'Request timed out$',
+    'Execution error$',
+    'Reached max (?:session )?turns',
+    'Exceeded USD budget',
+    'No conversation found with session ID',
+    "There['’]s an issue with the selected model",
+    'unexpected status \\d{3}',
+    'exceeded retry limit',
+    'stream (?:error|disconnected)',
+    'Quota exceeded[. ]',
+    'Your workspace is out of credits',
+    'To use Codex with your ChatGPT plan',
+    'Missing environment variable: ',
+    'Not inside a trusted directory',
+    'Codex ran out of room',
+    'Error (?:when talking to Gemini API|loading config|resuming session|authenticating)',
+    'Please set an Auth method',
+    'When using Gemini API, you must',
+    'Loop detected, stopping',
+    'An unexpected critical error',
+  ].join('|')})`,
+  'i',
+);
+/** How any program, or the shell in its place, refuses to start. */
+const START_ERROR =
+  /^(?:(?:error|fatal|usage): |unknown (?:argument|option|command)s?:|\S{1,100}: .{0,100}(?:command )?not found$)/i;
+
+export class PlainText {
+  /** How many characters have been read. */
+  length = 0;
+  readonly #builder = new ReadingBuilder();
+
+  /** Takes whole lines. `onText` sees them as they are read: without colours and timestamps. */
+  add(block: Uint8Array, onText?: (text: string) => void): void {
+    for (const piece of decodeInPieces(block)) {
+      const text = unstamp(piece);
+      this.length += text.length;
+      this.#builder.add(plainText(text));
+      onText?.(text);
+    }
+  }
+
+  /** It has completed, unless all that it holds is an error in place of the agent's last words. */
+  read(): Reading {
+    this.#builder.add({ events: [{ type: 'completed' }] });
+    const reading = this.#builder.read();
+    if (reading.summary ?? reading.declared) return reading;
+
+    const message = reading.last_message;
+    const lines = message.split('\n');
+    const last = lines.at(-1) ?? '';
+    if (CLI_ERROR.test(last)) return { ...reading, ending: toFailure({ message: last }) };
+    // Gemini follows its error with a line of advice, after a line or two of greeting.
+    const at = lines.slice(0, 3).findIndex((line) => CLI_ERROR.test(line));
+    if (at === 0 || (at > 0 && lines.length <= at + 2)) {
+      return { ...reading, ending: toFailure({ message: lines.slice(at).join('\n') }) };
+    }
+    if (!START_ERROR.test(lines[0] ?? '')) return reading;
+    return { ...reading, ending: toFailure({ reason: 'agent_error', message }) };
+  }
+}
