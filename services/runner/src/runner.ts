@@ -1,5 +1,6 @@
 import type { Backend } from '@debrief/shared/service';
 import type { Env } from '@debrief/shared/settings';
+import type { Offer } from '@debrief/shared/task';
 import type { Watchdog } from './processes/watchdog.ts';
 import type { RunnerSettings } from './settings.ts';
 import type { Mirrors } from './workspace/mirrors.ts';
@@ -10,6 +11,8 @@ export interface Runner {
   settings: RunnerSettings;
   /** The runner's whole environment. A child gets only its allow-listed part. */
   env: Env;
+  /** Which tasks' needs it can meet. */
+  offer: Offer;
   /** Holds workspaces and mirrors, and goes when the runner does. */
   folder: string;
   backend: Backend;

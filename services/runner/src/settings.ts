@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
-import { homeSetting, numberSetting, serviceSettings } from '@debrief/shared/settings';
+import { homeSetting, listSetting, numberSetting, serviceSettings } from '@debrief/shared/settings';
+import { labelSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 
 const DAY_SECONDS = 24 * 3600;
@@ -11,6 +12,7 @@ export const runnerSettings = serviceSettings.extend({
     .max(200)
     .default(() => `${hostname()}-${process.pid}`),
   DEBRIEF_ACCOUNT: z.string().max(200).default('default'),
+  DEBRIEF_LABELS: listSetting(labelSchema),
   DEBRIEF_AGENTS_FILE: z.string().optional(),
   DEBRIEF_CONCURRENCY: numberSetting(1, 1000).int('must be a whole number').default(4),
   DEBRIEF_CHECKPOINT_SECONDS: numberSetting(0.1, DAY_SECONDS).default(60),

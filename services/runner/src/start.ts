@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectBackend, createLogger, type Service } from '@debrief/shared/service';
 import { type Env, parseSettings } from '@debrief/shared/settings';
-import { connectWorkers, listen, runsQueue, startWorker } from '@debrief/shared/queue';
+import { connectWorkers, listen } from '@debrief/shared/queue';
 import { loadAgents } from './agents/registry.ts';
 import { Slots } from './worker/slots.ts';
 import { createRunnerFolder } from './workspace/folders.ts';
 import { Halt } from './run/halt.ts';
 import { SAVE_MS } from './worker/lease.ts';
 import { joinFleet } from './worker/presence.ts';
+import { workQueues } from './worker/queues.ts';
 import { Watchdog } from './processes/watchdog.ts';
 import type { Runner } from './runner.ts';
 import { runnerSettings } from './settings.ts';
@@ -32,6 +33,10 @@ export async function start(env: Env): Promise<Service> {
     id,
     settings,
     env,
+    offer: {
+      labels: settings.DEBRIEF_LABELS,
+      variables: Object.keys(env).filter((name) => env[name]),
+    },
     folder,
     backend,
     watchdog,
@@ -45,15 +50,7 @@ export async function start(env: Env): Promise<Service> {
   });
   const leaveFleet = await joinFleet(runner, adapters);
   const connection = await connectWorkers(settings, log);
-  const setup = {
-    connection,
-    log,
-    concurrency: settings.DEBRIEF_CONCURRENCY,
-    leaseMs: settings.DEBRIEF_LEASE_SECONDS * 1000,
-  };
-  const workers = adapters.map((adapter) =>
-    startWorker(runsQueue(adapter.type), (job, token) => slots.process(adapter, job, token), setup),
-  );
+  const closeQueues = workQueues(runner, adapters, slots, connection);
   log.info(
     { runner: settings.DEBRIEF_RUNNER_NAME, agents: adapters.map(({ type }) => type) },
     'ready',
@@ -61,7 +58,7 @@ export async function start(env: Env): Promise<Service> {
 
   return {
     async stop() {
-      const workersClosed = Promise.allSettled(workers.map((worker) => worker.close()));
+      const workersClosed = closeQueues();
       const runsEnded = slots.close();
       log.info('draining');
       await atMost(settings.DEBRIEF_DRAIN_SECONDS * 1000, runsEnded);

@@ -10,6 +10,8 @@ export const runnerSchema = z
     version: z.string(),
     account: z.string(),
     agents: z.array(z.string()),
+    labels: z.array(z.string()).optional(),
+    sandbox: z.boolean().optional().describe('Whether it can make one.'),
     slots: z.int().describe('For each agent type.'),
     busy: z.record(z.string(), z.int()).describe('Slots in use, by agent type.'),
     started_at: timeSchema,

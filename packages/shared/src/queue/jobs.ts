@@ -2,15 +2,13 @@
 import { type JobsOptions, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
+import { needsOf } from '../task/needs.ts';
 import { holdsLease, type TaskRecord } from '../task/record.ts';
+import { registerQueue, runsQueue } from './names.ts';
 
 export const SUMMARIES_QUEUE = 'summaries';
 
-export function runsQueue(agent: string): string {
-  return `runs-${agent}`;
-}
-
-export const runJobSchema = z.object({ task: z.string(), delivery: z.int() });
+export const runJobSchema = z.object({ task: z.string(), delivery: z.number() });
 export type RunJob = z.infer<typeof runJobSchema>;
 
 export const summaryJobSchema = z.object({ task: z.string(), request: z.int() });
@@ -32,6 +30,9 @@ export type Deliverable = Pick<
   | 'state'
   | 'run'
   | 'assigned'
+  | 'needs'
+  | 'secrets'
+  | 'sandbox'
   | 'delivery'
   | 'priority'
   | 'resumed'
@@ -45,7 +46,7 @@ export function jobsOwed(task: Deliverable): Job[] {
   if (task.state === 'queued' && !holdsLease(task)) {
     const { delivery, backoff_until } = task;
     jobs.push({
-      queue: runsQueue(task.assigned.type),
+      queue: runsQueue(task.assigned.type, needsOf(task)),
       id: `${task.id}-${delivery}`,
       data: { task: task.id, delivery },
       options: {
@@ -117,6 +118,7 @@ export function createQueues(connection: Redis): Queues {
   return {
     get,
     async add({ queue, id, data, options }) {
+      await registerQueue(connection, queue);
       await get(queue).add(data.task, data, { ...options, jobId: id });
     },
     async remove({ queue, id }) {

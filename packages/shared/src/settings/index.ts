@@ -2,6 +2,7 @@ export { agentEnvironment } from './environment.ts';
 export {
   type Env,
   homeSetting,
+  listSetting,
   numberSetting,
   parseSettings,
   type ServiceSettings,

@@ -10,6 +10,17 @@ export function numberSetting(min: number, max: number): z.ZodCoercedNumber {
   return z.coerce.number({ error }).min(min, { error }).max(max, { error });
 }
 
+/** A comma list. Spaces around an item, and empty items, are dropped. */
+export function listSetting<Item>(
+  item: z.ZodType<Item, string>,
+): z.ZodType<Item[], string | undefined> {
+  return z
+    .string()
+    .default('')
+    .transform((text) => text.split(',').flatMap((part) => part.trim() || []))
+    .pipe(z.array(item));
+}
+
 function urlSetting(scheme: RegExp, example: string): z.ZodString {
   const error = `must be set to a URL such as ${example}`;
   return z.string({ error }).regex(scheme, { error });

@@ -1,7 +1,8 @@
 import type { AgentInfo, Runner } from '../fleet/schema.ts';
+import type { Offer } from '../task/needs.ts';
 import type { Store } from './connect.ts';
 
-export interface Presence extends Omit<Runner, 'busy' | 'seen_at'> {
+export interface Presence extends Omit<Runner, 'busy' | 'seen_at'>, Offer {
   id: string;
   /** How long after a heartbeat the runner still counts as live. */
   ttl_ms: number;

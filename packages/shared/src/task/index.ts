@@ -100,3 +100,5 @@ export {
   type Verify,
 } from './schema.ts';
 export { verdictOf } from './status.ts';
+export { labelSchema, type Offer, unmetNeeds } from './needs.ts';
+export { type HostPattern, parseHostPattern, type Sandbox } from './sandbox.ts';

@@ -1,5 +1,6 @@
 // Decides where a task that has not started should wait, and why.
 import type { TaskEvent, Wait } from './lifecycle/events.ts';
+import { canServe, explainUnmetNeeds, type Needy, type Offer } from './needs.ts';
 import { isHoldReason } from './reasons.ts';
 import type { TaskRecord } from './record.ts';
 import type { Hold, Runner } from '../fleet/schema.ts';
@@ -7,17 +8,19 @@ import type { AgentChoice, Status } from './schema.ts';
 
 export interface Fleet {
   /** The live runners, and the holds in force. */
-  runners: Pick<Runner, 'account' | 'agents'>[];
+  runners: (Pick<Runner, 'account' | 'agents'> & Offer)[];
   holds: Hold[];
 }
 
-type Queued = Pick<TaskRecord, 'agent' | 'assigned' | 'checkpoint' | 'run' | 'state_reason'>;
+type Queued = Needy &
+  Pick<TaskRecord, 'agent' | 'assigned' | 'checkpoint' | 'run' | 'state_reason'>;
 
 /** What a `queued` task needs, if anything: another agent's queue, or a fresh reason for its wait. */
-export function routeQueued(task: Queued, fleet: Fleet): TaskEvent | undefined {
+export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
+  const fleet = { ...whole, runners: whole.runners.filter((runner) => canServe(runner, task)) };
   const choices = choicesOf(task);
   const open = choices.find(({ type }) => holdsOn(type, fleet).includes(undefined));
-  if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet) };
+  if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet, whole) };
   if (open.type !== task.assigned.type) return { type: 'rerouted', agent: open };
   const outdated = task.state_reason === 'no_runner' || isHoldReason(task.state_reason);
   return outdated ? { type: 'waiting', wait: {} } : undefined;
@@ -52,12 +55,16 @@ function holdsOn(type: string, { runners, holds }: Fleet): (Hold | undefined)[] 
     .map(({ account }) => holds.find((hold) => hold.agent === type && hold.account === account));
 }
 
-function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet): Wait {
+function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet, whole: Fleet): Wait {
   const [hold] = choices
     .flatMap(({ type }) => holdsOn(type, fleet))
     .filter((found) => found !== undefined)
     .toSorted((a, b) => a.until.localeCompare(b.until));
   if (!hold) {
+    const { type } = task.agent;
+    const unfit = whole.runners.filter(({ agents }) => agents.includes(type));
+    if (unfit.length > 0)
+      return { reason: 'no_runner', error: explainUnmetNeeds(task, type, unfit) };
     const error = `No live runner offers ${task.agent.type}. Start one that has it on its PATH or in its agents file; \`debrief doctor\` shows what a machine offers.`;
     return { reason: 'no_runner', error };
   }

@@ -1,6 +1,7 @@
 // What clients see. Optional fields that are empty are left out.
 import { z } from 'zod';
 import { reasonSchema } from './reasons.ts';
+import { sandboxSchema } from './sandbox.ts';
 
 export const timeSchema = z.iso.datetime();
 
@@ -116,6 +117,10 @@ const evidenceSchema = z
     denied_tools: z.array(z.string()).optional(),
     verify: verifySchema.optional(),
     push_error: z.string().optional(),
+    refused_hosts: z
+      .array(z.string())
+      .optional()
+      .describe('Hosts that the sandbox did not let it reach, as `allow_hosts` would name them.'),
     unsaved: z
       .array(unsavedSchema)
       .optional()
@@ -223,6 +228,8 @@ export const taskRowSchema = z
     max_attempts: z.int(),
     depends_on: z.array(z.string()).optional(),
     start_from: z.string().optional(),
+    needs: z.array(z.string()).optional().describe('Labels that its runner must have.'),
+    sandbox: sandboxSchema.optional(),
     project: z.string().optional(),
     secrets: z
       .array(z.string())

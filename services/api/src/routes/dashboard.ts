@@ -2,7 +2,7 @@
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
-import { runsQueue, SUMMARIES_QUEUE } from '@debrief/shared/queue';
+import { listQueuesWithNeeds, runsQueue, SUMMARIES_QUEUE } from '@debrief/shared/queue';
 import type { Express, RequestHandler } from 'express';
 import type { Api } from '../api.ts';
 import { callerOf, requireRole } from '../auth/caller.ts';
@@ -20,7 +20,11 @@ export function serveDashboard(app: Express, { backend, agents }: Api): void {
   const prepare: RequestHandler = async (req, res, next) => {
     // Bull Board would answer malformed JSON with a 500.
     req.body = await readJson(req, res);
-    const names = [...(await agents.list()).keys()].map(runsQueue).concat(SUMMARIES_QUEUE);
+    const names = [
+      ...[...(await agents.list()).keys()].map((agent) => runsQueue(agent)),
+      ...(await listQueuesWithNeeds(backend.redis)).map(({ name }) => name),
+      SUMMARIES_QUEUE,
+    ];
     board.replaceQueues(names.map((name) => new BullMQAdapter(backend.queues.get(name))));
     next();
   };

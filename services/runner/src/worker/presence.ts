@@ -7,7 +7,7 @@ const HEARTBEATS_PER_LEASE = 4;
 
 /** Tells the fleet what this runner offers, and keeps doing so. Returns the function that withdraws it. */
 export async function joinFleet(
-  { id, settings, backend }: Runner,
+  { id, settings, backend, offer }: Runner,
   adapters: AgentAdapter[],
 ): Promise<() => Promise<void>> {
   const { store, log } = backend;
@@ -17,6 +17,7 @@ export async function joinFleet(
     version: VERSION,
     account: settings.DEBRIEF_ACCOUNT,
     agents: adapters.map(({ type }) => type),
+    ...offer,
     slots: settings.DEBRIEF_CONCURRENCY,
     started_at: new Date().toISOString(),
     ttl_ms: settings.DEBRIEF_LEASE_SECONDS * 1000,

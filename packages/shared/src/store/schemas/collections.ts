@@ -1,5 +1,6 @@
 // Every collection, with its fields and indexes. One entry here gives the store a typed collection.
 import type { IndexDefinition, IndexOptions, mongo } from 'mongoose';
+import type { Offer } from '../../task/needs.ts';
 import { holdReasonSchema } from '../../task/reasons.ts';
 import type { RunRecord, TaskRecord } from '../../task/record.ts';
 import { type AgentInfo, agentInfoSchema, type Hold, type Runner } from '../../fleet/schema.ts';
@@ -7,6 +8,7 @@ import {
   bytes,
   date,
   type Fields,
+  flag,
   listOf,
   number,
   oneOf,
@@ -71,12 +73,15 @@ export const COLLECTIONS = {
   }),
   file_parts: collection<{ data: mongo.Binary }>({ data: required(bytes) }),
 
-  runners: collection<Omit<Runner, 'busy' | 'seen_at'> & { seen_at: Date; ttl_ms: number }>(
+  runners: collection<Omit<Runner, 'busy' | 'seen_at'> & Offer & { seen_at: Date; ttl_ms: number }>(
     {
       name: required(text),
       version: required(text),
       account: required(text),
       agents: listOf(text),
+      labels: listOf(text),
+      variables: listOf(text),
+      sandbox: flag,
       slots: required(number),
       started_at: required(text),
       seen_at: required(date),

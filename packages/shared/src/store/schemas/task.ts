@@ -97,6 +97,8 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   max_attempts: required(number),
   depends_on: listOf(text),
   start_from: text,
+  needs: listOf(text),
+  sandbox: shaped(shape.sandbox),
 
   // Its project
   project: text,
