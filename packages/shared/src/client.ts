@@ -4,6 +4,7 @@ import { type ActionMethods, actionMethods } from './client/actions.ts';
 import { type ArtifactMethods, artifactMethods } from './client/artifacts.ts';
 import { type EventMethods, eventMethods } from './client/events.ts';
 import { type FleetMethods, fleetMethods } from './client/fleet.ts';
+import { type ProjectMethods, projectMethods } from './client/projects.ts';
 import { type SessionMethods, sessionMethods } from './client/session.ts';
 import { type TaskMethods, taskMethods } from './client/tasks.ts';
 import { type Connection, createTransport } from './client/transport.ts';
@@ -11,6 +12,9 @@ import { type Connection, createTransport } from './client/transport.ts';
 export type { StreamOptions } from './client/stream.ts';
 export { ApiError, type Connection, UnreachableError } from './client/transport.ts';
 export type * from './fleet/schema.ts';
+export type { Role } from './project/access.ts';
+export type * from './project/schema.ts';
+export type { TaskDefaults, TaskRequest } from './project/unset.ts';
 export type { ListQuery } from './task/filters.ts';
 export type { HistoryEntry } from './task/history.ts';
 export type * from './task/replies.ts';
@@ -23,6 +27,7 @@ export interface Client
     ArtifactMethods,
     EventMethods,
     FleetMethods,
+    ProjectMethods,
     SessionMethods,
     TaskMethods {}
 
@@ -33,6 +38,7 @@ export function createClient(connection: Connection): Client {
     ...artifactMethods(transport),
     ...eventMethods(transport),
     ...fleetMethods(transport),
+    ...projectMethods(transport),
     ...sessionMethods(transport),
     ...taskMethods(transport),
   };

@@ -1,12 +1,13 @@
+import type { TaskRequest } from '../project/unset.ts';
 import type { ListQuery } from '../task/filters.ts';
 import type { HistoryEntry } from '../task/history.ts';
 import type { Page, Stats } from '../task/replies.ts';
-import type { Changes, CreateTask } from '../task/requests.ts';
+import type { Changes } from '../task/requests.ts';
 import type { Task, TaskRow } from '../task/schema.ts';
 import { type Transport, taskPath } from './transport.ts';
 
 export interface TaskMethods {
-  createTask(task: CreateTask, options?: { idempotencyKey?: string }): Promise<Task>;
+  createTask(task: TaskRequest, options?: { idempotencyKey?: string }): Promise<Task>;
   listTasks(query?: ListQuery): Promise<Page<TaskRow>>;
   getTask(id: string, options?: { wait?: number; signal?: AbortSignal }): Promise<Task>;
   /** Resolves once the task is no longer `working`, however long that takes. */

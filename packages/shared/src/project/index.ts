@@ -1,1 +1,13 @@
 export { hasRole, inScope, type Role, roleSchema, type Scope } from './access.ts';
+export { agentOver, publicProject, withDefaults } from './defaults.ts';
+export { nameSchema } from './name.ts';
+export {
+  createTokenSchema,
+  newTokenSchema,
+  type Project,
+  projectSchema,
+  putProjectSchema,
+  type Token,
+  tokenSchema,
+} from './schema.ts';
+export { type TaskDefaults, type TaskRequest, taskRequestSchema } from './unset.ts';

@@ -22,6 +22,8 @@ const MESSAGES = {
   stop: aboutTask,
   /** A runner came or went, or the holds changed. */
   fleet: z.object({}),
+  /** A token was deleted, or a browser signed out. */
+  revoked: z.object({}),
 };
 
 export type Topic = keyof typeof MESSAGES;

@@ -2,6 +2,7 @@
 // having any of its values: `status=blocked&status=done&tag=ci`.
 import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
+import { nameSchema } from '../project/name.ts';
 import { reasonSchema } from './reasons.ts';
 import { stateSchema, statusSchema } from './schema.ts';
 import { plain, upTo } from './text.ts';
@@ -28,6 +29,7 @@ const filters = {
   state_reason: anyCode(reasonSchema),
   agent: anyCode(agentTypeSchema).describe("The task's `agent.type`."),
   runner: anyOf(plain(256)).describe('The runner of its latest run.'),
+  project: anyCode(nameSchema),
   tag: anyOf(plain(256)),
   created_by: anyOf(plain(256)),
 };
@@ -39,6 +41,7 @@ export const FILTER_FIELDS: Record<keyof typeof filters, string> = {
   state_reason: 'state_reason',
   agent: 'agent.type',
   runner: 'run.runner',
+  project: 'project',
   tag: 'tags',
   created_by: 'created_by',
 };

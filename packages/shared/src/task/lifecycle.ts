@@ -64,6 +64,7 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   if ('refused' in step) return step;
 
   const { append = [], ...patch } = step;
+  if (event.by_member) patch.touched_by_member = true;
   const status = statusOf({ ...task, ...patch });
   const [rev, timestamp] = [task.rev + 1, now.toISOString()];
   const queued = patch.state === 'queued' && task.state !== 'queued';

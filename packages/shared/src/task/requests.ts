@@ -1,6 +1,7 @@
 // What clients send. Every object is strict: an unknown field is a mistake worth reporting.
 import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
+import { nameSchema } from '../project/name.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
 import { repoRequestSchema } from './repo.ts';
 import { prioritySchema, verdictSchema } from './schema.ts';
@@ -47,9 +48,11 @@ const metadataSchema = z.preprocess(
     .refine((map) => Object.keys(map).length <= 100, 'is over the limit of 100 keys'),
 );
 
+/** A whole request, once its project's defaults are in. project/unset.ts derives what clients send. */
 export const createTaskSchema = z
   .strictObject({
     instructions: text(LIMITS.instructions),
+    project: nameSchema.optional().describe('Its defaults fill in what is left out here.'),
     name: text(1024).optional().describe('Defaults to the first line of the instructions.'),
     tags: z.array(plain(256)).max(50).optional(),
     metadata: metadataSchema.optional(),
@@ -63,8 +66,7 @@ export const createTaskSchema = z
     max_attempts: z.int().min(1).max(1000).default(3),
     depends_on: z.array(taskIdSchema).max(1000).optional(),
     start_from: taskIdSchema.optional(),
-  })
-  .meta({ id: 'CreateTask' });
+  });
 export type CreateTask = z.input<typeof createTaskSchema>;
 export type ParsedCreateTask = z.output<typeof createTaskSchema>;
 

@@ -14,6 +14,7 @@ import {
   type TaskRecord,
   taskSchema,
 } from '@debrief/shared/task';
+import { AGENT_CHOICE, keepingBudget } from '../auth/members.ts';
 import { type Endpoint, endpoint, type Operation } from '../http/endpoint.ts';
 import { noSuchTask, ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
@@ -28,9 +29,13 @@ function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): E
   return endpoint({ ...operation, reply }, async (call) => {
     const { api, caller, id, body } = call;
     const seen = await findTask(call);
-    const event = toEvent({ body, by: caller.name, task: seen });
-    const { agent } = overridesIn(event);
-    if (agent) await api.agents.check(overrideAgent(seen.agent, agent));
+    const by_member = caller.role !== 'admin';
+    const event = { ...toEvent({ body, by: caller.name, task: seen }), by_member };
+    const overrides = overridesIn(event);
+    if (overrides.agent && by_member) {
+      overrides.agent = keepingBudget(seen.agent, overrides.agent, await api.agents.list());
+    }
+    if (overrides.agent) await api.agents.check(overrideAgent(seen.agent, overrides.agent));
 
     const advanced = await advance(api.backend, seen, event);
     if (!advanced) throw noSuchTask(id);
@@ -54,6 +59,7 @@ export const actionEndpoints = [
     path: '/api/tasks/{id}/answer',
     summary: 'Answer the open question',
     access: 'member',
+    memberFields: ['answer', 'answers', 'question_id', 'on_behalf_of'],
     body: answerSchema,
     problems: { 409: 'That question is not open.' },
     // An answer that loses a race must not land on the agent's next question.
@@ -69,6 +75,7 @@ export const actionEndpoints = [
     path: '/api/tasks/{id}/messages',
     summary: 'Send a follow-up in the same conversation',
     access: 'member',
+    memberFields: ['content', 'interrupt', 'attachments', 'on_behalf_of', ...AGENT_CHOICE],
     body: messageSchema,
     problems: { 409: 'The task awaits an answer, or is running and `interrupt` is not set.' },
     event: ({ body, by }) => ({ type: 'followed_up', message: body, by }),
@@ -79,6 +86,7 @@ export const actionEndpoints = [
     path: '/api/tasks/{id}/cancel',
     summary: 'Cancel a task',
     access: 'member',
+    memberFields: ['reason'],
     body: cancelSchema,
     problems: { 409: 'The task has already completed or failed.' },
     event: ({ body, by }) => ({ type: 'cancelled', by, reason: body.reason }),
@@ -89,6 +97,7 @@ export const actionEndpoints = [
     path: '/api/tasks/{id}/retry',
     summary: 'Run a failed or cancelled task again',
     access: 'member',
+    memberFields: AGENT_CHOICE,
     body: retrySchema,
     problems: { 409: 'The task is neither failed nor cancelled.' },
     event: ({ body, by }) => ({ type: 'retried', overrides: body, by }),

@@ -25,7 +25,10 @@ export interface Judgement {
   question?: Asked;
 }
 
-export type TaskEvent =
+/** `by_member` is set when a member's token sent it, and not an admin's. */
+export type TaskEvent = Happening & { by_member?: boolean };
+
+type Happening =
   | { type: 'released' }
   | { type: 'waiting'; wait: Wait }
   | { type: 'rerouted'; agent: AgentChoice }

@@ -1,0 +1,39 @@
+// A task's fields before its project has filled them in. These schemas are derived from
+// `createTaskSchema`, so a field that is added there can be a project's default with no work here.
+import { z } from 'zod';
+import { type CreateTask, createTaskSchema } from '../task/requests.ts';
+
+export type TaskDefaults = Omit<CreateTask, 'instructions' | 'project'>;
+
+/** In a project, even `repo.url` may be left out. */
+export type TaskRequest = Omit<CreateTask, 'repo'> & { repo?: Partial<CreateTask['repo']> };
+
+const { instructions, project, ...fillable } = createTaskSchema.shape;
+const unsetFields = allUnset(fillable);
+
+/** What a client sends. Rules that span fields wait for `createTaskSchema`, after the defaults are in. */
+export const taskRequestSchema = z
+  .strictObject({ instructions, project, ...unsetFields })
+  .meta({ id: 'CreateTask' }) as z.ZodType as z.ZodType<TaskRequest>;
+
+export const taskDefaultsSchema = z
+  .strictObject({ ...unsetFields, repo: fillable.repo })
+  .meta({ id: 'TaskDefaults' }) as z.ZodType as z.ZodType<TaskDefaults>;
+
+function allUnset(shape: z.core.$ZodShape): z.core.$ZodShape {
+  return Object.fromEntries(Object.entries(shape).map(([name, field]) => [name, unset(field)]));
+}
+
+/** Left out, the field stays out. With zod's own default, `priority: normal` would beat a project's `high`. */
+function unset(field: z.core.$ZodType): z.ZodType {
+  const hasDefault = field instanceof z.ZodDefault;
+  const inner = hasDefault || field instanceof z.ZodOptional ? field.unwrap() : field;
+  const optional = z.optional(
+    inner instanceof z.ZodObject ? z.strictObject(allUnset(inner.shape)) : inner,
+  );
+  const description = [
+    z.globalRegistry.get(field)?.description ?? z.globalRegistry.get(inner)?.description,
+    hasDefault && `Defaults to ${JSON.stringify(field.def.defaultValue)}.`,
+  ].filter(Boolean);
+  return description.length > 0 ? optional.describe(description.join(' ')) : optional;
+}
