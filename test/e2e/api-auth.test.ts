@@ -51,7 +51,7 @@ describe('the cookie', () => {
       method: 'DELETE',
       headers: { cookie },
     });
-    expect(out.headers.get('set-cookie')).toMatch(/^debrief_session=;.*1970/);
+    expect(out.headers.get('set-cookie')).toMatch(/^debrief_session_\w+=;.*1970/);
   });
 
   test('cannot be made to last longer', async () => {
@@ -66,7 +66,10 @@ describe('the cookie', () => {
     const [kept, withdrawn] = [await signIn(), await signIn(cluster.url, BOT_TOKEN)];
     const other = await cluster.startApi({ DEBRIEF_TOKEN: `tester:${TOKEN},bot:a-new-secret` });
     const session = (cookie: string) => fetch(`${other.url}/api/session`, { headers: { cookie } });
-    expect(await (await session(`theme=dark; ${kept.cookie}`)).json()).toEqual({ name: 'tester' });
+    expect(await (await session(`theme=dark; ${kept.cookie}`)).json()).toEqual({
+      name: 'tester',
+      role: 'admin',
+    });
     await expectProblem(session(withdrawn.cookie), 401, 'unauthorized');
     await other.end();
   });

@@ -9,7 +9,7 @@ import {
   type ZodOpenApiResponsesObject,
 } from 'zod-openapi';
 import type { ZodOpenApiOverride } from 'zod-openapi/api';
-import { SESSION_COOKIE } from './auth/authenticate.ts';
+import { SESSION_COOKIE } from './auth/cookie.ts';
 import { webhookPayloadSchema } from './delivery/contract.ts';
 import type { Operation } from './http/endpoint.ts';
 
@@ -53,7 +53,12 @@ export function describeApi(operations: Operation[]): ReturnType<typeof createDo
       components: {
         securitySchemes: {
           token: { type: 'http', scheme: 'bearer' },
-          cookie: { type: 'apiKey', in: 'cookie', name: SESSION_COOKIE },
+          cookie: {
+            type: 'apiKey',
+            in: 'cookie',
+            name: SESSION_COOKIE,
+            description: '`Set-Cookie` adds a suffix for this installation. Either name works.',
+          },
         },
       },
     },
@@ -75,12 +80,13 @@ const allowForAdditions: ZodOpenApiOverride = ({ io, jsonSchema }) => {
 };
 
 function describe(operation: Operation): ZodOpenApiOperationObject {
-  const { name, summary, access, path, params, query, headers, body } = operation;
+  const { name, summary, access, memberFields, path, params, query, headers, body } = operation;
   const inPath = { ...(path.includes('{id}') && { id: taskIdSchema }), ...params?.shape };
   return {
     operationId: name,
     summary,
     ...(access === 'public' ? { security: [] } : { 'x-role': access }),
+    ...(memberFields && { description: `A member may give only: ${memberFields.join(', ')}.` }),
     requestParams: {
       ...(path.includes('{') && { path: z.object(inPath) }),
       ...(query && { query }),

@@ -2,9 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { type Backend, connectBackend, createLogger, type Service } from '@debrief/shared/service';
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { listen } from '@debrief/shared/queue';
+import { getInstallationId } from '@debrief/shared/store';
 import type { Api } from './api.ts';
 import { createApp } from './app.ts';
-import { throttled } from './cache.ts';
+import { startRevocations } from './auth/revocations.ts';
+import { cached, throttled } from './cache.ts';
 import { startWebhooks } from './delivery/webhooks.ts';
 import { createAgentCatalog } from './fleet/agents.ts';
 import { openServer } from './http/server.ts';
@@ -20,6 +22,8 @@ import { createStatsReader } from './tasks/stats.ts';
 
 /** How long a request waits for MongoDB before it gets a 503. */
 const PATIENCE_MS = 8000;
+/** The id changes only when another database is restored in this one's place. */
+const INSTALLATION_ID_MS = 60_000;
 
 /** `url` is where it listens, whatever `DEBRIEF_URL` says. */
 export async function start(env: Env): Promise<Service & { url: string }> {
@@ -42,6 +46,7 @@ export async function start(env: Env): Promise<Service & { url: string }> {
     api.scheduler,
     api.watcher,
     api.changes,
+    api.revocations,
     api.webhooks,
     startLeaseExpiry(backend, leaseMs),
     startSweep(backend, leaseMs),
@@ -74,6 +79,8 @@ function assemble(
     backend,
     publicUrl,
     tokens: settings.DEBRIEF_TOKEN,
+    revocations: startRevocations(backend),
+    installationId: cached(INSTALLATION_ID_MS, () => getInstallationId(store)),
     stopping,
     agents,
     scheduler: startScheduler(backend, settings.DEBRIEF_LEASE_SECONDS * 1000),
@@ -102,6 +109,7 @@ function listenForWakeups(settings: ApiSettings, api: Api): Promise<() => void> 
       changes.taskChanged(task);
     },
     output: ({ task }) => watcher.outputStored(task),
+    revoked: () => api.revocations.check(),
     fleet() {
       agents.fleetChanged();
       scheduler.fleetChanged();

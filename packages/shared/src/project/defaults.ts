@@ -9,7 +9,11 @@ import type { TaskDefaults, TaskRequest } from './unset.ts';
 const PORTABLE_OPTIONS = ['max_budget_usd', 'max_turns', 'system_prompt'] as const;
 
 /** `agent`, `repo` and `metadata` are filled key by key. Any other field replaces the default whole. */
-export function withDefaults(own: TaskRequest, defaults: TaskDefaults, types: AgentTypes): TaskRequest {
+export function withDefaults(
+  own: TaskRequest,
+  defaults: TaskDefaults,
+  types: AgentTypes,
+): TaskRequest {
   return {
     ...defaults,
     ...own,
@@ -20,14 +24,23 @@ export function withDefaults(own: TaskRequest, defaults: TaskDefaults, types: Ag
 }
 
 /** Another type of agent keeps only the portable options that it can honour. */
-export function agentOver(base: AgentOverride, own: AgentOverride, types: AgentTypes): AgentOverride {
+export function agentOver(
+  base: AgentOverride,
+  own: AgentOverride,
+  types: AgentTypes,
+): AgentOverride {
   if (!own.type || own.type === (base.type ?? DEFAULT_AGENT)) return { ...base, ...own };
   const honoured = types.get(own.type) ?? [];
-  const kept = PORTABLE_OPTIONS.filter((name) => base[name] !== undefined && honoured.includes(name));
+  const kept = PORTABLE_OPTIONS.filter(
+    (name) => base[name] !== undefined && honoured.includes(name),
+  );
   return { ...Object.fromEntries(kept.map((name) => [name, base[name]])), ...own };
 }
 
-function repoOver(base: TaskDefaults['repo'], { repo, start_from }: TaskRequest): TaskRequest['repo'] {
+function repoOver(
+  base: TaskDefaults['repo'],
+  { repo, start_from }: TaskRequest,
+): TaskRequest['repo'] {
   // A later step of a chain takes its repository from the first.
   if (start_from) return repo && fill(base && { url: base.url }, repo);
   if (!base || !repo?.url) return fill(base, repo);

@@ -1,6 +1,6 @@
 // Projects and tokens, as clients send and see them.
 import { z } from 'zod';
-import { isDebriefSecret } from '../settings/environment.ts';
+import { isDebriefSecret } from '../settings/own-secrets.ts';
 import { timeSchema } from '../task/schema.ts';
 import { roleSchema } from './access.ts';
 import { nameSchema } from './name.ts';
@@ -8,7 +8,10 @@ import { taskDefaultsSchema } from './unset.ts';
 
 const secretNameSchema = z
   .string()
-  .regex(/^[A-Za-z_]\w{0,127}$/, "must be a variable's name, such as NPM_TOKEN, and never its value")
+  .regex(
+    /^[A-Za-z_]\w{0,127}$/,
+    "must be a variable's name, such as NPM_TOKEN, and never its value",
+  )
   .refine((name) => !isDebriefSecret(name), "is one of Debrief's own secrets, which no task gets");
 
 const settings = {
@@ -20,7 +23,10 @@ const settings = {
     .max(100)
     .optional()
     .describe("Names of runners' variables that only this project's tasks get."),
-  trust_repo_config: z.boolean().optional().describe("Loads the repository's hooks and MCP servers."),
+  trust_repo_config: z
+    .boolean()
+    .optional()
+    .describe("Loads the repository's hooks and MCP servers."),
 };
 
 export const putProjectSchema = z

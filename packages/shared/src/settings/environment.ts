@@ -1,15 +1,10 @@
+import { isDebriefSecret } from './own-secrets.ts';
 import type { Env } from './settings.ts';
 
 const BASICS = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_CONFIG_HOME)$/;
 const PROXIES = /^(https?|all|no)_proxy$/i;
 /** A proxy that inspects TLS is no use without these. */
 const CERTIFICATES = /^(NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|SSL_CERT_DIR)$/;
-const DEBRIEF_SECRETS = /^(MONGODB_URL|REDIS_URL|DEBRIEF_(TOKEN|MODEL_KEY|WEBHOOK_\w+))$/;
-
-/** These stay behind even when `DEBRIEF_PASS_ENV` or a project's `secrets` names them. */
-export function isDebriefSecret(name: string): boolean {
-  return DEBRIEF_SECRETS.test(name);
-}
 
 /** The part of the runner's environment that a child may see, with the variables under `prefixes`. */
 export function agentEnvironment(env: Env, prefixes: readonly string[]): Env {

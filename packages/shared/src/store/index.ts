@@ -46,6 +46,7 @@ export {
   readOutput,
   sealOutput,
 } from './output.ts';
+export { deleteProject, getProject, listProjects, putProject } from './projects.ts';
 export {
   announceRunner,
   listLiveRunners,
@@ -54,7 +55,18 @@ export {
   removeRunner,
 } from './runners.ts';
 export { getRun, listRuns } from './runs.ts';
+export type { SessionRecord, TokenRecord } from './schemas/access.ts';
+export { findVisibleIds } from './scope.ts';
 export { getTask, renewLease } from './tasks.ts';
+export {
+  deleteToken,
+  findSession,
+  findToken,
+  getInstallationId,
+  insertToken,
+  listTokens,
+  saveSession,
+} from './tokens.ts';
 export {
   cleanUpTask,
   findExpiredLeases,

@@ -1,5 +1,6 @@
 // The API's replies other than tasks, runs and the fleet.
 import { z } from 'zod';
+import { roleSchema } from '../project/access.ts';
 import { statusSchema, type Task, type TaskRow } from './schema.ts';
 
 export interface Page<Item> {
@@ -24,7 +25,13 @@ export const statsSchema = z
   .meta({ id: 'Stats' });
 export type Stats = z.infer<typeof statsSchema>;
 
-export const sessionSchema = z.object({ name: z.string() }).meta({ id: 'Session' });
+export const sessionSchema = z
+  .object({
+    name: z.string(),
+    role: roleSchema,
+    projects: z.array(z.string()).optional().describe('Left out for an admin, who sees all.'),
+  })
+  .meta({ id: 'Session' });
 export type Session = z.infer<typeof sessionSchema>;
 
 /** What an agent did, alike for every agent. `main` is false inside a sub-agent. */

@@ -49,24 +49,23 @@ const metadataSchema = z.preprocess(
 );
 
 /** A whole request, once its project's defaults are in. project/unset.ts derives what clients send. */
-export const createTaskSchema = z
-  .strictObject({
-    instructions: text(LIMITS.instructions),
-    project: nameSchema.optional().describe('Its defaults fill in what is left out here.'),
-    name: text(1024).optional().describe('Defaults to the first line of the instructions.'),
-    tags: z.array(plain(256)).max(50).optional(),
-    metadata: metadataSchema.optional(),
-    agent: agentOverrideSchema.optional(),
-    repo: repoRequestSchema.optional(),
-    setup: plain(LIMITS.message).optional(),
-    verify: plain(LIMITS.message).optional(),
-    verify_retries: z.int().min(0).max(100).default(0),
-    priority: prioritySchema.default('normal'),
-    timeout_seconds: timeoutSchema.default(3600),
-    max_attempts: z.int().min(1).max(1000).default(3),
-    depends_on: z.array(taskIdSchema).max(1000).optional(),
-    start_from: taskIdSchema.optional(),
-  });
+export const createTaskSchema = z.strictObject({
+  instructions: text(LIMITS.instructions),
+  project: nameSchema.optional().describe('Its defaults fill in what is left out here.'),
+  name: text(1024).optional().describe('Defaults to the first line of the instructions.'),
+  tags: z.array(plain(256)).max(50).optional(),
+  metadata: metadataSchema.optional(),
+  agent: agentOverrideSchema.optional(),
+  repo: repoRequestSchema.optional(),
+  setup: plain(LIMITS.message).optional(),
+  verify: plain(LIMITS.message).optional(),
+  verify_retries: z.int().min(0).max(100).default(0),
+  priority: prioritySchema.default('normal'),
+  timeout_seconds: timeoutSchema.default(3600),
+  max_attempts: z.int().min(1).max(1000).default(3),
+  depends_on: z.array(taskIdSchema).max(1000).optional(),
+  start_from: taskIdSchema.optional(),
+});
 export type CreateTask = z.input<typeof createTaskSchema>;
 export type ParsedCreateTask = z.output<typeof createTaskSchema>;
 

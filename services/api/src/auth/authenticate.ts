@@ -1,54 +1,69 @@
-import { parseCookie } from 'cookie';
 import type { Request, RequestHandler } from 'express';
 import type { Api } from '../api.ts';
 import { ProblemError } from '../http/problem.ts';
 import type { Caller } from './caller.ts';
+import { readCookie } from './cookie.ts';
+import type { Revocable } from './revocations.ts';
+import { resumeSession } from './sessions.ts';
 import { createSlowdown } from './slowdown.ts';
-import { findBySecret, findBySession } from './tokens.ts';
-
-export const SESSION_COOKIE = 'debrief_session';
+import { findConfigured, findStored, type KnownToken } from './tokens.ts';
 
 const BEARER = /^Bearer +(.+)$/i;
 
-export function authenticate({ tokens, publicUrl }: Api): RequestHandler {
+export function authenticate(api: Api): RequestHandler {
   const slowDown = createSlowdown();
 
   return async (req, res, next) => {
-    const { secret, session } = credentialsOf(req);
-    if (session && !isFromOwnOrigin(req, publicUrl)) {
+    const credentials = await credentialsOf(api, req);
+    const { secret, cookie } = credentials;
+    if (cookie && !isFromOwnOrigin(req, api.publicUrl)) {
       throw new ProblemError(
         'cross_origin',
         "The sign-in cookie is good only from Debrief's own pages. Behind a proxy, set DEBRIEF_URL to their address.",
       );
     }
-    const token =
-      (secret && findBySecret(tokens, secret)) || (session && findBySession(tokens, session));
-    if (token) {
-      res.locals.token = token;
-      res.locals.caller = { name: token.name, role: 'admin', scope: 'all' } satisfies Caller;
-      return next();
-    }
+    res.locals.caller = await identify(api, credentials);
+    if (res.locals.caller) return next();
 
     res.set('www-authenticate', 'Bearer realm="Debrief"');
-    if (secret || session) await slowDown(req, res);
-    throw new ProblemError('unauthorized', explainRefusal({ secret, session }));
+    if (secret || cookie) await slowDown(req, res);
+    throw new ProblemError('unauthorized', explainRefusal(credentials));
   };
 }
 
 interface Credentials {
   secret?: string;
-  session?: string;
+  cookie?: string;
 }
 
 /** Another scheme in `Authorization` may be a proxy's own sign-in, so it does not void the cookie. */
-function credentialsOf({ headers }: Request): Credentials {
-  const secret = BEARER.exec(headers.authorization ?? '')?.[1];
-  return secret ? { secret } : { session: parseCookie(headers.cookie ?? '')[SESSION_COOKIE] };
+async function credentialsOf(api: Api, req: Request): Promise<Credentials> {
+  const secret = BEARER.exec(req.headers.authorization ?? '')?.[1];
+  return secret ? { secret } : { cookie: await readCookie(api, req) };
 }
 
-function explainRefusal({ secret, session }: Credentials): string {
-  if (secret) return "The token is wrong. Use a secret from the API's DEBRIEF_TOKEN.";
-  if (session) return 'The sign-in has run out, or its token was withdrawn. Sign in again.';
+/** Nothing is cached, so a deleted token stops working on every API process at once. */
+async function identify(api: Api, { secret, cookie }: Credentials): Promise<Caller | undefined> {
+  const configured = secret && findConfigured(api.tokens, secret);
+  if (configured) return toCaller(configured);
+  const key = secret ?? cookie;
+  if (!key) return undefined;
+
+  const find = async (): Promise<KnownToken | undefined> =>
+    secret ? findStored(api, secret) : (await resumeSession(api, key))?.token;
+  const token = await find();
+  return token && toCaller(token, { key, isValid: async () => (await find()) !== undefined });
+}
+
+function toCaller({ name, role, projects = [], hash }: KnownToken, credential?: Revocable): Caller {
+  return { name, role, scope: role === 'admin' ? 'all' : projects, hash, credential };
+}
+
+function explainRefusal({ secret, cookie }: Credentials): string {
+  if (secret) {
+    return "The token is wrong, or was deleted. Use one from `debrief token create`, or from the API's DEBRIEF_TOKEN.";
+  }
+  if (cookie) return 'The sign-in has ended, or its token was withdrawn. Sign in again.';
   return 'A token is needed. Send it as "Authorization: Bearer <token>", or sign in on the page.';
 }
 

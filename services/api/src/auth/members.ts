@@ -18,7 +18,11 @@ export function requireOnlyFields(body: unknown, allowed: readonly string[]): vo
   throw invalid([{ field: cutText(field, NAME_BYTES, '…'), message }], 'forbidden');
 }
 
-function findOtherField(value: unknown, allowed: readonly string[], prefix: string): string | undefined {
+function findOtherField(
+  value: unknown,
+  allowed: readonly string[],
+  prefix: string,
+): string | undefined {
   // Anything but an object is left to the route's schema, which refuses it.
   if (!isFields(value)) return undefined;
   for (const key of Object.keys(value)) {
@@ -41,7 +45,11 @@ export function requireSandbox(task: Partial<TaskRecord>): void {
 }
 
 /** A change of type would drop the budget, so it is carried over, or the change is refused. */
-export function keepingBudget(base: AgentOverride, choice: AgentOverride, types: AgentTypes): AgentOverride {
+export function keepingBudget(
+  base: AgentOverride,
+  choice: AgentOverride,
+  types: AgentTypes,
+): AgentOverride {
   const agent = agentOver(base, choice, types);
   const isKnown = types.has(choice.type ?? '');
   if (agent.max_budget_usd === base.max_budget_usd || !isKnown) return agent;

@@ -1,12 +1,23 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+// Tokens come from two places: `DEBRIEF_TOKEN`, whose are admins, and the store.
+import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { findToken, type TokenRecord } from '@debrief/shared/store';
 import { z } from 'zod';
+import type { Api } from '../api.ts';
 
+/** One of `DEBRIEF_TOKEN`. */
 export interface Token {
   /** Shown as `created_by` and `by`. */
   name: string;
   secret: string;
 }
 
+/** A token from either place, without its secret. */
+export type KnownToken = Pick<TokenRecord, 'name' | 'role' | 'projects' | 'hash'>;
+
+type Context = Pick<Api, 'backend' | 'tokens'>;
+
+/** Secret scanners can spot it, and a wrong token without it costs no query. */
+const STORED_PREFIX = 'debrief_';
 const UNNAMED = 'default';
 const FORM = 'a secret, or a comma list of name:secret';
 
@@ -37,20 +48,49 @@ function parseToken(entry: string): Token {
   return { name, secret: entry.slice(colon + 1).trim() };
 }
 
-export function findBySecret(tokens: Token[], secret: string): Token | undefined {
-  return findMatch(tokens, secret, (token) => token.secret);
+export function newSecret(): string {
+  return STORED_PREFIX + randomBytes(32).toString('hex');
 }
 
-/** A session is signed with its token, so every API process can check it and it dies with the token. */
-export function signSession({ secret }: Token, expiresAt: number): string {
-  const signature = createHmac('sha256', secret).update(`debrief session until ${expiresAt}`);
-  return `${expiresAt}.${signature.digest('base64url')}`;
+export function hashOf(secret: string): string {
+  return createHash('sha256').update(secret).digest('hex');
 }
 
-export function findBySession(tokens: Token[], session: string): Token | undefined {
-  const expiresAt = Number.parseInt(session, 10);
+export function knownAdmin({ name, secret }: Token): KnownToken {
+  return { name, role: 'admin', hash: hashOf(secret) };
+}
+
+export function findConfigured(tokens: Token[], secret: string): KnownToken | undefined {
+  const token = findMatch(tokens, secret, (each) => each.secret);
+  return token && knownAdmin(token);
+}
+
+export async function findStored(
+  { backend }: Context,
+  secret: string,
+): Promise<KnownToken | undefined> {
+  if (!secret.startsWith(STORED_PREFIX)) return undefined;
+  return findToken(backend.store, { hash: hashOf(secret) });
+}
+
+/** `DEBRIEF_TOKEN` may give one name several secrets, as it does while one is being replaced. */
+export async function findByName(
+  { backend, tokens }: Context,
+  name: string,
+): Promise<KnownToken[]> {
+  const stored = await findToken(backend.store, { name });
+  const configured = tokens.filter((token) => token.name === name).map(knownAdmin);
+  return stored ? [...configured, stored] : configured;
+}
+
+/** Release 0.1 stored no sessions: its cookie is an expiry time, signed with the token. */
+export function signerOf(tokens: Token[], cookie: string): Token | undefined {
+  const expiresAt = Number.parseInt(cookie, 10);
   if (!(expiresAt > Date.now())) return undefined;
-  return findMatch(tokens, session, (token) => signSession(token, expiresAt));
+  return findMatch(tokens, cookie, ({ secret }) => {
+    const signature = createHmac('sha256', secret).update(`debrief session until ${expiresAt}`);
+    return `${expiresAt}.${signature.digest('base64url')}`;
+  });
 }
 
 /** Compares digests, and all of them, so that the time taken tells nothing of any secret. */
@@ -59,7 +99,7 @@ function findMatch(
   given: string,
   expected: (token: Token) => string,
 ): Token | undefined {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  const digest = (text: string): Buffer => Buffer.from(hashOf(text));
   const givenDigest = digest(given);
   const [match] = tokens.filter((token) => timingSafeEqual(digest(expected(token)), givenDigest));
   return match;

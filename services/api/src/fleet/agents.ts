@@ -15,8 +15,8 @@ const MAX_AGE_MS = 5000;
 export interface AgentCatalog {
   /** The built-in types, and every one that a runner has ever offered. */
   list(): Promise<AgentTypes>;
-  /** Throws a 400 for an unknown type, or for an option that would be ignored. */
-  check(agent: Agent): Promise<void>;
+  /** Throws a 400 for an unknown type, or for an option that would be ignored. `prefix` begins its field. */
+  check(agent: Agent, prefix?: string): Promise<void>;
   fleetChanged(): void;
 }
 
@@ -32,11 +32,12 @@ export function createAgentCatalog(store: Store): AgentCatalog {
   return {
     list: () => types.refresh(),
     fleetChanged: () => types.clear(),
-    async check(agent) {
+    async check(agent, prefix = '') {
       if (agentFaults(agent, await types.get()).length === 0) return;
       // A runner may have offered the type a moment ago.
       const faults = agentFaults(agent, await types.refresh());
-      if (faults.length > 0) throw invalid(faults);
+      if (faults.length === 0) return;
+      throw invalid(faults.map(({ field, message }) => ({ field: prefix + field, message })));
     },
   };
 }

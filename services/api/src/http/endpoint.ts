@@ -5,6 +5,7 @@ import type { Express, Request, Response } from 'express';
 import { z } from 'zod';
 import type { Api } from '../api.ts';
 import { type Caller, callerOf, requireRole } from '../auth/caller.ts';
+import { requireOnlyFields, requireSandbox } from '../auth/members.ts';
 import { findTask } from '../tasks/find.ts';
 import { readJson } from './body.ts';
 import { invalid, ProblemError } from './problem.ts';
@@ -27,6 +28,8 @@ export interface Operation<
   summary: string;
   /** The lowest role that may call it. `public` needs no token. */
   access: Role | 'public';
+  /** The fields of the body, such as `agent.type`, that anyone but an admin may give. By default, none. */
+  memberFields?: readonly string[];
   params?: z.ZodObject & z.ZodType<Params>;
   query?: z.ZodObject & z.ZodType<Query>;
   headers?: z.ZodObject & z.ZodType<Headers>;
@@ -66,14 +69,19 @@ export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
   async function serve(api: Api, req: Request, res: Response): Promise<void> {
     const id = taskIdOf(req);
     const caller = callerOf(res);
-    // Here, so that no route can forget it, and first, so that another project's task is always a 404.
-    if (id && caller.scope !== 'all') await findTask({ api, caller, id });
-    if (access !== 'public') requireRole(caller, access);
+    const isLimited = access !== 'public' && caller.role !== 'admin';
+    if (isLimited) {
+      // Here, so that no route can forget it, and first, so that another project's task is always a 404.
+      const task = id ? await findTask({ api, caller, id }) : undefined;
+      requireRole(caller, access);
+      if (task && method !== 'get') requireSandbox(task);
+    }
 
     const params = operation.params && validate(operation.params, req.params, 'path');
     const query = validate(operation.query ?? NOTHING, req.query, 'query');
     const headers = operation.headers && validate(operation.headers, req.headers, 'headers');
     const json = method === 'get' ? {} : await readJson(req, res);
+    if (isLimited) requireOnlyFields(json, operation.memberFields ?? []);
     const body = validate<unknown>(operation.body ?? NOTHING, json, 'body');
 
     res.status(reply.status ?? 200).set('cache-control', 'no-store');
@@ -104,8 +112,8 @@ export function mount(app: Express, api: Api, endpoints: Endpoint[]): void {
   }
 }
 
-/** Aborts when the client has gone, the API is stopping, or the time is up. */
-export function untilHangUp({ api, res }: Call, timeoutMs?: number): AbortSignal {
+/** Aborts when the client has gone, its token has ended, the API is stopping, or the time is up. */
+export function untilHangUp({ api, res, caller }: Call, timeoutMs?: number): AbortSignal {
   const controller = new AbortController();
   const abort = (): void => {
     clearTimeout(timer);
@@ -115,6 +123,7 @@ export function untilHangUp({ api, res }: Call, timeoutMs?: number): AbortSignal
   const timer = timeoutMs === undefined ? undefined : setTimeout(abort, timeoutMs);
   api.stopping.addEventListener('abort', abort);
   res.once('close', abort);
+  if (caller.credential) api.revocations.watch(caller.credential, abort, controller.signal);
   if (api.stopping.aborted || res.closed) abort();
   return controller.signal;
 }

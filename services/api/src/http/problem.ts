@@ -23,6 +23,7 @@ const STATUS = {
   question_not_open: 409,
   stale: 409,
   has_dependents: 409,
+  name_taken: 409,
   too_large: 413,
   interactions_limit: 413,
   unsupported_media_type: 415,

@@ -7,8 +7,10 @@ import { eventEndpoints } from './events.ts';
 import { fleetEndpoints } from './fleet.ts';
 import { historyEndpoints } from './history.ts';
 import { monitoringEndpoints } from './monitoring.ts';
+import { projectEndpoints } from './projects.ts';
 import { sessionEndpoints } from './session.ts';
 import { taskEndpoints } from './tasks.ts';
+import { tokenEndpoints } from './tokens.ts';
 
 const openApi = endpoint(
   {
@@ -29,6 +31,8 @@ export const ENDPOINTS: Endpoint[] = [
   ...artifactEndpoints,
   ...eventEndpoints,
   ...fleetEndpoints,
+  ...projectEndpoints,
+  ...tokenEndpoints,
   ...sessionEndpoints,
   ...monitoringEndpoints,
   openApi,

@@ -1,6 +1,6 @@
+import { taskRequestSchema } from '@debrief/shared/project';
 import { listRows } from '@debrief/shared/store';
 import {
-  createTaskSchema,
   getQuerySchema,
   listQuerySchema,
   MAX_WAIT_SECONDS,
@@ -12,6 +12,8 @@ import {
   taskSchema,
 } from '@debrief/shared/task';
 import { z } from 'zod';
+import { requireStillValid } from '../auth/caller.ts';
+import { AGENT_CHOICE } from '../auth/members.ts';
 import { type Call, endpoint, untilHangUp } from '../http/endpoint.ts';
 import { fromCursor, pageSchema, toCursor } from '../http/paging.ts';
 import { createTask } from '../tasks/create.ts';
@@ -25,6 +27,19 @@ const create = endpoint(
     path: '/api/tasks',
     summary: 'Create a task',
     access: 'member',
+    memberFields: [
+      'project',
+      'instructions',
+      'name',
+      'tags',
+      'metadata',
+      'attachments',
+      'priority',
+      'not_before',
+      'depends_on',
+      'start_from',
+      ...AGENT_CHOICE,
+    ],
     headers: z.object({
       'idempotency-key': z
         .string()
@@ -33,12 +48,12 @@ const create = endpoint(
         .optional()
         .describe('Repeating it with the same body returns the same task.'),
     }),
-    body: createTaskSchema,
+    body: taskRequestSchema,
     reply: { status: 201, description: 'The task.', schema: taskSchema },
     problems: { 422: 'The idempotency key was used with another body.' },
   },
   async ({ api, res, caller, headers, body }) => {
-    const origin = { by: caller.name, key: headers['idempotency-key'] };
+    const origin = { caller, key: headers['idempotency-key'] };
     const { task, replayed } = await createTask(api, body, origin);
     res.set('location', `/api/tasks/${task.id}`);
     if (replayed) res.set('idempotent-replayed', 'true');
@@ -119,6 +134,7 @@ async function waitWhileWorking(call: Call, seconds: number): Promise<TaskRecord
   for await (const { task } of call.api.watcher.watch(call.id, signal, { settled: true })) {
     if (task.status !== 'working') return task;
   }
+  await requireStillValid(call.caller);
   return undefined;
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import { inScope, type Scope, type TaskRequest } from '@debrief/shared/project';
 import { submit } from '@debrief/shared/service';
-import { findByIdempotencyKey, getStatuses, getTask, type Store } from '@debrief/shared/store';
+import { findByIdempotencyKey, findVisibleIds, getTask, type Store } from '@debrief/shared/store';
 import {
   newTask,
   type ParsedCreateTask,
@@ -8,8 +9,19 @@ import {
   withoutCredentials,
 } from '@debrief/shared/task';
 import type { Api } from '../api.ts';
+import type { Caller } from '../auth/caller.ts';
+import { requireSandbox } from '../auth/members.ts';
 import { type FieldError, invalid } from '../http/problem.ts';
 import { FAULTS_SHOWN } from '../http/validate.ts';
+import { completeRequest, requireOwnProject } from './complete.ts';
+
+/** What release 0.1 filled in before it took a request's digest. Later defaults must not join them. */
+const DIGESTED_DEFAULTS = {
+  verify_retries: 0,
+  priority: 'normal',
+  timeout_seconds: 3600,
+  max_attempts: 3,
+};
 
 export interface Created {
   task: TaskRecord;
@@ -18,20 +30,31 @@ export interface Created {
 }
 
 export async function createTask(
-  { backend, agents, scheduler }: Api,
-  request: ParsedCreateTask,
-  { by, key }: { by: string; key?: string },
+  api: Api,
+  sent: TaskRequest,
+  { caller, key }: { caller: Caller; key?: string },
 ): Promise<Created> {
+  const { backend, agents, scheduler } = api;
   const { store } = backend;
+  const { name: by, scope } = caller;
+  const isMember = caller.role !== 'admin';
+  requireOwnProject(caller, sent.project);
   // A token's name holds no colon, so two tokens that send the same key cannot collide.
-  const idempotency = key ? { key: `${by}:${key}`, digest: digestOf(request) } : undefined;
-  // Before the checks: a repeat gets its task even if a dependency has since been deleted.
+  const idempotency = key ? { key: `${by}:${key}`, digest: digestOf(sent) } : undefined;
+  // Before the checks: a repeat gets its task even if its project or a dependency has since been deleted.
   const earlier = idempotency && (await findByIdempotencyKey(store, idempotency.key));
   if (earlier) return replay(earlier, idempotency);
 
-  await checkDependencies(store, request);
-  const parent = await findParent(store, request);
-  const task = newTask(request, { by, now: new Date(), idempotency, parent });
+  const { request, project } = await completeRequest(api, caller, sent);
+  await checkDependencies(store, scope, request);
+  const parent = await findParent(store, scope, request);
+  const task: TaskRecord = {
+    ...newTask(request, { by, now: new Date(), idempotency, parent }),
+    secrets: project?.secrets?.length ? project.secrets : undefined,
+    trust_repo_config: project?.trust_repo_config || undefined,
+    touched_by_member: isMember || parent?.touched_by_member,
+  };
+  if (isMember) requireSandbox(task);
   await agents.check(task.agent);
 
   const stored = await submit(backend, task);
@@ -46,7 +69,9 @@ function replay(task: TaskRecord, idempotency: TaskRecord['idempotency']): Creat
   throw invalid([{ field: 'Idempotency-Key', message }], 'idempotency_mismatch');
 }
 
-function digestOf(request: ParsedCreateTask): string {
+/** Of what was sent, so that a repeat still matches after its project has been edited. */
+function digestOf(sent: TaskRequest): string {
+  const request = sent.project ? sent : { ...DIGESTED_DEFAULTS, ...sent };
   const sortKeys = (_: string, value: unknown): unknown =>
     typeof value === 'object' && value !== null && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
@@ -54,9 +79,13 @@ function digestOf(request: ParsedCreateTask): string {
   return createHash('sha256').update(JSON.stringify(request, sortKeys)).digest('base64url');
 }
 
-async function checkDependencies(store: Store, { depends_on }: ParsedCreateTask): Promise<void> {
+async function checkDependencies(
+  store: Store,
+  scope: Scope,
+  { depends_on }: ParsedCreateTask,
+): Promise<void> {
   if (!depends_on?.length) return;
-  const known = await getStatuses(store, depends_on);
+  const known = await findVisibleIds(store, scope, depends_on);
   const faults = depends_on.flatMap((id, index) =>
     known.has(id) ? [] : [unknownTask(`depends_on.${index}`, id)],
   );
@@ -66,11 +95,19 @@ async function checkDependencies(store: Store, { depends_on }: ParsedCreateTask)
 /** A `repo` beside `start_from` can change only the credentials and `push`. */
 async function findParent(
   store: Store,
-  { start_from, repo }: ParsedCreateTask,
+  scope: Scope,
+  { start_from, repo, project }: ParsedCreateTask,
 ): Promise<TaskRecord | undefined> {
   if (!start_from) return undefined;
   const parent = await getTask(store, start_from);
-  if (!parent) throw invalid([unknownTask('start_from', start_from)]);
+  if (!parent || !inScope(scope, parent.project)) {
+    throw invalid([unknownTask('start_from', start_from)]);
+  }
+  // Otherwise a member of two projects could run one's repository with the other's secrets.
+  if (scope !== 'all' && parent.project !== project) {
+    const message = `is a task of ${parent.project}. A member can go on from it only in that project`;
+    throw invalid([{ field: 'start_from', message }], 'forbidden');
+  }
 
   const inherits = `start_from goes on from the workspace of task ${start_from}`;
   if (repo && withoutCredentials(repo.url) !== parent.repo?.url) {

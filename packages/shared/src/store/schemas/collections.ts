@@ -1,9 +1,17 @@
 // Every collection, with its fields and indexes. One entry here gives the store a typed collection.
 import type { IndexDefinition, IndexOptions, mongo } from 'mongoose';
 import type { Offer } from '../../task/needs.ts';
+import type { Project } from '../../project/schema.ts';
 import { holdReasonSchema } from '../../task/reasons.ts';
 import type { RunRecord, TaskRecord } from '../../task/record.ts';
 import { type AgentInfo, agentInfoSchema, type Hold, type Runner } from '../../fleet/schema.ts';
+import {
+  PROJECT_FIELDS,
+  SESSION_FIELDS,
+  type SessionRecord,
+  TOKEN_FIELDS,
+  type TokenRecord,
+} from './access.ts';
 import {
   bytes,
   date,
@@ -101,6 +109,14 @@ export const COLLECTIONS = {
     until: required(text),
     strikes: required(number),
   }),
+
+  projects: collection<Project>(PROJECT_FIELDS),
+  tokens: collection<TokenRecord>(TOKEN_FIELDS, [[{ hash: 1 }, { unique: true }]]),
+  sessions: collection<SessionRecord>(SESSION_FIELDS, [
+    [{ expires_at: 1 }, { expireAfterSeconds: 0 }],
+  ]),
+  /** What tells this installation from another on the same host. */
+  identity: collection<{ value: string }>({ value: required(text) }),
 
   /** Deleted tasks, whose runs, output and files are still to be removed. */
   deletions: collection<{ at: Date; due: Date; project?: string }>(

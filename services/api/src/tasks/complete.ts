@@ -1,0 +1,38 @@
+// From what a client sent to a whole request: its project's defaults first, and then Debrief's.
+import { inScope, type Project, type TaskRequest, withDefaults } from '@debrief/shared/project';
+import { getProject } from '@debrief/shared/store';
+import { createTaskSchema, type ParsedCreateTask } from '@debrief/shared/task';
+import type { Api } from '../api.ts';
+import type { Caller } from '../auth/caller.ts';
+import { keepingBudget } from '../auth/members.ts';
+import { invalid } from '../http/problem.ts';
+import { validate } from '../http/validate.ts';
+
+export function requireOwnProject({ name, scope }: Caller, project: string | undefined): void {
+  if (scope === 'all' || inScope(scope, project)) return;
+  const message = `must be one of the projects of the token ${name}: ${scope.join(', ') || 'it has none'}`;
+  throw invalid([{ field: 'project', message }], 'forbidden');
+}
+
+export async function completeRequest(
+  { backend, agents }: Api,
+  caller: Caller,
+  sent: TaskRequest,
+): Promise<{ request: ParsedCreateTask; project?: Project }> {
+  if (!sent.project) return { request: validate(createTaskSchema, sent, 'body') };
+
+  const [project, types] = await Promise.all([
+    getProject(backend.store, sent.project),
+    agents.list(),
+  ]);
+  if (!project) {
+    const message = `there is no project ${sent.project}. An admin stores one with \`debrief project set\``;
+    throw invalid([{ field: 'project', message }]);
+  }
+  const { defaults = {} } = project;
+  const filled = withDefaults(sent, defaults, types);
+  if (caller.role !== 'admin' && sent.agent) {
+    filled.agent = keepingBudget(defaults.agent ?? {}, sent.agent, types);
+  }
+  return { request: validate(createTaskSchema, filled, 'body'), project };
+}
