@@ -1,11 +1,13 @@
 // Fetches the servers once, with progress, before the test files all ask for them.
 import { findServer } from '@debrief/cli/servers/find';
 import { messageOf } from '@debrief/shared/util';
+import { findGitea } from '../test/support/forges/find-gitea.ts';
 
 try {
   for (const name of ['mongod', 'redis-server'] as const) {
     console.error(`Using ${await findServer(name, process.env)}`);
   }
+  console.error(`Using ${await findGitea()}`);
 } catch (error) {
   console.error(messageOf(error));
   process.exitCode = 1;

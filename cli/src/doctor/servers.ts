@@ -5,7 +5,7 @@ import { connectRedis, explainRefusal, listen, probeRedis } from '@debrief/share
 import mongoose from 'mongoose';
 import { installAdvice } from '../servers/advice.ts';
 import { findInstalledServer } from '../servers/find.ts';
-import { installersFor, type ServerName } from '../servers/sources.ts';
+import { installersFor, SERVERS, type ServerName } from '../servers/sources.ts';
 import type { Finding } from './finding.ts';
 
 export async function checkMongo(env: Env): Promise<Finding> {
@@ -58,7 +58,7 @@ export async function checkRedis(env: Env): Promise<Finding> {
 async function checkProgram(check: string, name: ServerName, env: Env): Promise<Finding> {
   const path = await findInstalledServer(name, env);
   if (path) return { check, level: 'ok', detail: `\`debrief up\` runs ${path}` };
-  const [installer] = await installersFor(name, env);
+  const [installer] = await installersFor(SERVERS[name], env);
   if (installer)
     return { check, level: 'ok', detail: `\`debrief up\` will get ${name} ${installer.source}` };
   return { check, level: 'warn', detail: `${name} is not on PATH`, fix: await installAdvice(name) };

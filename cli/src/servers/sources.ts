@@ -3,14 +3,23 @@ import type { Env } from '@debrief/shared/settings';
 import { execa } from 'execa';
 import which from 'which';
 
+export interface Server {
+  name: string;
+  /** Any of these on PATH will do. */
+  programs: readonly string[];
+  condaPackage: string;
+  version: string;
+}
+
 export const SERVERS = {
-  mongod: { programs: ['mongod'], condaPackage: 'mongodb', version: '8.0' },
+  mongod: { name: 'mongod', programs: ['mongod'], condaPackage: 'mongodb', version: '8.0' },
   'redis-server': {
+    name: 'redis-server',
     programs: ['redis-server', 'valkey-server'],
     condaPackage: 'redis-server',
     version: '8',
   },
-} as const;
+} satisfies Record<string, Server>;
 export type ServerName = keyof typeof SERVERS;
 
 /** Of the same series as conda-forge's, so that either can open the other's data. */
@@ -33,18 +42,18 @@ export async function findProgram(names: readonly string[], env: Env): Promise<s
 }
 
 /** The ways to get a server on this machine, best first. */
-export async function installersFor(name: ServerName, env: Env): Promise<Installer[]> {
+export async function installersFor(server: Server, env: Env): Promise<Installer[]> {
   // Set up as shell functions, these tools are not on PATH, but name themselves in a variable.
   const named = [env.MAMBA_EXE, env.CONDA_EXE].filter((path) => path !== undefined);
   const manager = await findProgram(['micromamba', 'mamba', 'conda', ...named, 'pixi'], env);
   return [
-    ...(manager ? [condaForge(name, manager, env)] : []),
-    ...(name === 'mongod' ? [mongodbDownload] : []),
+    ...(manager ? [condaForge(server, manager, env)] : []),
+    ...(server.name === 'mongod' ? [mongodbDownload] : []),
   ];
 }
 
-function condaForge(name: ServerName, manager: string, env: Env): Installer {
-  const { condaPackage, version } = SERVERS[name];
+function condaForge(server: Server, manager: string, env: Env): Installer {
+  const { name, condaPackage, version } = server;
   const wanted = ['--channel', 'conda-forge', `${condaPackage}=${version}.*`];
   return {
     source: `from conda-forge with ${basename(manager)}`,
