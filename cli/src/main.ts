@@ -4,6 +4,7 @@ import { addInspectCommands } from './commands/inspect.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSteerCommands } from './commands/steer.ts';
+import { refuseRepeatedFlags } from './flags/once.ts';
 import { note } from './terminal.ts';
 
 const ERROR = 1;
@@ -19,6 +20,7 @@ addRunCommands(program.commandsGroup('Start work:'));
 addInspectCommands(program.commandsGroup('Look at it:'));
 addSteerCommands(program.commandsGroup('Steer it:'));
 addServiceCommands(program.commandsGroup('Run Debrief:'));
+refuseRepeatedFlags(program);
 
 try {
   await program.parseAsync();

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { TaskFlags } from '../flags/task.ts';
 import { plan } from './plan.ts';
+import { parseBatch } from './read.ts';
 
 const CHECKOUT = { url: '/home/me/app', ref: 'abc123' };
 const REMOTE = 'git@example.com:me/app.git';
@@ -44,10 +45,40 @@ test('flags are defaults, which an entry adds to or overrides', () => {
 test.each([
   [{ instructions: undefined }, 'instructions: is required'],
   [{ agent: { modle: 'x' } }, 'agent.modle: is not a known field'],
-  [{ tags: ['a', 7] }, expect.stringMatching(/^tags\[1\]: .*string/)],
+  [{ tags: ['a', 1.5] }, expect.stringMatching(/^tags\[1\]: .*string/)],
+  [{ timeout_seconds: '3,600' }, expect.stringMatching(/^timeout_seconds: .*number/)],
+  [{ timeout_seconds: '' }, expect.stringMatching(/^timeout_seconds: .*number/)],
+  [{ priority: 'Urgent' }, expect.stringMatching(/^priority: .*"high"/)],
+  [{ tags: 'ui, api' }, expect.stringMatching(/^tags: .*array/)],
   [{ repo: { url: 'ext::sh' } }, expect.stringMatching(/^repo\.url: must be/)],
   [{ repo: { push: true } }, expect.stringMatching(/^repo\.url: is required/)],
   [{ instructions: '\u0001'.repeat(400_000) }, expect.stringMatching(/limit of 2 MB/)],
 ])('a fault names its field (%#)', (fields, fault) => {
   expect(planOne(fields, {}, false).faults).toEqual([fault]);
+});
+
+test('values are read as people type them', () => {
+  const [entry] = parseBatch(
+    Buffer.from(`
+      name: 2026
+      priority: High
+      timeout_seconds: "600"
+      max_attempts: 05
+      tags: nightly
+      metadata: { ticket: 1234, agent: 007, urgent: true }
+      agent: { max_budget_usd: $2.50 }
+      repo: { ref: 2.10, push: Yes }`),
+  );
+  const { request, faults } = planOne(entry!.value as object, { tag: ['ci'] });
+  expect(faults).toEqual([]);
+  expect(request).toMatchObject({
+    name: '2026',
+    priority: 'high',
+    timeout_seconds: 600,
+    max_attempts: 5,
+    tags: ['ci', 'nightly'],
+    metadata: { ticket: '1234', agent: '007', urgent: 'true' },
+    agent: { max_budget_usd: 2.5 },
+    repo: { ref: '2.10', push: true },
+  });
 });

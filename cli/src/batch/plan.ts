@@ -6,6 +6,7 @@ import { isFields } from '@debrief/transcript';
 import { z } from 'zod';
 import { type TaskFlags, taskFields } from '../flags/task.ts';
 import { definedFields } from '../flags/values.ts';
+import { asMeant } from './as-meant.ts';
 
 /** A task's own fields, loosened where `run` fills in or looks up the rest. */
 const entrySchema = createTaskSchema.extend({
@@ -51,7 +52,8 @@ export function plan(sources: Source[], flags: TaskFlags, checkout: Checkout | u
   const tasks: Planned[] = [];
   const faults: string[] = [];
   for (const { place, value, folder } of sources) {
-    const parsed = entrySchema.safeParse(withFlags(value, flags, folder), { error: sayMissing });
+    const entry = withFlags(asMeant(entrySchema, value), flags, folder);
+    const parsed = entrySchema.safeParse(entry, { error: sayMissing });
     if (!parsed.success) {
       faults.push(...describeIssues(parsed.error).map((fault) => place + fault));
       continue;

@@ -2,7 +2,17 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { decodeTextStrictly, messageOf, UserError } from '@debrief/shared/util';
-import { type Document, isMap, isNode, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+} from 'yaml';
 
 const COMMENT_LINE = /^\s*(#|\/\/)/;
 
@@ -67,6 +77,7 @@ function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) throw new UserError(fault.message.trimEnd());
     refuseCutText(document, lineCounter);
+    keepSpelling(document);
     const { contents } = document;
     const list = isMap(contents) && contents.items.length === 1 ? contents.get('tasks') : contents;
     return (isSeq(list) ? list.items : [contents])
@@ -89,6 +100,20 @@ function refuseCutText(document: Document, lineCounter: LineCounter): void {
         `on line ${line}, YAML would drop "#${comment}" as a comment. Put the text in quotes.`,
       );
     },
+  });
+}
+
+/**
+ * YAML reads `ticket: 007` as 7, and `ref: 2.0` as 2. They are kept as text, which `asMeant` turns
+ * back into a number where one is wanted. In a `result_schema`, a number is always meant.
+ */
+function keepSpelling(document: Document): void {
+  visit(document, (_, node) => {
+    if (isPair(node) && String(node.key) === 'result_schema') return visit.SKIP;
+    const respelt =
+      isScalar(node) && typeof node.value === 'number' && `${node.value}` !== node.source;
+    if (respelt) node.value = node.source;
+    return undefined;
   });
 }
 

@@ -2,7 +2,8 @@
 import type { Answer, Client, Task, Verdict } from '@debrief/shared/client';
 import { UsageError } from '../failure.ts';
 import { type AgentFlags, agentFields } from '../flags/agent.ts';
-import { textOf } from '../flags/values.ts';
+import type { GeneralFlags } from '../flags/general.ts';
+import { definedFields, textOf } from '../flags/values.ts';
 import { printJson } from '../terminal.ts';
 import { connect } from './connect.ts';
 import { openTask, resolveIds } from './ids.ts';
@@ -16,24 +17,26 @@ export interface ReportOptions extends WaitOptions {
 export async function answer(
   prefix: string,
   words: string[],
-  options: ReportOptions & { question?: string },
+  options: ReportOptions & { question?: string; onBehalfOf?: string },
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
   const oneForEachItem = words.length > 1 && (task.question?.items.length ?? 0) > 1;
   const reply: Answer = oneForEachItem ? { answers: words } : { answer: await textOf(words) };
   const question_id = options.question ?? task.question?.id;
-  await report(client, await client.answer(task.id, { ...reply, question_id }), options);
+  const body = { ...reply, question_id, on_behalf_of: options.onBehalfOf };
+  await report(client, await client.answer(task.id, body), options);
 }
 
 export async function say(
   prefix: string,
   words: string[],
-  options: ReportOptions & AgentFlags & { interrupt?: boolean },
+  options: ReportOptions & AgentFlags & { interrupt?: boolean; onBehalfOf?: string },
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
   const message = {
     content: await textOf(words),
     interrupt: options.interrupt,
+    on_behalf_of: options.onBehalfOf,
     ...agentFields(options),
   };
   await report(client, await client.sendMessage(task.id, message), options);
@@ -59,11 +62,34 @@ export async function pin(
   await report(client, await pinned, options);
 }
 
-export async function cancel(prefixes: string[], options: { json?: boolean }): Promise<void> {
+export async function cancel(
+  prefixes: string[],
+  options: { reason?: string; json?: boolean },
+): Promise<void> {
   const { client } = await connect();
   for (const id of await resolveIds(client, prefixes)) {
-    await report(client, await client.cancel(id), options);
+    await report(client, await client.cancel(id, { reason: options.reason }), options);
   }
+}
+
+interface EditOptions extends Pick<GeneralFlags, 'name' | 'priority'> {
+  /** False with --no-tag, as is `metadata` with --no-metadata. */
+  tag?: string[] | false;
+  metadata?: Record<string, string> | false;
+  json?: boolean;
+}
+
+export async function edit(prefix: string, options: EditOptions): Promise<void> {
+  const { name, priority, tag, metadata } = options;
+  const changes = definedFields({
+    name,
+    priority,
+    tags: tag === false ? [] : tag,
+    metadata: metadata === false ? {} : metadata,
+  });
+  if (!changes) throw new UsageError('Give --name, --tag, --metadata or --priority.');
+  const { client, task } = await openTask(prefix);
+  await report(client, await client.changeTask(task.id, changes), options);
 }
 
 export async function remove(prefixes: string[], { json }: { json?: boolean }): Promise<void> {

@@ -1,6 +1,7 @@
 // Tasks as text for people. Every function here returns text that is safe to print.
 import type { Brief, Interaction, Question, Status, Task, TaskRow } from '@debrief/shared/client';
 import { commandLine } from '../command-line.ts';
+import { age } from '../durations.ts';
 import { oneLine, paint, printable, type Style } from '../terminal.ts';
 
 const STATUSES: Record<Status, [label: string, style: Style]> = {
@@ -73,6 +74,7 @@ function standing(task: TaskRow): string {
   const state = task.state.replace('_', ' ');
   return fields({
     State: task.state_reason ? `${state} (${task.state_reason})` : state,
+    Runner: task.runner && `${task.runner}, ${describeProgress(task)}`,
     Error: task.error,
     'Held until': task.held_until,
     Pinned: task.pin?.reason,
@@ -86,6 +88,13 @@ function standing(task: TaskRow): string {
     Cost: cost(task),
     Page: task.url,
   });
+}
+
+/** A hung agent can be told from a busy one by how long it has been silent. */
+export function describeProgress({ phase = 'agent', last_output_at }: TaskRow): string {
+  if (!last_output_at) return `phase ${phase}, no output yet`;
+  const silence = age(last_output_at);
+  return `phase ${phase}, last output ${silence === 'now' ? silence : `${silence} ago`}`;
 }
 
 export function verdict(brief: Brief): Fields {
@@ -136,9 +145,11 @@ export function describeInteraction({
   type,
   timestamp,
   by,
+  on_behalf_of,
   content,
 }: Omit<Interaction, 'timestamp'> & { timestamp?: string }): string {
-  return `${INTERACTIONS[type]}${by ? ` by ${by}` : ''}${timestamp ? `, ${timestamp}` : ''}\n${indent(content)}`;
+  const speaker = on_behalf_of ? `${by} for ${oneLine(on_behalf_of)}` : by;
+  return `${INTERACTIONS[type]}${speaker ? ` by ${speaker}` : ''}${timestamp ? `, ${timestamp}` : ''}\n${indent(content)}`;
 }
 
 type Fields = Record<string, string | undefined>;

@@ -1,19 +1,12 @@
-import { stateSchema, statusSchema } from '@debrief/shared/task';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
+import { addFilterFlags } from '../flags/filters.ts';
 import { count } from '../flags/values.ts';
 import { ID_ARGUMENT, JSON_FLAG, lazy } from './common.ts';
 
 export function addInspectCommands(program: Command): void {
-  program
-    .command('ls')
+  addFilterFlags(program.command('ls'))
     .description('list tasks, newest first')
-    .addOption(
-      new Option('-s, --status <status>', 'only with this status').choices(statusSchema.options),
-    )
-    .addOption(new Option('--state <state>', 'only in this state').choices(stateSchema.options))
-    .option('-t, --tag <tag>', 'only with this tag')
-    .option('--created-by <name>', 'only those made with this token')
-    .option('--search <words>', 'only those with all of these words')
+    .optionsGroup('Output:')
     .option('-n, --limit <n>', 'how many to list', count, 50)
     .option('--all', 'list every one')
     .option('--json', 'print one JSON array')
@@ -29,6 +22,20 @@ export function addInspectCommands(program: Command): void {
     .argument(...ID_ARGUMENT)
     .option(...JSON_FLAG)
     .action(lazy(() => import('../client/list.ts'), 'show'));
+
+  program
+    .command('runs')
+    .description("list a task's runs, newest first")
+    .argument(...ID_ARGUMENT)
+    .option('--json', 'print one JSON array')
+    .action(lazy(() => import('../client/runs.ts'), 'runs'));
+
+  program
+    .command('history')
+    .description('list who did what to a task')
+    .argument(...ID_ARGUMENT)
+    .option('--json', 'print one JSON array')
+    .action(lazy(() => import('../client/runs.ts'), 'history'));
 
   program
     .command('logs')

@@ -14,7 +14,8 @@ export interface GeneralFlags {
   startFrom?: string;
 }
 
-export function addGeneralFlags(command: Command): Command {
+/** The fields that `edit` can change later. */
+export function addEditableFlags(command: Command): Command {
   return command
     .optionsGroup('Task:')
     .option('-n, --name <name>', 'a title, in place of the first line')
@@ -22,7 +23,11 @@ export function addGeneralFlags(command: Command): Command {
     .option('--metadata <key=value>', 'data of your own; repeatable', pairs)
     .addOption(
       new Option('--priority <level>', 'its place in the queue').choices(prioritySchema.options),
-    )
+    );
+}
+
+export function addGeneralFlags(command: Command): Command {
+  return addEditableFlags(command)
     .option('--max-attempts <n>', 'fail at this many faults in a row (default: 3)', number)
     .option(
       '--depends-on <ids>',

@@ -2,6 +2,7 @@
 import { buffer } from 'node:stream/consumers';
 import { decodeTextStrictly } from '@debrief/shared/util';
 import { InvalidArgumentError } from 'commander';
+import { UNIT_MS } from '../durations.ts';
 
 export function number(text: string): number {
   if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new InvalidArgumentError('It must be a number.');
@@ -27,6 +28,15 @@ export function pairs(text: string, earlier: Record<string, string> = {}): Recor
   const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (!key) throw new InvalidArgumentError('It must be KEY=VALUE.');
   return { ...earlier, [key]: value };
+}
+
+/** `12h`, `3d`, or a date with or without a time, as a time in UTC. */
+export function timeAgo(text: string): string {
+  const [, amount, unit] = /^(\d{1,4}(?:\.\d+)?) ?([dhms])$/.exec(text.toLowerCase()) ?? [];
+  const elapsed = Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Date.now() - elapsed;
+  if (!Number.isNaN(time)) return new Date(time).toISOString();
+  throw new InvalidArgumentError('It must be like 90m, 12h or 3d, or a date such as 2026-03-01.');
 }
 
 /** Words need no quotes, and `-` reads stdin. */

@@ -39,7 +39,9 @@ function toFieldErrors(issue: Issue, part: Part): FieldError[] {
     field: nameField(path, part),
     message,
   });
-  if (issue.code !== 'unrecognized_keys') return [fault(issue.path, issue.message)];
+  // A query parameter that may be repeated is read as a list, but its sender knows of no index.
+  const named = part === 'query' ? issue.path.slice(0, 1) : issue.path;
+  if (issue.code !== 'unrecognized_keys') return [fault(named, issue.message)];
   const message = `is not a known ${part === 'query' ? 'query parameter' : 'field'}. Remove it, or check its spelling`;
   return issue.keys.slice(0, FAULTS_SHOWN).map((key) => fault([...issue.path, key], message));
 }

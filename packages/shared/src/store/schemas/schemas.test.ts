@@ -12,7 +12,12 @@ const STORED_AS = { string: String, number: Number, integer: Number, boolean: Bo
 
 describe.each([
   // `derived` are the public fields that are made from others when they are read.
-  { name: 'Task', zod: taskSchema, fields: TASK_FIELDS, derived: ['url', 'not_before'] },
+  {
+    name: 'Task',
+    zod: taskSchema,
+    fields: TASK_FIELDS,
+    derived: ['url', 'not_before', 'runner', 'phase', 'last_output_at'],
+  },
   { name: 'Run', zod: runSchema, fields: RUN_FIELDS, derived: ['verify'] },
   {
     name: 'Interaction',
