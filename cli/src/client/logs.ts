@@ -21,14 +21,15 @@ export async function logs(prefix: string, options: LogsOptions): Promise<void> 
   const { client, task } = await openTask(prefix);
   const { id } = task;
   const stream = options.stderr ? 'stderr' : 'stdout';
-  const [latest] = (await client.listRuns(id)).data;
+  const { data: runs } = await client.listRuns(id);
+  const [latest] = runs;
   if (options.follow) {
     const upcoming = task.state === 'queued' && latest?.ended_at ? 1 : 0;
     const first = options.run ?? (latest?.number ?? 1) + upcoming;
     return follow(client, { id, stream, run: first }, options);
   }
 
-  const run = options.run ?? latest?.number;
+  const run = options.run ?? runs.find(({ kind = 'work' }) => kind === 'work')?.number;
   if (!run) note('This task has not run yet. --follow waits for it.');
   const body = run ? (await client.getLog(id, { run, stream })).body : undefined;
   await (options.json

@@ -30,8 +30,9 @@ export function goalOf({ instructions }: Case): string {
 
 /** The evidence, cut to the size that a brief or a model's prompt shows. */
 export function shortEvidenceOf({ evidence }: Case): Evidence {
-  const { open_todos, denied_tools, verify, push_error, notes } = evidence;
+  const { open_todos, denied_tools, verify, push_error, notes, ...rest } = evidence;
   return {
+    ...rest,
     ...(open_todos?.length && { open_todos: shortenList(open_todos) }),
     ...(denied_tools?.length && { denied_tools: shortenList(denied_tools) }),
     ...(verify && { verify: { ...verify, command: shortenField(verify.command) } }),

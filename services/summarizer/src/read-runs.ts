@@ -1,7 +1,8 @@
 import { getRun, readOutput, type Store } from '@debrief/shared/store';
 import {
-  holdsLease,
   type Judgement,
+  kindOf,
+  lastEndedWorkRun,
   needsVerdict,
   type RunRecord,
   type TaskRecord,
@@ -9,27 +10,29 @@ import {
 import { createReader, type Reading } from '@debrief/transcript';
 
 export interface RunsRead {
-  /** The latest run that has ended. */
+  /** The latest `work` run that has ended. */
   run_number: number;
-  /** That run's, if it was read. */
+  /** That run, and what it said, if it was read. */
+  run?: RunRecord;
   reading?: Reading;
   summaries: Judgement['summaries'];
 }
 
-/** Reads the output of each ended run that has not been read yet. */
+/** Reads the output of each ended `work` run that has not been read yet. */
 export async function readRuns(
   store: Store,
   task: TaskRecord,
   signal: AbortSignal,
 ): Promise<RunsRead> {
-  const latest = (task.run?.number ?? 0) - (holdsLease(task) ? 1 : 0);
+  const latest = lastEndedWorkRun(task);
   // Re-summarize asks for a verdict on a run that has been read before.
   const first = Math.min(task.runs_read + 1, needsVerdict(task) ? latest : latest + 1);
 
   const read: RunsRead = { run_number: latest, summaries: [] };
   for (let number = first; number <= latest; number++) {
     const run = await getRun(store, task, number);
-    if (!run) continue;
+    if (!run || kindOf(run) !== 'work') continue;
+    read.run = run;
     read.reading = await readRun(store, task.id, run, signal);
     const { summary } = read.reading;
     if (summary) read.summaries.push({ run_number: number, summary });

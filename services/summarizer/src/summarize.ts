@@ -1,6 +1,6 @@
 import { advance, type Backend } from '@debrief/shared/service';
 import { getTask } from '@debrief/shared/store';
-import { type Judgement, needsVerdict, type TaskRecord, verdictOf } from '@debrief/shared/task';
+import { type Judgement, needsVerdict, type RunRecord, type TaskRecord, verdictOf } from '@debrief/shared/task';
 import type { Reading } from '@debrief/transcript';
 import type { Semaphore } from 'async-mutex';
 import { type JudgeOptions, judge } from './judge.ts';
@@ -34,8 +34,8 @@ export async function summarize(
   });
   if (!read) return;
 
-  const { task, run_number, summaries, reading } = read;
-  const verdict = reading && needsVerdict(task) && (await reachVerdict(summarizer, task, reading));
+  const { task, run_number, summaries, run, reading } = read;
+  const verdict = run && reading && needsVerdict(task) && (await reachVerdict(summarizer, task, run, reading));
   const judgement = { request, run_number, summaries, ...verdict };
   await advance(backend, task, { type: 'judged', judgement });
 }
@@ -43,8 +43,9 @@ export async function summarize(
 async function reachVerdict(
   { backend, options, signal }: Summarizer,
   task: TaskRecord,
+  run: RunRecord,
   reading: Reading,
-): Promise<Pick<Judgement, 'brief' | 'question'>> {
+): Promise<Pick<Judgement, 'brief' | 'question' | 'declared'>> {
   const brief = await judge(
     {
       instructions: task.instructions,
@@ -52,7 +53,7 @@ async function reachVerdict(
       reading,
       // Only a completed run needs a verdict: a question or a failure got its brief when it ended.
       ending: { outcome: 'completed' },
-      evidence: task.run?.evidence ?? {},
+      evidence: run.evidence ?? {},
       previous: task.brief,
     },
     { model: options.model, always: options.always || task.judging?.forced, signal },
@@ -61,9 +62,10 @@ async function reachVerdict(
     // If a shutdown aborted the model call, fail the job so that it runs again. The rules' guess
     // would otherwise be stored for good.
     signal.throwIfAborted();
-    const fields = { task: task.id, run: task.run?.id, cause: brief.model_error };
+    const fields = { task: task.id, run: run.id, cause: brief.model_error };
     backend.log.warn(fields, 'the model failed, so the rules decided');
   }
   const waiting = verdictOf(brief) === 'waiting_on_you';
-  return { brief, question: waiting ? findQuestion(reading.last_message) : undefined };
+  const question = waiting ? findQuestion(reading.last_message) : undefined;
+  return { brief, question, declared: reading.declared !== undefined };
 }

@@ -1,6 +1,7 @@
 // Where every brief is built, whether the facts, the agent, a model or the rules decided it.
 import { type Ending, questionText } from './ending.ts';
 import { cutText, firstLine } from './limits.ts';
+import { obstaclesIn } from './obstacles.ts';
 import type { Brief, Evidence } from './schema.ts';
 
 const FIELD_BYTES = 1000;
@@ -30,6 +31,13 @@ export function toBrief(finding: Finding, goal: string, evidence: Evidence): Bri
     ...(model_error && { model_error: shortenField(model_error) }),
     ...(model_tokens && { model_tokens }),
   };
+}
+
+export type Objection = Pick<Brief, 'reason' | 'next_step'>;
+
+/** Takes back a verdict of done, and keeps its account of the work. */
+export function overrule(brief: Brief, objection: Objection): Brief {
+  return toBrief({ ...brief, ...objection, finished: false }, brief.goal, brief.evidence);
 }
 
 export function shortenField(text: string): string {
@@ -64,29 +72,9 @@ function findInEnding(ending: Ending): Fact | undefined {
   };
 }
 
-function findInEvidence({ unsaved = [], verify, push_error }: Evidence): Fact | undefined {
-  const [first] = unsaved;
-  if (first) {
-    const others = unsaved.length > 1 ? ` The evidence names ${unsaved.length - 1} more.` : '';
-    return {
-      current_state: 'Some of the work was not saved, or cannot go with the branch.',
-      next_step: 'Send a follow-up that says what to do with it, or pin the task as done.',
-      reason: `${first.path}: ${first.detail}${others}`,
-    };
-  }
-  if (verify && verify.exit_code !== 0) {
-    return {
-      current_state: 'The agent ended its work, but the check fails.',
-      next_step: 'Read the verify output, then send a follow-up.',
-      reason: `The verify command \`${firstLine(verify.command)}\` exited with ${verify.exit_code}.`,
-    };
-  }
-  if (push_error) {
-    return {
-      current_state: 'The work is committed, but not pushed.',
-      next_step: 'Mend access to the remote and send a follow-up, or use `debrief checkout`.',
-      reason: `The push failed: ${firstLine(push_error, SENTENCE_BYTES)}`,
-    };
-  }
-  return undefined;
+function findInEvidence(evidence: Evidence): Fact | undefined {
+  const [obstacle] = obstaclesIn(evidence);
+  if (!obstacle) return undefined;
+  const { current_state, next_step, detail: reason } = obstacle;
+  return { current_state, next_step, reason };
 }

@@ -1,5 +1,6 @@
 import { DEFAULT_AGENT } from '../fleet/agents.ts';
 import { firstLine } from './limits.ts';
+import { DEFAULT_REVIEW_ROUNDS } from './proof-requests.ts';
 import { SCHEMA_VERSION, type TaskRecord } from './record.ts';
 import { withoutCredentials } from './repo.ts';
 import type { AgentOverride, ParsedCreateTask } from './requests.ts';
@@ -31,6 +32,8 @@ export function newTask(
     tags: unique(request.tags ?? []),
     metadata: Object.keys(request.metadata ?? {}).length > 0 ? request.metadata : undefined,
     agent,
+    protect: unique(request.protect ?? []),
+    review: request.review && { rounds: DEFAULT_REVIEW_ROUNDS, ...request.review },
     repo: repo && { ...repo, url: withoutCredentials(repo.url) },
     fetch_url: request.repo?.url ?? parent?.fetch_url,
     depends_on: dependencies,

@@ -24,6 +24,9 @@ export {
   LIMITS,
   roundCost,
 } from './limits.ts';
+export { namePaths } from './obstacles.ts';
+export { type Flag, type Proof, proofOf, type Review } from './proof.ts';
+export { kindOf, lastEndedWorkRun, latestWorkRun } from './run-kind.ts';
 export { isHoldReason, type Reason, reasonSchema } from './reasons.ts';
 export {
   branchOf,
@@ -80,11 +83,13 @@ export { type Fleet, reviewDependencies, routeQueued } from './routing.ts';
 export {
   type Agent,
   type Brief,
+  type Cause,
   type Evidence,
   type Interaction,
   type Outcome,
   prioritySchema,
   type QuestionItem,
+  type RunKind,
   runSchema,
   stageSchema,
   stateSchema,

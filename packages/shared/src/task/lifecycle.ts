@@ -9,7 +9,7 @@ import {
   type Step,
   type TaskEvent,
 } from './lifecycle/events.ts';
-import { judged, resummarized } from './lifecycle/judging.ts';
+import { judged, judgingFailed, resummarized } from './lifecycle/judging.ts';
 import { released, rerouted, waiting } from './lifecycle/queueing.ts';
 import { checkpointed, claimed, leaseExpired, runEnded } from './lifecycle/running.ts';
 import type { OutboxEntry, TaskRecord } from './record.ts';
@@ -44,6 +44,7 @@ const TABLE: Table = {
   run_ended: { from: LEASED, step: runEnded },
   lease_expired: { from: LEASED, step: leaseExpired },
   judged: { from: ANY, step: judged },
+  judging_failed: { from: ANY, step: judgingFailed },
   answered: { from: ANY, step: answered },
   followed_up: { from: ANY, step: followedUp },
   retried: { from: ['failed', 'cancelled'], step: retried },

@@ -31,6 +31,9 @@ const HANDLING = {
   cancelled: 'explain',
   verify: 'explain',
   push: 'explain',
+  protected: 'explain',
+  review: 'explain',
+  verdict: 'explain',
   unsaved: 'explain',
   no_runner: 'explain',
   dependency: 'explain',
@@ -61,4 +64,9 @@ export function retryDelayMs(faults: number): number {
 /** The length of the `strikes`-th hold in a row, when the provider names no reset time. */
 export function holdDurationMs(reason: HoldReason, strikes: number): number {
   return reason === 'rate_limit' ? Math.min(30 * SECOND * 2 ** (strikes - 1), 15 * MINUTE) : MINUTE;
+}
+
+/** The wait before the verdict model is asked again, after its `failures`-th failure in a row. */
+export function modelRetryDelayMs(failures: number): number {
+  return Math.min(5 * SECOND * 2 ** (failures - 1), 15 * MINUTE);
 }

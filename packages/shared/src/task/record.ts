@@ -2,10 +2,15 @@
 import type { Format } from '../fleet/agents.ts';
 import type { Ending } from './ending.ts';
 import type { HistoryEntry } from './history.ts';
+import { proofOf, type Review } from './proof.ts';
+import { kindOf } from './run-kind.ts';
 import {
   type AgentChoice,
+  type Brief,
+  type Cause,
   type Evidence,
   type Run,
+  type RunKind,
   runSchema,
   type Status,
   type Task,
@@ -65,7 +70,9 @@ export interface Checkpoint {
 /** What a run is doing. Its runner writes this with each renewal of the lease. */
 export type Progress = Pick<Task, 'phase' | 'last_output_at'>;
 
-export interface RunRecord extends Omit<Run, 'verify'>, Progress {
+export interface RunRecord extends Omit<Run, 'verify' | 'kind'>, Progress {
+  /** Release 0.1 stored none, so read it with `kindOf`. */
+  kind?: RunKind;
   id: string;
   runner_id: string;
   format: Format;
@@ -129,9 +136,10 @@ interface Running {
   lease_renewed_at?: Date;
   /** Failed attempts in a row, counted against `max_attempts`. */
   faults: number;
-  verify_retries_used: number;
-  /** The check that the last run failed, which the next run is told to fix. */
-  failed_verify?: Verify;
+  /** Set while the next or current run is not `work`. `author` is `assigned` again after it. */
+  next_run?: { kind: Exclude<RunKind, 'work'>; author: AgentChoice };
+  /** The number of the latest `work` run, once a run of another kind has replaced it in `run`. */
+  work_run?: number;
   /** The agent's open to-do items, while its work spans several runs. */
   open_todos?: string[];
   checkpoint?: Checkpoint;
@@ -144,10 +152,35 @@ interface Running {
   needs_cleanup?: number;
 }
 
+/** What has been held against the work, and how often it has gone back for that. */
+interface Proving {
+  /** How often failed checks have been handed back since a person last acted. */
+  verify_retries_used: number;
+  /** The same, for each other cause. */
+  sent_back?: Partial<Record<Cause, number>>;
+  /** The `verify` that the last run failed, which the next run is told to fix. */
+  failed_verify?: Verify;
+  /** What the next run is told of the other checks that failed, such as `protect`. */
+  failed_checks?: string[];
+  /** The verdict of done that awaits a reviewer. `silent`: one has already given no verdict. */
+  under_review?: { brief: Brief; silent?: true };
+  /** The latest verdict of a reviewer, and the work that it was about. */
+  last_review?: { tree_sha?: string; head_sha?: string; review: Review };
+}
+
 /** What the summarizer has yet to do. */
 interface Judging {
   /** Present while a verdict is wanted. Only the job that carries this request number gives it. */
-  judging?: { request: number; forced: boolean };
+  judging?: {
+    request: number;
+    forced: boolean;
+    /** It repeats an attempt that failed, and waits until this time. */
+    due?: string;
+    /** How often the job itself has thrown. */
+    failures?: number;
+  };
+  /** Set while the rules' verdict stands in for a model that failed. It releases no dependents. */
+  model_failures?: number;
   /** The runs up to this number have had their summaries read. */
   runs_read: number;
 }
@@ -176,6 +209,7 @@ export interface TaskRecord
     Identity,
     Queueing,
     Running,
+    Proving,
     Judging,
     Outbox {
   history?: HistoryEntry[];
@@ -216,16 +250,18 @@ export function publicRow(task: RowRecord, baseUrl: string): TaskRow {
 }
 
 export function publicRun(run: RunRecord): Run {
-  return pick<Run>({ ...run, verify: run.evidence?.verify }, runSchema.shape);
+  return pick<Run>({ ...run, kind: kindOf(run), verify: run.evidence?.verify }, runSchema.shape);
 }
 
 /** The public fields that are not stored under their own names. */
 type Derived = Pick<Task, 'url' | 'runner' | keyof Progress>;
 
-function publicFields(task: RowRecord, baseUrl: string): Derived & { not_before?: string } {
+function publicFields(task: RowRecord, baseUrl: string): Derived & { not_before?: string; brief?: Brief } {
+  const proof = task.brief && proofOf(task.brief);
   const run = holdsLease(task) ? task.run : undefined;
   return {
     url: `${baseUrl}/tasks/${task.id}`,
+    brief: task.brief && { ...task.brief, ...(proof && { proof }) },
     runner: run?.runner,
     phase: run?.phase,
     last_output_at: run?.last_output_at,

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
 import { nameSchema } from '../project/name.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
+import { proofFields } from './proof-requests.ts';
 import { repoRequestSchema } from './repo.ts';
 import { prioritySchema, verdictSchema } from './schema.ts';
 import { plain, text, upTo } from './text.ts';
@@ -60,6 +61,7 @@ export const createTaskSchema = z.strictObject({
   setup: plain(LIMITS.message).optional(),
   verify: plain(LIMITS.message).optional(),
   verify_retries: z.int().min(0).max(100).default(0),
+  ...proofFields,
   priority: prioritySchema.default('normal'),
   timeout_seconds: timeoutSchema.default(3600),
   max_attempts: z.int().min(1).max(1000).default(3),
@@ -139,7 +141,7 @@ export const getQuerySchema = z.strictObject({
 });
 
 export const logQuerySchema = z.strictObject({
-  run: z.coerce.number().int().positive().optional().describe('Defaults to the latest.'),
+  run: z.coerce.number().int().positive().optional().describe('Defaults to the latest `work` run.'),
   stream: z.enum(['stdout', 'stderr']).default('stdout'),
   cursor: z
     .string()

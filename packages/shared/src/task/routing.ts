@@ -13,7 +13,7 @@ export interface Fleet {
 }
 
 type Queued = Needy &
-  Pick<TaskRecord, 'agent' | 'assigned' | 'checkpoint' | 'run' | 'state_reason'>;
+  Pick<TaskRecord, 'agent' | 'assigned' | 'next_run' | 'checkpoint' | 'run' | 'state_reason'>;
 
 /** What a `queued` task needs, if anything: another agent's queue, or a fresh reason for its wait. */
 export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
@@ -43,7 +43,9 @@ export function reviewDependencies(
 }
 
 /** In order of preference. A fallback agent that already has the conversation goes first. */
-function choicesOf({ agent, assigned, checkpoint }: Queued): AgentChoice[] {
+function choicesOf({ agent, assigned, checkpoint, next_run }: Queued): AgentChoice[] {
+  // `agent` and its fallbacks are the author's. A reviewer has none.
+  if (next_run?.kind === 'review') return [assigned];
   const listed = [{ type: agent.type, model: agent.model }, ...(agent.fallback ?? [])];
   return checkpoint?.conversation?.agent === assigned.type ? [assigned, ...listed] : listed;
 }
@@ -61,11 +63,11 @@ function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet, whole: 
     .filter((found) => found !== undefined)
     .toSorted((a, b) => a.until.localeCompare(b.until));
   if (!hold) {
-    const { type } = task.agent;
+    const { type } = task.next_run ? task.assigned : task.agent;
     const unfit = whole.runners.filter(({ agents }) => agents.includes(type));
     if (unfit.length > 0)
       return { reason: 'no_runner', error: explainUnmetNeeds(task, type, unfit) };
-    const error = `No live runner offers ${task.agent.type}. Start one that has it on its PATH or in its agents file; \`debrief doctor\` shows what a machine offers.`;
+    const error = `No live runner offers ${type}. Start one that has it on its PATH or in its agents file; \`debrief doctor\` shows what a machine offers.`;
     return { reason: 'no_runner', error };
   }
   const { reason, error, until } = hold;

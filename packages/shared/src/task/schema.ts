@@ -1,5 +1,6 @@
 // What clients see. Optional fields that are empty are left out.
 import { z } from 'zod';
+import { flagSchema, proofSchema, reviewSchema, reviewSettingsSchema } from './proof.ts';
 import { reasonSchema } from './reasons.ts';
 import { sandboxSchema } from './sandbox.ts';
 
@@ -54,6 +55,11 @@ const repoSchema = z.object({
 });
 export type Repo = z.infer<typeof repoSchema>;
 
+export const causeSchema = z
+  .enum(['nudge', 'review'])
+  .meta({ id: 'Cause', description: 'Why Debrief sent the work back.' });
+export type Cause = z.infer<typeof causeSchema>;
+
 const interactionSchema = z
   .object({
     type: z.enum(['question', 'answer', 'follow_up']),
@@ -65,6 +71,7 @@ const interactionSchema = z
       .string()
       .optional()
       .describe('The person for whom `by` spoke, in its own word.'),
+    cause: causeSchema.optional().describe('Only on a follow-up that no user of Debrief wrote.'),
     answers: z
       .array(z.object({ question: z.string(), answer: z.string() }))
       .optional()
@@ -117,6 +124,9 @@ const evidenceSchema = z
     denied_tools: z.array(z.string()).optional(),
     verify: verifySchema.optional(),
     push_error: z.string().optional(),
+    protected: z.array(z.string()).optional().describe('Changed paths that `protect` matches.'),
+    flags: z.array(flagSchema).optional(),
+    review: reviewSchema.optional(),
     refused_hosts: z
       .array(z.string())
       .optional()
@@ -140,13 +150,14 @@ const briefSchema = z
     goal: z.string(),
     current_state: z.string(),
     finished: z.boolean().describe('The verdict: nothing is left to do, and nobody is waited on.'),
+    proof: proofSchema.optional().describe('Present when `finished` is true.'),
     next_step: z.string().optional(),
     blocked_on: z.string().optional(),
     stage: stageSchema,
     source: briefSourceSchema.describe('`rules` is a guess.'),
     reason: z.string(),
     evidence: evidenceSchema,
-    model_error: z.string().optional().describe('Why the rules stood in for the model.'),
+    model_error: z.string().optional().describe("Why the model's verdict is missing."),
     model_tokens: tokensSchema.optional(),
   })
   .meta({ id: 'Brief' });
@@ -176,9 +187,13 @@ export type Outcome = z.infer<typeof outcomeSchema>;
 
 export const phaseSchema = z.enum(['restore', 'setup', 'agent', 'verify', 'save']);
 
+export const runKindSchema = z.enum(['work', 'review']).meta({ id: 'RunKind' });
+export type RunKind = z.infer<typeof runKindSchema>;
+
 export const runSchema = z
   .object({
     number: z.int(),
+    kind: runKindSchema,
     runner: z.string(),
     agent: z.string(),
     model: z.string().optional(),
@@ -223,6 +238,9 @@ export const taskRowSchema = z
     setup: z.string().optional(),
     verify: z.string().optional(),
     verify_retries: z.int(),
+    nudges: z.int().optional(),
+    protect: z.array(z.string()).optional(),
+    review: reviewSettingsSchema.optional(),
     priority: prioritySchema,
     timeout_seconds: z.number(),
     max_attempts: z.int(),

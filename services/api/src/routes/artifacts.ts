@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import { downloadFile, getRun, listRuns, measureOutput, readOutput } from '@debrief/shared/store';
-import { logQuerySchema, publicRun, runSchema, type StoredFile } from '@debrief/shared/task';
+import { latestWorkRun, logQuerySchema, publicRun, runSchema, type StoredFile } from '@debrief/shared/task';
 import { type Call, endpoint } from '../http/endpoint.ts';
 import { NO_SCRIPTS } from '../http/headers.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
@@ -39,7 +39,7 @@ const log = endpoint(
     const { api, res, id, query } = call;
     const { store } = api.backend;
     const task = await findTask(call);
-    const run = query.run === undefined ? task.run : await getRun(store, task, query.run);
+    const run = await getRun(store, task, query.run ?? latestWorkRun(task));
     if (!run && query.run !== undefined) {
       const message = `the task has had ${task.run?.number ?? 0} run(s), so there is no run ${query.run}`;
       throw invalid([{ field: 'run', message }], 'not_found');

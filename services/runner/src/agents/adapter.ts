@@ -2,6 +2,7 @@ import type { Env } from '@debrief/shared/settings';
 import type { AgentOption, Format } from '@debrief/shared/fleet';
 import type { Agent, Asked, Brief, Interaction, Verify } from '@debrief/shared/task';
 import type { Argv } from '../processes/place.ts';
+import type { ReviewAssignment } from './prompt/review.ts';
 
 /** The variables that belong to each CLI, and so to a command that prints its format. */
 export const ENV_PREFIXES: Record<Format, readonly string[]> = {
@@ -24,6 +25,10 @@ export interface Assignment {
   parentSummary?: string;
   /** A failed check, handed back for the agent to mend. */
   failedVerify?: Verify;
+  /** What other checks, such as `protect`, hold against the work. */
+  failedChecks?: string[];
+  /** Present when the agent is to review the task's work, and not to do it. */
+  review?: ReviewAssignment;
 }
 
 /** The one file in which a CLI keeps a conversation. */

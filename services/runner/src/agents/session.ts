@@ -56,6 +56,11 @@ export class AgentSession implements ConversationSource {
     this.#earlier = earlier;
   }
 
+  /** The end of the agent's last message, once it has run. */
+  get lastMessage(): string {
+    return this.#result?.reading.last_message ?? '';
+  }
+
   /** Stops `clock` as soon as the process has ended. */
   async execute(commands: Commands, output: OutputWriter, clock: AgentClock): Promise<AgentResult> {
     const { code, stderr, halted } = await this.#run(commands, clock);

@@ -1,6 +1,6 @@
 import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import type { OutputStream } from '@debrief/shared/store';
-import { credentialsIn } from '@debrief/shared/task';
+import { credentialsIn, kindOf } from '@debrief/shared/task';
 import { secretsIn } from '../output/mask.ts';
 import type { OutputWriter } from '../output/writer.ts';
 import type { Exit, LongCommand, Place } from '../processes/place.ts';
@@ -38,6 +38,7 @@ export class Commands {
       ...agentEnvironment(runner.env, prefixes),
       DEBRIEF_TASK_ID: task.id,
       DEBRIEF_RUN: String(run.number),
+      DEBRIEF_RUN_KIND: kindOf(run),
       // From a plain folder, git would otherwise find a repository that holds DEBRIEF_HOME.
       GIT_CEILING_DIRECTORIES: runner.folder,
     };

@@ -1,12 +1,17 @@
 // What surrounds the phases of any run: its time limit, storing its result, and clearing up.
 import { advance } from '@debrief/shared/service';
 import { forgetHold } from '@debrief/shared/store';
+import { kindOf, type RunKind } from '@debrief/shared/task';
 import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
 import { withFindings } from './findings.ts';
 import { Halt } from './halt.ts';
 import { createResources } from './resources.ts';
+import { review } from './review.ts';
 import { work } from './work.ts';
+
+/** Each kind of run is a list of phases. */
+const KINDS: Record<RunKind, typeof work> = { work, review };
 
 /** The result is stored by one transition, which is refused if another run has taken the task. */
 export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<void> {
@@ -16,7 +21,7 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
   const { workspace, checkpointer, log } = resources;
   const timeout = startTimeout(task.timeout_seconds, lease);
   try {
-    const found = await work(claimed, resources).finally(() => clearTimeout(timeout));
+    const found = await KINDS[kindOf(run)](claimed, resources).finally(() => clearTimeout(timeout));
     const notes = [...workspace.notes];
     const result = notes.length > 0 ? withFindings(found, { evidence: { notes } }) : found;
 

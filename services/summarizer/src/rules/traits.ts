@@ -38,7 +38,7 @@ export interface Traits {
 
 /** What the person last asked for. */
 export function requestOf({ instructions, interactions }: Case): string {
-  const followUp = interactions.findLast(({ type }) => type === 'follow_up');
+  const followUp = interactions.findLast(({ type, cause }) => type === 'follow_up' && !cause);
   return (followUp?.content ?? instructions).slice(0, REQUEST_CHARS).trim();
 }
 

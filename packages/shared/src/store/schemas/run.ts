@@ -1,12 +1,13 @@
 import { formatSchema } from '../../fleet/agents.ts';
 import { reasonSchema } from '../../task/reasons.ts';
 import type { RunRecord } from '../../task/record.ts';
-import { outcomeSchema, phaseSchema, runSchema, taskSchema } from '../../task/schema.ts';
+import { outcomeSchema, runKindSchema, phaseSchema, runSchema, taskSchema } from '../../task/schema.ts';
 import { type Fields, number, oneOf, required, shaped, text } from './fields.ts';
 
 /** A run, both inside its task and in the `runs` collection. */
 export const RUN_FIELDS: Fields<RunRecord> = {
   number: required(number),
+  kind: oneOf(runKindSchema.options),
   runner: required(text),
   agent: required(text),
   model: text,

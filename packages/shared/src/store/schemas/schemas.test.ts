@@ -18,7 +18,7 @@ describe.each([
     fields: TASK_FIELDS,
     derived: ['url', 'not_before', 'runner', 'phase', 'last_output_at'],
   },
-  { name: 'Run', zod: runSchema, fields: RUN_FIELDS, derived: ['verify'] },
+  { name: 'Run', zod: runSchema, fields: RUN_FIELDS, derived: ['verify', 'kind'] },
   {
     name: 'Interaction',
     zod: taskSchema.shape.interactions.unwrap().element,

@@ -1,6 +1,7 @@
 // To add a field: add it to task/schema.ts if clients see it, or else to task/record.ts, and add a
 // line here. The compiler and schemas.test.ts name whichever is missing.
 import { historyEntrySchema } from '../../task/history.ts';
+import { reviewSchema } from '../../task/proof.ts';
 import { reasonSchema } from '../../task/reasons.ts';
 import type {
   Checkpoint,
@@ -13,8 +14,10 @@ import type {
 } from '../../task/record.ts';
 import {
   type AgentChoice,
+  causeSchema,
   type Interaction,
   prioritySchema,
+  runKindSchema,
   runSchema,
   stateSchema,
   statusSchema,
@@ -45,6 +48,7 @@ export const INTERACTION_FIELDS: Fields<Interaction> = {
   tool_use_id: text,
   by: text,
   on_behalf_of: text,
+  cause: oneOf(causeSchema.options),
   answers: shaped(interactionShape.answers),
 };
 
@@ -75,6 +79,8 @@ const checkpoint = embedded<Checkpoint>({
   }),
 });
 
+const agentChoice = embedded<AgentChoice>({ type: required(text), model: text });
+
 const outboxEntry = embedded<OutboxEntry>({
   rev: required(number),
   status: required(oneOf(statusSchema.options)),
@@ -92,6 +98,9 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   setup: text,
   verify: text,
   verify_retries: required(number),
+  nudges: number,
+  protect: listOf(text),
+  review: shaped(shape.review),
   priority: required(oneOf(prioritySchema.options)),
   timeout_seconds: required(number),
   max_attempts: required(number),
@@ -135,7 +144,7 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   released: flag,
   blocked: flag,
   resumed: flag,
-  assigned: required(embedded<AgentChoice>({ type: required(text), model: text })),
+  assigned: required(agentChoice),
   delivery: required(number),
   backoff_until: text,
   queued_at: text,
@@ -144,15 +153,24 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   run: embedded<RunRecord>(RUN_FIELDS),
   lease_renewed_at: date,
   faults: required(number),
-  verify_retries_used: required(number),
-  failed_verify: shaped(runSchema.shape.verify),
+  next_run: embedded({ kind: required(oneOf(runKindSchema.options)), author: required(agentChoice) }),
+  work_run: number,
   open_todos: listOf(text),
   checkpoint,
   push_tips: listOf(text),
   needs_cleanup: number,
 
+  // Proving
+  verify_retries_used: required(number),
+  sent_back: embedded(Object.fromEntries(causeSchema.options.map((cause) => [cause, number]))),
+  failed_verify: shaped(runSchema.shape.verify),
+  failed_checks: listOf(text),
+  under_review: embedded({ brief: required(shaped(shape.brief)), silent: flag }),
+  last_review: embedded({ tree_sha: text, head_sha: text, review: required(shaped(reviewSchema)) }),
+
   // Judging
-  judging: embedded({ request: required(number), forced: required(flag) }),
+  judging: embedded({ request: required(number), forced: required(flag), due: text, failures: number }),
+  model_failures: number,
   runs_read: required(number),
 
   // Outbox

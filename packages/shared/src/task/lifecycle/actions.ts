@@ -1,15 +1,14 @@
 // Steps that a person takes.
 import { overrideAgent } from '../create.ts';
 import { addToHistory } from '../history.ts';
-import { byteLength, formatBytes, LIMITS } from '../limits.ts';
 import type { RunRecord, TaskRecord } from '../record.ts';
 import type { Answer, Overrides } from '../requests.ts';
 import type { Interaction, Question } from '../schema.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
-import { enqueue, explain } from './queueing.ts';
-
-/** Tiny messages would otherwise outgrow the document long before they reach the byte limit. */
-const MAX_INTERACTIONS = 10_000;
+import { overLimit } from './interactions.ts';
+import { enqueueWork, explain } from './queueing.ts';
+import { startReview } from './reviewing.ts';
+import { COUNTS_RESET } from './send-back.ts';
 
 export function answered(task: TaskRecord, { answer, by }: EventOf<'answered'>, now: Date): Step {
   const { question } = task;
@@ -90,7 +89,16 @@ export function followedUp(
 }
 
 export function retried(task: TaskRecord, { overrides, by }: EventOf<'retried'>, now: Date): Step {
-  return { ...resume(task, overrides), ...addToHistory(task, { action: 'retried', by }, now) };
+  const resumed = { ...resume(task, overrides), ...addToHistory(task, { action: 'retried', by }, now) };
+  if (!task.under_review || !onlyRaisesLimits(overrides)) return resumed;
+  // It was the review that stopped, so the author need not run again.
+  return { ...resumed, ...startReview(task, task.under_review.brief) };
+}
+
+function onlyRaisesLimits({ agent, ...others }: Overrides): boolean {
+  return Object.entries({ ...agent, ...others }).every(
+    ([key, value]) => value === undefined || key === 'timeout_seconds' || key === 'max_budget_usd',
+  );
 }
 
 /** A run keeps its lease, until its runner has stopped it and saved its work. */
@@ -127,11 +135,11 @@ function resume(task: TaskRecord, overrides: Overrides = {}): Patch {
   const start: Patch =
     task.depends_on && !task.released
       ? { state: 'pending', pin: undefined, ...explain({ reason: 'dependency' }) }
-      : { ...enqueue(task), resumed: true };
+      : { ...enqueueWork(task), resumed: true };
   return {
     ...start,
+    ...COUNTS_RESET,
     faults: 0,
-    verify_retries_used: 0,
     ...(agent && { agent, assigned: { type: agent.type, model: agent.model } }),
     ...(overrides.timeout_seconds && { timeout_seconds: overrides.timeout_seconds }),
   };
@@ -163,14 +171,3 @@ function wordAnswer(
   return { content: lines.join('\n'), answers: pairs };
 }
 
-function overLimit(task: TaskRecord, append: Interaction[]): Refusal | undefined {
-  const all = [...(task.interactions ?? []), ...append];
-  const bytes = all.reduce((sum, { content }) => sum + byteLength(content), 0);
-  if (bytes <= LIMITS.interactions && all.length <= MAX_INTERACTIONS) return undefined;
-  const limit =
-    bytes > LIMITS.interactions ? formatBytes(LIMITS.interactions) : `${MAX_INTERACTIONS} entries`;
-  return refuse(
-    'interactions_limit',
-    `The task's interactions would be over the limit of ${limit} in all. Go on in a new task.`,
-  );
-}

@@ -23,6 +23,8 @@ export interface Judgement {
   brief?: Brief;
   /** What the ending asks in prose. It is opened only if the verdict is `waiting_on_you`. */
   question?: Asked;
+  /** The ending has an `Outcome:` line. */
+  declared?: boolean;
 }
 
 /** `by_member` is set when a member's token sent it, and not an admin's. */
@@ -37,6 +39,7 @@ type Happening =
   | { type: 'run_ended'; run: string; result: RunResult }
   | { type: 'lease_expired'; run: string; chunks: number }
   | { type: 'judged'; judgement: Judgement }
+  | { type: 'judging_failed'; request: number; error: string }
   | { type: 'answered'; answer: Answer; by: string }
   | { type: 'followed_up'; message: Message; by: string }
   | { type: 'retried'; overrides: Overrides; by: string }
@@ -63,7 +66,8 @@ export interface Refusal {
 
 /** Fields to change, where `undefined` clears one. Interactions can only be appended. */
 export type Patch = Partial<Omit<TaskRecord, 'interactions'>>;
-export type Step = (Patch & { append?: Interaction[] }) | Refusal;
+export type Move = Patch & { append?: Interaction[] };
+export type Step = Move | Refusal;
 
 export function refuse(refused: Refusal['refused'], detail: string): Refusal {
   return { refused, detail };

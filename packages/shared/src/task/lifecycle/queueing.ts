@@ -1,5 +1,6 @@
 // Steps of a task that has not started.
 import type { TaskOutline } from '../record.ts';
+import type { AgentChoice, RunKind } from '../schema.ts';
 import { type EventOf, type Patch, STALE, type Step, UNCHANGED, type Wait } from './events.ts';
 
 export function explain({ reason, error, held_until, blocked }: Wait = {}): Patch {
@@ -15,6 +16,30 @@ export function enqueue(task: TaskOutline, wait?: Wait): Patch {
     backoff_until: undefined,
     question: undefined,
     pin: undefined,
+  };
+}
+
+/** Queues a `work` run, whatever kind the last one was. */
+export function enqueueWork(task: TaskOutline, wait?: Wait): Patch {
+  return { ...enqueue(task, wait), ...backToAuthor(task) };
+}
+
+/** Queues a run of another kind. It stays that kind through holds and lost runners. */
+export function enqueueRun(
+  task: TaskOutline,
+  kind: Exclude<RunKind, 'work'>,
+  agent: AgentChoice = task.assigned,
+): Patch {
+  const author = task.next_run?.author ?? task.assigned;
+  return { ...enqueue(task), next_run: { kind, author }, assigned: agent };
+}
+
+/** Undoes `enqueueRun`, so that the next run is the author's own again. */
+export function backToAuthor({ next_run }: TaskOutline): Patch {
+  return {
+    next_run: undefined,
+    under_review: undefined,
+    ...(next_run && { assigned: next_run.author }),
   };
 }
 

@@ -1,8 +1,5 @@
 // Steps of a run. Each is refused unless it comes from the run that holds the lease.
-import { briefFromFacts } from '../brief.ts';
-import { type Asked, type Failure, toQuestion } from '../ending.ts';
 import { cutText, roundCost } from '../limits.ts';
-import { handlingOf, retryDelayMs } from '../reasons.ts';
 import {
   branchOf,
   type Checkpoint,
@@ -12,13 +9,21 @@ import {
   type RunResult,
   type TaskRecord,
 } from '../record.ts';
-import type { Question } from '../schema.ts';
-import { type EventOf, type Patch, STALE, type Step } from './events.ts';
-import { enqueue, explain } from './queueing.ts';
+import { kindOf, latestWorkRun } from '../run-kind.ts';
+import type { RunKind } from '../schema.ts';
+import { type EventOf, type Move, type Patch, STALE, type Step } from './events.ts';
+import { explain } from './queueing.ts';
+import { afterReview } from './reviewing.ts';
+import { afterWork } from './working.ts';
 
 const ERROR_BYTES = 4096;
 const PUSH_TIPS = 20;
-const ANTHROPIC_CALL_ID = /^toolu_\w{16,200}$/;
+
+/** Where the end of each kind of run takes its task. */
+const AFTER: Record<RunKind, (task: TaskRecord, result: RunResult, now: Date) => Move> = {
+  work: afterWork,
+  review: afterReview,
+};
 
 export function claimed(
   task: TaskRecord,
@@ -28,11 +33,13 @@ export function claimed(
   if (delivery !== task.delivery || holdsLease(task)) return STALE;
   const { type: agent, model } = task.assigned;
   const number = (task.run?.number ?? 0) + 1;
+  const kind = task.next_run?.kind ?? 'work';
   return {
     ...explain(),
     state: 'running',
     pin: undefined,
-    run: { ...claim, number, agent, model, phase: 'restore', started_at: now.toISOString() },
+    run: { ...claim, number, kind, agent, model, phase: 'restore', started_at: now.toISOString() },
+    work_run: kind === 'work' ? undefined : latestWorkRun(task),
     lease_renewed_at: now,
   };
 }
@@ -41,7 +48,8 @@ export function checkpointed(
   task: TaskRecord,
   { run, checkpoint, pushing }: EventOf<'checkpointed'>,
 ): Step {
-  if (!leasedRun(task, run)) return STALE;
+  const leased = leasedRun(task, run);
+  if (!leased || !keepsWork(leased)) return STALE;
   return {
     ...adopt(task, checkpoint),
     ...(pushing && { push_tips: [...(task.push_tips ?? []), pushing].slice(-PUSH_TIPS) }),
@@ -70,115 +78,38 @@ export function runEnded(task: TaskRecord, event: EventOf<'run_ended'>, now: Dat
   return {
     run: close(run, result, now),
     lease_renewed_at: undefined,
-    judging: { request: task.rev, forced: false },
-    ...(result.checkpoint && adopt(task, result.checkpoint, result.pushed)),
+    ...(kindOf(run) === 'work' && askForSummary(task, result)),
+    ...(result.checkpoint && keepsWork(run) && adopt(task, result.checkpoint, result.pushed)),
     ...(result.cost_usd !== undefined && {
       cost_usd: roundCost((task.cost_usd ?? 0) + result.cost_usd),
     }),
-    ...(result.exit_code !== undefined && { open_todos: todosForNextRun(result) }),
     ...nextState(task, run, result, now),
   };
 }
 
-/**
- * An answer must name exactly one question, even after a restore has made the task repeat its run
- * numbers. So the id holds part of the run's random one, unless the agent's own is random too.
- */
-export function openQuestion(task: TaskRecord, asked: Asked, source: Question['source']): Question {
-  const { id = '' } = asked;
-  const used = task.interactions?.some((earlier) => earlier.tool_use_id === id);
-  const ownId = `question-${task.run?.number}-${task.run?.id.slice(0, 8)}`;
-  return toQuestion(asked, ANTHROPIC_CALL_ID.test(id) && !used ? id : ownId, source);
-}
-
-function nextState(
-  task: TaskRecord,
-  run: RunRecord,
-  { ending, evidence = {} }: RunResult,
-  now: Date,
-): Exclude<Step, { refused: string }> {
+function nextState(task: TaskRecord, run: RunRecord, result: RunResult, now: Date): Move {
   // A person cancelled or interrupted the task during this run. If it is queued again, its job
   // could not claim it while this run held the lease, so a new delivery number sends another.
   if (task.state === 'queued') return { delivery: task.delivery + 1 };
-  if (task.state !== 'running') return {};
-
-  const brief = briefFromFacts(task.name, ending, evidence);
-  if (ending.outcome === 'question') {
-    const question = openQuestion(task, ending.question, 'tool');
-    const { content, id: tool_use_id } = question;
-    const append = [
-      {
-        type: 'question' as const,
-        content,
-        timestamp: now.toISOString(),
-        tool_use_id,
-        by: run.agent,
-      },
-    ];
-    return {
-      state: 'awaiting_answer',
-      question,
-      brief,
-      faults: 0,
-      failed_verify: undefined,
-      append,
-    };
-  }
-  if (ending.outcome !== 'completed') {
-    const { reason, error } = ending;
-    return (
-      retryAfter(task, ending, now) ?? { state: 'failed', ...explain({ reason, error }), brief }
-    );
-  }
-
-  const failed_verify = evidence.verify?.exit_code ? evidence.verify : undefined;
-  if (failed_verify && task.verify_retries_used < task.verify_retries) {
-    const verify_retries_used = task.verify_retries_used + 1;
-    return {
-      ...enqueue(task, { reason: 'verify' }),
-      faults: 0,
-      failed_verify,
-      verify_retries_used,
-    };
-  }
-  return { state: 'summarizing', faults: 0, failed_verify };
+  return task.state === 'running' ? AFTER[kindOf(run)](task, result, now) : {};
 }
 
-function retryAfter(
-  task: TaskRecord,
-  { reason, error, retry_at }: Failure,
-  now: Date,
-): Patch | undefined {
-  switch (handlingOf(reason)) {
-    case 'requeue':
-      return enqueue(task, { reason, error });
-    case 'hold':
-      return enqueue(task, {
-        reason,
-        error,
-        held_until: retry_at,
-        // With a fallback it may well go on by itself; routing blocks it if it cannot.
-        blocked: reason !== 'rate_limit' && !task.agent.fallback,
-      });
-    case 'retry': {
-      const faults = task.faults + 1;
-      if (faults >= task.max_attempts) return undefined;
-      const delay = retryDelayMs(faults);
-      const backoff_until = delay > 0 ? new Date(now.getTime() + delay).toISOString() : undefined;
-      return {
-        ...enqueue(task, { reason, error, held_until: backoff_until }),
-        faults,
-        backoff_until,
-      };
-    }
-    default:
-      return undefined;
-  }
+function askForSummary(task: TaskRecord, result: RunResult): Patch {
+  return {
+    judging: { request: task.rev, forced: false },
+    model_failures: undefined,
+    ...(result.exit_code !== undefined && { open_todos: todosForNextRun(result) }),
+  };
 }
 
 /** Open to-do items carry over a question or a failure. A completed run's verdict has used them. */
 function todosForNextRun({ ending, evidence }: RunResult): string[] | undefined {
   return ending.outcome === 'completed' ? undefined : evidence?.open_todos;
+}
+
+/** Whatever a reviewer edits is thrown away. */
+function keepsWork(run: RunRecord): boolean {
+  return kindOf(run) !== 'review';
 }
 
 function leasedRun(task: TaskRecord, id: string): RunRecord | undefined {

@@ -1,4 +1,5 @@
 import type { Assignment } from '../adapter.ts';
+import { REVIEWER_RULES } from './review.ts';
 
 const PLAN = `# Plan before editing
 
@@ -19,7 +20,8 @@ Unless you are stopping to ask a question, your last message must end with these
 Finished means that you have nothing left to do and wait on nobody. Handing the work over for review, or offering more that nobody asked for, still counts as finished. If a part of the task is left undone, or a check that it needs fails, it is unfinished. If you cannot go on without access, a decision or someone else's work, it is blocked. A false "finished" costs more than an honest "unfinished".`;
 
 /** The rules of every run. `howToAsk` ends the sentence "To ask, …". */
-export function preamble(howToAsk: string, { branch }: Pick<Assignment, 'branch'>): string {
+export function preamble(howToAsk: string, { branch, review }: Assignment): string {
+  if (review) return REVIEWER_RULES;
   return [unattended(howToAsk), PLAN, gitDiscipline(branch), FINAL_SUMMARY].join('\n\n');
 }
 

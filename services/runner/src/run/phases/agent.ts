@@ -72,6 +72,7 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
       lastBrief: task.brief,
       parentSummary: parent?.summary,
       failedVerify: task.failed_verify,
+      failedChecks: task.failed_checks,
     },
     resume:
       saved?.agent === run.agent ? await restoreConversation(store, saved, scratch) : undefined,
@@ -83,7 +84,8 @@ interface AgentInputs {
   settings: Pick<RunnerSettings, 'DEBRIEF_CHECKPOINT_SECONDS' | 'DEBRIEF_STALL_SECONDS'>;
   commands: Commands;
   output: OutputWriter;
-  checkpointer: Checkpointer;
+  /** Absent in a review, which saves nothing. */
+  checkpointer?: Checkpointer;
   lease: Lease;
   log: Logger;
 }
@@ -93,7 +95,7 @@ export async function runAgent(agent: AgentSession, inputs: AgentInputs): Promis
   const { task, settings, commands, output, checkpointer, lease, log } = inputs;
   const checkpoints = every(
     settings.DEBRIEF_CHECKPOINT_SECONDS * 1000,
-    () => checkpointer.keep(agent, lease.signal),
+    async () => checkpointer?.keep(agent, lease.signal),
     (err) => {
       if (!lease.halted) log.warn({ err }, 'a periodic checkpoint failed');
     },
