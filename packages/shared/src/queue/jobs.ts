@@ -51,20 +51,24 @@ export function jobsOwed(task: Deliverable): Job[] {
       data: { task: task.id, delivery },
       options: {
         priority: PRIORITY[task.resumed ? 'resumed' : task.priority],
-        delay: backoff_until ? Math.max(0, Date.parse(backoff_until) - Date.now()) : 0,
+        delay: delayUntil(backoff_until),
       },
     });
   }
   if (task.judging) {
-    const { request } = task.judging;
+    const { request, due } = task.judging;
     jobs.push({
       queue: SUMMARIES_QUEUE,
       id: `${task.id}-${request}`,
       data: { task: task.id, request },
-      options: {},
+      options: { delay: delayUntil(due) },
     });
   }
   return jobs;
+}
+
+function delayUntil(time: string | undefined): number {
+  return time ? Math.max(0, Date.parse(time) - Date.now()) : 0;
 }
 
 export interface Queues {
