@@ -29,7 +29,7 @@ export async function logs(prefix: string, options: LogsOptions): Promise<void> 
     return follow(client, { id, stream, run: first }, options);
   }
 
-  const run = options.run ?? runs.find(({ kind = 'work' }) => kind === 'work')?.number;
+  const run = options.run ?? runs.find(({ kind }) => kind === 'work')?.number;
   if (!run) note('This task has not run yet. --follow waits for it.');
   const body = run ? (await client.getLog(id, { run, stream })).body : undefined;
   await (options.json

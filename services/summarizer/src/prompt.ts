@@ -81,7 +81,8 @@ function describeCase(input: Case): string {
 
 function describeInteractions(interactions: Interaction[]): string {
   const lines = interactions.map(
-    ({ type, cause, content }) => `${cause ? `${cause} (not from the user)` : type}: ${bothEnds(content, INTERACTION_ROOM)}`,
+    ({ type, cause, content }) =>
+      `${cause ? `${cause} (not from the user)` : type}: ${bothEnds(content, INTERACTION_ROOM)}`,
   );
   return endOf(lines.join('\n'), ROOM.interactions);
 }

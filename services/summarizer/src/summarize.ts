@@ -1,6 +1,12 @@
 import { advance, type Backend } from '@debrief/shared/service';
 import { getTask } from '@debrief/shared/store';
-import { type Judgement, needsVerdict, type RunRecord, type TaskRecord, verdictOf } from '@debrief/shared/task';
+import {
+  type Judgement,
+  needsVerdict,
+  type RunRecord,
+  type TaskRecord,
+  verdictOf,
+} from '@debrief/shared/task';
 import type { Reading } from '@debrief/transcript';
 import type { Semaphore } from 'async-mutex';
 import { type JudgeOptions, judge } from './judge.ts';
@@ -35,7 +41,8 @@ export async function summarize(
   if (!read) return;
 
   const { task, run_number, summaries, run, reading } = read;
-  const verdict = run && reading && needsVerdict(task) && (await reachVerdict(summarizer, task, run, reading));
+  const verdict =
+    run && reading && needsVerdict(task) && (await reachVerdict(summarizer, task, run, reading));
   const judgement = { request, run_number, summaries, ...verdict };
   await advance(backend, task, { type: 'judged', judgement });
 }

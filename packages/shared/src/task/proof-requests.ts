@@ -23,7 +23,12 @@ const GLOB_FAULTS: [(glob: string) => boolean, string][] = [
 ];
 
 function isUnbalanced(glob: string): boolean {
-  return /[[\]{}]/.test(glob.replace(/\\./g, '_').replace(/\[[^[\]/]+\]/g, '_').replace(/\{[^{}]+\}/g, '_'));
+  return /[[\]{}]/.test(
+    glob
+      .replace(/\\./g, '_')
+      .replace(/\[[^[\]/]+\]/g, '_')
+      .replace(/\{[^{}]+\}/g, '_'),
+  );
 }
 
 const globSchema = plain(256).superRefine((glob, context) => {

@@ -256,7 +256,10 @@ export function publicRun(run: RunRecord): Run {
 /** The public fields that are not stored under their own names. */
 type Derived = Pick<Task, 'url' | 'runner' | keyof Progress>;
 
-function publicFields(task: RowRecord, baseUrl: string): Derived & { not_before?: string; brief?: Brief } {
+function publicFields(
+  task: RowRecord,
+  baseUrl: string,
+): Derived & { not_before?: string; brief?: Brief } {
   const proof = task.brief && proofOf(task.brief);
   const run = holdsLease(task) ? task.run : undefined;
   return {

@@ -1,6 +1,12 @@
 import { pipeline } from 'node:stream/promises';
 import { downloadFile, getRun, listRuns, measureOutput, readOutput } from '@debrief/shared/store';
-import { latestWorkRun, logQuerySchema, publicRun, runSchema, type StoredFile } from '@debrief/shared/task';
+import {
+  latestWorkRun,
+  logQuerySchema,
+  publicRun,
+  runSchema,
+  type StoredFile,
+} from '@debrief/shared/task';
 import { type Call, endpoint } from '../http/endpoint.ts';
 import { NO_SCRIPTS } from '../http/headers.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';

@@ -153,7 +153,10 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   run: embedded<RunRecord>(RUN_FIELDS),
   lease_renewed_at: date,
   faults: required(number),
-  next_run: embedded({ kind: required(oneOf(runKindSchema.options)), author: required(agentChoice) }),
+  next_run: embedded({
+    kind: required(oneOf(runKindSchema.options)),
+    author: required(agentChoice),
+  }),
   work_run: number,
   open_todos: listOf(text),
   checkpoint,
@@ -169,7 +172,12 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   last_review: embedded({ tree_sha: text, head_sha: text, review: required(shaped(reviewSchema)) }),
 
   // Judging
-  judging: embedded({ request: required(number), forced: required(flag), due: text, failures: number }),
+  judging: embedded({
+    request: required(number),
+    forced: required(flag),
+    due: text,
+    failures: number,
+  }),
   model_failures: number,
   runs_read: required(number),
 

@@ -89,7 +89,10 @@ export function followedUp(
 }
 
 export function retried(task: TaskRecord, { overrides, by }: EventOf<'retried'>, now: Date): Step {
-  const resumed = { ...resume(task, overrides), ...addToHistory(task, { action: 'retried', by }, now) };
+  const resumed = {
+    ...resume(task, overrides),
+    ...addToHistory(task, { action: 'retried', by }, now),
+  };
   if (!task.under_review || !onlyRaisesLimits(overrides)) return resumed;
   // It was the review that stopped, so the author need not run again.
   return { ...resumed, ...startReview(task, task.under_review.brief) };
@@ -170,4 +173,3 @@ function wordAnswer(
   );
   return { content: lines.join('\n'), answers: pairs };
 }
-

@@ -7,10 +7,17 @@ import type { Evidence } from '../schema.ts';
 import type { Patch } from './events.ts';
 import { enqueue, explain } from './queueing.ts';
 
-export function afterFailure(task: TaskRecord, failure: Failure, evidence: Evidence, now: Date): Patch {
+export function afterFailure(
+  task: TaskRecord,
+  failure: Failure,
+  evidence: Evidence,
+  now: Date,
+): Patch {
   const { reason, error } = failure;
   const brief = briefFromFacts(task.name, failure, evidence);
-  return retryAfter(task, failure, now) ?? { state: 'failed', ...explain({ reason, error }), brief };
+  return (
+    retryAfter(task, failure, now) ?? { state: 'failed', ...explain({ reason, error }), brief }
+  );
 }
 
 function retryAfter(
@@ -44,4 +51,3 @@ function retryAfter(
       return undefined;
   }
 }
-

@@ -80,8 +80,8 @@ function waitOnPerson(task: TaskRecord, brief: Brief, now: Date): Patch {
 }
 
 /** The review decides here, so it no longer matters whether the verdict model had failed. */
-function withheld({ model_error: _, ...done }: Brief, why: Objection): Brief {
-  return { ...overrule(done, why), source: 'facts' };
+function withheld(done: Brief, why: Objection): Brief {
+  return { ...overrule({ ...done, model_error: undefined }, why), source: 'facts' };
 }
 
 function withReview(brief: Brief, review: Review): Brief {

@@ -13,7 +13,12 @@ import { sendBack } from './send-back.ts';
 const NUDGE =
   'Finish whatever you can without a person. If you cannot go on without one, say exactly what you need. If nothing is left, say so.';
 
-export function applyVerdict(task: TaskRecord, found: Brief, judgement: Judgement, now: Date): Move {
+export function applyVerdict(
+  task: TaskRecord,
+  found: Brief,
+  judgement: Judgement,
+  now: Date,
+): Move {
   const earlier = task.state === 'completed' ? task.brief : undefined;
   if (earlier && found.model_error) {
     // The rules must not replace a verdict: their "done" could release tasks that a model held back.
