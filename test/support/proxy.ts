@@ -11,6 +11,7 @@ interface Trap {
 /** A loopback TCP proxy whose connections can be cut, or frozen and thawed. */
 export async function startProxy(targetPort: number) {
   const sockets = new Set<Socket>();
+  let target = targetPort;
   let frozen = false;
   let trap: Trap | undefined;
 
@@ -32,7 +33,7 @@ export async function startProxy(targetPort: number) {
   }
 
   const server = createServer((client) => {
-    const upstream = connect(targetPort, '127.0.0.1');
+    const upstream = connect(target, '127.0.0.1');
     forward(client, upstream);
     forward(upstream, client);
   }).listen(0, '127.0.0.1');
@@ -44,6 +45,10 @@ export async function startProxy(targetPort: number) {
   return {
     port: (server.address() as AddressInfo).port,
     cut,
+    /** New connections go to this port, while those that are open stay. */
+    redirect(port: number) {
+      target = port;
+    },
     freeze() {
       frozen = true;
       for (const socket of sockets) socket.pause();

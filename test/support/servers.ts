@@ -5,12 +5,12 @@ import { cleanEnv, freePort, launch } from './processes.ts';
 
 export type TestServer = Awaited<ReturnType<typeof startServer>>;
 
-export async function startMongo(dir: string): Promise<TestServer> {
+export async function startMongo(dir: string, flags: string[] = []): Promise<TestServer> {
   const data = join(dir, 'mongo');
   await mkdir(data, { recursive: true });
   const port = await freePort();
   const argv = [await findServer('mongod', process.env), '--dbpath', data, '--port', `${port}`];
-  argv.push('--bind_ip', '127.0.0.1', '--nounixsocket', '--wiredTigerCacheSizeGB', '1');
+  argv.push('--bind_ip', '127.0.0.1', '--nounixsocket', '--wiredTigerCacheSizeGB', '1', ...flags);
   return startServer(
     argv,
     dir,

@@ -1,6 +1,7 @@
 export { connectStore, type Store } from './connect.ts';
 export {
   deleteTask,
+  findBeingDeleted,
   findUnfinishedDependent,
   finishDeletions,
   getProjectsOfDeleted,

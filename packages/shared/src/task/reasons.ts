@@ -17,6 +17,7 @@ const HANDLING = {
   shutdown: 'requeue',
   store_outage: 'requeue',
   session_missing: 'requeue',
+  runner_disk: 'requeue',
 
   budget: 'fail',
   max_turns: 'fail',
@@ -25,6 +26,7 @@ const HANDLING = {
   setup: 'fail',
   output_limit: 'fail',
   checkpoint_limit: 'fail',
+  interactions_limit: 'fail',
   interrupted: 'fail',
   agent_error: 'fail',
 
@@ -36,6 +38,7 @@ const HANDLING = {
   verdict: 'explain',
   unsaved: 'explain',
   no_runner: 'explain',
+  queue_unavailable: 'explain',
   dependency: 'explain',
 } as const satisfies Record<string, Handling>;
 

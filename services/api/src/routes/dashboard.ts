@@ -6,15 +6,20 @@ import { listQueuesWithNeeds, runsQueue, SUMMARIES_QUEUE } from '@debrief/shared
 import type { Express, RequestHandler } from 'express';
 import type { Api } from '../api.ts';
 import { callerOf, requireRole } from '../auth/caller.ts';
+import { basePathOf } from '../http/base-path.ts';
 import { readJson } from '../http/body.ts';
 import { dashboardPolicy } from '../http/headers.ts';
 
 const PATH = '/admin/queues';
 const REMOTE_LINKS = /<link\b[^>]*\bhref="https?:[^>]*>/g;
 
-export function serveDashboard(app: Express, { backend, agents }: Api): void {
-  const serverAdapter = new ExpressAdapter().setBasePath(PATH);
-  const uiConfig = { boardTitle: 'Debrief queues', miscLinks: [{ text: 'Debrief', url: '/' }] };
+export function serveDashboard(app: Express, { backend, agents, publicUrl }: Api): void {
+  const base = basePathOf(publicUrl);
+  const serverAdapter = new ExpressAdapter().setBasePath(base + PATH);
+  const uiConfig = {
+    boardTitle: 'Debrief queues',
+    miscLinks: [{ text: 'Debrief', url: `${base}/` }],
+  };
   const board = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
 
   const prepare: RequestHandler = async (req, res, next) => {

@@ -4,7 +4,7 @@ import { endpoint, untilHangUp } from '../http/endpoint.ts';
 import { invalid } from '../http/problem.ts';
 import { openEventStream } from '../http/sse.ts';
 import { eventIdSchema, positionAfter } from '../live/position.ts';
-import { findTask } from '../tasks/find.ts';
+import { findRow } from '../tasks/find.ts';
 
 const SSE = 'text/event-stream';
 /** All readers share one feed, so one that falls this far behind is cut off, and reloads. */
@@ -28,7 +28,7 @@ const taskEvents = endpoint(
   async (call) => {
     const { api, res, id, headers } = call;
     const from = positionAfter(headers['last-event-id']);
-    const { run } = await findTask(call);
+    const { run } = await findRow(call);
     if (from.run > (run?.number ?? 1)) {
       throw invalid([{ field: 'last-event-id', message: 'is not an event of this task' }]);
     }

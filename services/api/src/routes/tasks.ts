@@ -80,8 +80,9 @@ const list = endpoint(
       limit: limit + 1,
     });
     const last = rows.length > limit ? rows[limit - 1] : undefined;
+    const page = await Promise.all(rows.slice(0, limit).map((row) => api.scheduler.explain(row)));
     return {
-      data: rows.slice(0, limit).map((row) => publicRow(row, api.publicUrl)),
+      data: page.map((row) => publicRow(row, api.publicUrl)),
       next_cursor: last ? toCursor(last.position) : null,
     };
   },
@@ -100,7 +101,8 @@ const get = endpoint(
   async (call) => {
     const { wait } = call.query;
     const settled = wait ? await waitWhileWorking(call, wait) : undefined;
-    return publicTask(settled ?? (await findTask(call)), call.api.publicUrl);
+    const task = await call.api.scheduler.explain(settled ?? (await findTask(call)));
+    return publicTask(task, call.api.publicUrl);
   },
 );
 

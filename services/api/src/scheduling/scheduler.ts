@@ -9,6 +9,7 @@ import { routeQueued, type TaskOutline, type TaskRecord } from '@debrief/shared/
 import { cached } from '../cache.ts';
 import { logFailure } from '../log-failure.ts';
 import { startBacklogReview } from './backlog.ts';
+import { watchRedis, withCurrentWait } from './current.ts';
 import { placeTasks, readFleet } from './placing.ts';
 
 const FLEET_MAX_AGE_MS = 500;
@@ -19,6 +20,8 @@ const IDLE_MS = 60_000;
 export interface Scheduler extends Service {
   /** For a task that was just created or resumed. It never fails: the task is already stored. */
   place(task: TaskRecord): Promise<TaskRecord>;
+  /** For a reply: the task with the latest word on why it waits. */
+  explain<Task extends TaskOutline>(task: Task): Promise<Task>;
   statusChanged(id: string): void;
   taskQueued(id: string): void;
   fleetChanged(): void;
@@ -39,6 +42,7 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
     if ((await fleet.get()).holds.length > 0) await placeAll(pageQueuedAmong(store, ids));
   }, onError);
   const backlog = startBacklogReview(backend, leaseMs / 3);
+  const redis = watchRedis(backend);
 
   return {
     async place(task) {
@@ -51,6 +55,10 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
         return task;
       }
     },
+    async explain(task) {
+      if (task.state !== 'queued' && task.state !== 'summarizing') return task;
+      return withCurrentWait(task, await fleet.get(), redis.fault());
+    },
     statusChanged: (id) => parents.add(id),
     taskQueued: (id) => queued.add(id),
     fleetChanged() {
@@ -58,7 +66,7 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
       backlog.nudge();
     },
     async stop() {
-      await Promise.all([parents.stop(), queued.stop(), backlog.stop()]);
+      await Promise.all([parents.stop(), queued.stop(), backlog.stop(), redis.stop()]);
     },
   };
 }

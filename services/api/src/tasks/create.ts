@@ -1,7 +1,14 @@
 import { createHash } from 'node:crypto';
 import { inScope, type Scope, type TaskRequest } from '@debrief/shared/project';
 import { submit } from '@debrief/shared/service';
-import { findByIdempotencyKey, findVisibleIds, getTask, type Store } from '@debrief/shared/store';
+import {
+  deleteTask,
+  findBeingDeleted,
+  findByIdempotencyKey,
+  findVisibleIds,
+  getTask,
+  type Store,
+} from '@debrief/shared/store';
 import {
   newTask,
   type ParsedCreateTask,
@@ -49,7 +56,7 @@ export async function createTask(
   await checkDependencies(store, scope, request);
   const parent = await findParent(store, scope, request);
   const task: TaskRecord = {
-    ...newTask(request, { by, now: new Date(), idempotency, parent }),
+    ...newTask(request, { by, now: store.now(), idempotency, parent }),
     secrets: project?.secrets?.length ? project.secrets : undefined,
     trust_repo_config: project?.trust_repo_config || undefined,
     touched_by_member: isMember || parent?.touched_by_member,
@@ -59,8 +66,17 @@ export async function createTask(
 
   const stored = await submit(backend, task);
   if (stored.id !== task.id) return replay(stored, idempotency);
+  await undoIfOrphaned(store, task);
   backend.log.info({ task: task.id, agent: task.agent.type, by }, 'created');
   return { task: await scheduler.place(task), replayed: false };
+}
+
+/** Another API may have deleted a dependency between the check and the insert. */
+async function undoIfOrphaned(store: Store, task: TaskRecord): Promise<void> {
+  const gone = task.depends_on && (await findBeingDeleted(store, task.depends_on));
+  // If the sweep has got to the task first, the task stays, and says that its dependency was deleted.
+  if (!gone || !(await deleteTask(store, task))) return;
+  throw invalid([unknownTask(gone === task.start_from ? 'start_from' : 'depends_on', gone)]);
 }
 
 function replay(task: TaskRecord, idempotency: TaskRecord['idempotency']): Created {

@@ -1,3 +1,4 @@
+import { jobsOwed } from '@debrief/shared/queue';
 import { deleteTask, findUnfinishedDependent } from '@debrief/shared/store';
 import { holdsLease, type TaskRecord } from '@debrief/shared/task';
 import { audit } from '../http/audit.ts';
@@ -21,7 +22,9 @@ export async function removeTask(call: Call): Promise<void> {
         `Task ${dependent} depends on this one, and is unfinished. Finish, cancel or delete it first.`,
       );
     }
-    if (await deleteTask(store, task)) break;
+    if (!(await deleteTask(store, task))) continue;
+    for (const job of jobsOwed(task)) api.backend.withdraw(job);
+    break;
   }
   audit(call, 'deleted', { task: id });
   api.backend.wake('deleted', { task: id });

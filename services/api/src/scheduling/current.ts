@@ -1,0 +1,45 @@
+// What is stored says why a task waits, but not what changes too often to be written on each of
+// thousands: the end of a hold that keeps returning, or a Redis that takes no jobs.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { explainRefusal, probeRedis } from '@debrief/shared/queue';
+import type { Backend } from '@debrief/shared/service';
+import { type Fleet, routeQueued, type TaskOutline } from '@debrief/shared/task';
+import { every, type Loop } from '@debrief/shared/util';
+
+const PROBE_MS = 2000;
+const UNREACHABLE = 'Debrief cannot reach Redis. The task goes on when Redis is back.';
+
+export interface RedisWatch extends Loop {
+  /** Why Redis takes no jobs, as last seen. */
+  fault(): string | undefined;
+}
+
+/** It probes in the background, so that no request waits on Redis. */
+export function watchRedis({ redis, log }: Backend): RedisWatch {
+  let fault: string | undefined;
+  async function probe(): Promise<void> {
+    const answer = probeRedis(redis).then(
+      () => undefined,
+      (error: unknown) => explainRefusal(error) ?? UNREACHABLE,
+    );
+    const found = await Promise.race([answer, sleep(PROBE_MS, UNREACHABLE, { ref: false })]);
+    if (found && found !== fault) log.warn({ cause: found }, 'Redis takes no jobs');
+    fault = found;
+  }
+  return { ...every(PROBE_MS, probe, () => {}), fault: () => fault };
+}
+
+/** The task as a client should see it now. Its status and revision stay as they are. */
+export function withCurrentWait<Task extends TaskOutline>(
+  task: Task,
+  fleet: Fleet,
+  redisFault: string | undefined,
+): Task {
+  const { state, state_reason } = task;
+  if (redisFault && !state_reason && (state === 'queued' || state === 'summarizing')) {
+    return { ...task, state_reason: 'queue_unavailable', error: redisFault };
+  }
+  const event = state === 'queued' && task.held_until ? routeQueued(task, fleet) : undefined;
+  if (event?.type !== 'waiting' || event.wait.reason !== state_reason) return task;
+  return { ...task, error: event.wait.error, held_until: event.wait.held_until };
+}
