@@ -7,7 +7,7 @@ import { findServer } from '@debrief/cli/servers/find';
 import { createClient } from '@debrief/shared/client';
 import { execa, execaSync, type Options } from 'execa';
 import { type Cluster, TOKEN } from './cluster.ts';
-import { cleanEnv, DEBRIEF, isAlive } from './processes.ts';
+import { cleanEnv, DEBRIEF, isAlive, startTimeOf } from './processes.ts';
 import { until } from './wait.ts';
 
 type Env = Record<string, string | undefined>;
@@ -72,7 +72,10 @@ export function launchUp(argv: string[], options: RunOptions) {
   child.all.on('data', (chunk) => {
     output += String(chunk);
   });
-  const seen = new Set([pid]);
+  // Ids are reused, so a process is ours only while it has the start time that it had when seen.
+  const seen = new Map([[pid, startTimeOf(pid)]]);
+  const isOurs = (id: number) => isAlive(id) && startTimeOf(id) === seen.get(id);
+  const survivors = () => [...seen.keys()].filter(isOurs);
 
   async function waitForOutput(pattern: RegExp, timeoutMs?: number) {
     await until(
@@ -92,8 +95,8 @@ export function launchUp(argv: string[], options: RunOptions) {
       all
         .filter((row) => Number(row[2]) === parent)
         .flatMap((row) => [{ pid: Number(row[1]), args: row[3]! }, ...under(Number(row[1]))]);
-    const found = under(pid);
-    for (const each of found) seen.add(each.pid);
+    const found = isOurs(pid) ? under(pid) : [];
+    for (const each of found) seen.set(each.pid, startTimeOf(each.pid));
     return found;
   }
 
@@ -116,10 +119,10 @@ export function launchUp(argv: string[], options: RunOptions) {
       return await child;
     },
     /** Those of its processes, past or present, that are still alive. */
-    survivors: () => [...seen].filter(isAlive),
+    survivors,
     destroy() {
-      if (isAlive(pid)) processes();
-      for (const each of [...seen].filter(isAlive)) process.kill(each, 'SIGKILL');
+      processes();
+      for (const each of survivors()) process.kill(each, 'SIGKILL');
     },
   };
 }

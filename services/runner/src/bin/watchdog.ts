@@ -9,11 +9,11 @@ const [folder] = process.argv.slice(2);
 const watched = new Map<string, { timer: NodeJS.Timeout; kill: () => Promise<void> }>();
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { run, deadline, workspace } = parseOrder(line);
+  const { run, deadline } = parseOrder(line);
   clearTimeout(watched.get(run)?.timer);
   watched.delete(run);
   if (deadline === undefined) continue;
-  const kill = (): Promise<void> => reap({ mark: run, workspace });
+  const kill = (): Promise<void> => reap({ mark: run });
   const timer = setTimeout(() => void kill(), Math.max(0, deadline - monotonicMs())).unref();
   watched.set(run, { timer, kill });
 }

@@ -1,24 +1,19 @@
 import { execa } from 'execa';
+import { MARK_VARIABLE } from './mark.ts';
 import type { Captured, Exit, LongCommand, Place, ShortCommand } from './place.ts';
-import { MARK_VARIABLE, reap } from './reap.ts';
+import { reap } from './reap.ts';
 import { supervise } from './supervise.ts';
 
 /** Runs one run's commands directly on this machine, marking each process so that it can be found. */
 export class Host implements Place {
   readonly #run: string;
-  readonly #workspace: string;
-  #keptChildren = false;
 
-  constructor(runId: string, workspace: string) {
+  constructor(runId: string) {
     this.#run = runId;
-    this.#workspace = workspace;
   }
 
   supervise(command: LongCommand): Promise<Exit> {
-    if (command.keepChildren) this.#keptChildren = true;
-    // A database that the setup started also works in this folder, and must outlive the agent.
-    const workspace = this.#keptChildren ? undefined : this.#workspace;
-    return supervise(command, { mark: `${this.#run}/${command.phase}`, workspace });
+    return supervise(command, { mark: `${this.#run}/${command.phase}` });
   }
 
   capture(command: ShortCommand): Promise<Captured> {
@@ -27,7 +22,7 @@ export class Host implements Place {
 
   /** Marks match by prefix, so the run's id alone finds the processes of all its phases. */
   endProcesses(): Promise<void> {
-    return reap({ mark: this.#run, workspace: this.#workspace });
+    return reap({ mark: this.#run });
   }
 }
 

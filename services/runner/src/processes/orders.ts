@@ -4,7 +4,6 @@
 export interface Order {
   run: string;
   deadline?: number;
-  workspace?: string;
 }
 
 /** Milliseconds on a clock that the runner and its watchdog share, and that NTP does not set back. */

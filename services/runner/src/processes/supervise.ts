@@ -4,8 +4,9 @@ import { constants } from 'node:os';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { OutputStream } from '@debrief/shared/store';
 import { Masker } from '../output/mask.ts';
+import { MARK_VARIABLE, withMarkNumber } from './mark.ts';
 import type { Exit, LongCommand } from './place.ts';
-import { MARK_VARIABLE, type ProcessFilter, reap, sendSignal } from './reap.ts';
+import { type ProcessFilter, reap, sendSignal } from './reap.ts';
 
 /** From SIGTERM to SIGKILL: time for a CLI to save its conversation. */
 const TERM_GRACE_MS = 2000;
@@ -20,7 +21,7 @@ export async function supervise(job: LongCommand, leftovers: ProcessFilter): Pro
   job.checkDeadline();
   job.signal.throwIfAborted();
   const startedAt = performance.now();
-  const [program, ...args] = job.argv;
+  const [program, ...args] = withMarkNumber(job, leftovers.mark);
   const child = spawn(program, args, {
     cwd: job.cwd,
     env: { ...job.env, [MARK_VARIABLE]: leftovers.mark },

@@ -1,67 +1,74 @@
 // Reads the system's process table: from /proc, or through `ps` where there is none.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { MARK_VARIABLE, markNumber } from './mark.ts';
 
 export interface ProcessEntry {
   pid: number;
   parent: number;
   group: number;
-}
-
-export interface ProcessQuery {
-  /** The start of `NAME=value`. */
-  variable: string;
-  workspace?: string;
-  fromPid?: number;
-}
-
-export interface Found {
-  pid: number;
-  /** By the variable, and not by its folder. */
-  marked: boolean;
+  /** The program's name, or the title that it gave itself. */
+  name: string;
 }
 
 export interface Search {
-  found: Found[];
+  marked: number[];
   /** A process was in the middle of `exec`, when its environment reads as empty. */
   unsure: boolean;
 }
 
 const HAS_PROC = process.platform === 'linux';
 const KERNEL_THREAD = 0x200000;
-/** Positions among the fields of /proc/<pid>/stat that follow the command's name. */
-const STAT = { state: 0, parent: 1, group: 2, terminal: 4, flags: 6, environmentEnd: 48 };
+/** Positions among the fields of /proc/<pid>/stat, from the command's name on. */
+const STAT = { name: 0, state: 1, parent: 2, group: 3, flags: 7, environmentEnd: 49 };
+const LOCKS_LIMIT = /^Max file locks +(\d+)/m;
 
-/** Those that have the variable, and those in the workspace that have no environment to tell by. */
-export function findProcesses({ variable, workspace, fromPid = 0 }: ProcessQuery): Search {
+/** The processes whose mark starts with `mark`. */
+export function findMarked(mark: string, fromPid = 0): Search {
+  const variable = `${MARK_VARIABLE}=${mark}`;
   if (!HAS_PROC) {
-    const lines = ps('-E', '-ww', '-o', 'pid=,command=').filter((line) => line.includes(variable));
-    return {
-      found: lines.map((line) => ({ pid: Number.parseInt(line, 10), marked: true })),
-      unsure: false,
-    };
+    const lines = psWithEnvironment('-ax').filter((line) => line.includes(variable));
+    return { marked: lines.map((line) => Number.parseInt(line, 10)), unsure: false };
   }
-  const search: Search = { found: [], unsure: false };
+  const number = markNumber(mark);
+  const search: Search = { marked: [], unsure: false };
   for (const pid of pidsFrom(fromPid)) {
     const environment = readProc(`${pid}/environ`);
-    if (environment === undefined) continue;
-    if (environment.includes(variable)) search.found.push({ pid, marked: true });
+    if (environment?.includes(variable) || hasNumber(pid, number)) search.marked.push(pid);
     else if (environment === '' && isInExec(pid)) search.unsure = true;
-    else if (workspace && !environment.includes('PATH=') && isDaemonIn(pid, workspace))
-      search.found.push({ pid, marked: false });
   }
   return search;
 }
 
 export function listProcesses(): ProcessEntry[] {
-  const rows = HAS_PROC
-    ? pidsFrom(0).map((pid) => [pid, ...statOf(pid).slice(STAT.parent, STAT.group + 1)])
-    : ps('-o', 'pid=,ppid=,pgid=').map((line) => line.trim().split(/\s+/));
-  return rows.map(([pid, parent, group]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    group: Number(group),
-  }));
+  if (HAS_PROC) {
+    return pidsFrom(0).flatMap((pid) => {
+      const stat = statOf(pid);
+      const [parent, group] = [Number(stat[STAT.parent]), Number(stat[STAT.group])];
+      return stat[STAT.state] === 'Z' ? [] : { pid, parent, group, name: stat[STAT.name] ?? '' };
+    });
+  }
+  return ps('-ax', '-o', 'pid=,ppid=,pgid=,comm=').map((line) => {
+    const [pid, parent, group, ...path] = line.trim().split(/\s+/);
+    const name = basename(path.join(' '));
+    return { pid: Number(pid), parent: Number(parent), group: Number(group), name };
+  });
+}
+
+/** Its variables, parted by NULs or by spaces. Empty if they cannot be read. */
+export function environmentOf(pid: number): string {
+  if (HAS_PROC) return readProc(`${pid}/environ`) ?? '';
+  try {
+    return psWithEnvironment('-p', String(pid)).join(' ');
+  } catch {
+    return '';
+  }
+}
+
+function hasNumber(pid: number, number: string): boolean {
+  const [, limit] = LOCKS_LIMIT.exec(readProc(`${pid}/limits`) ?? '') ?? [];
+  return limit?.startsWith(number) ?? false;
 }
 
 function pidsFrom(first: number): number[] {
@@ -78,19 +85,10 @@ function isInExec(pid: number): boolean {
   return isProgram && (stat[STAT.environmentEnd] === '0' || Boolean(readProc(`${pid}/environ`)));
 }
 
-/** What a person started there has a terminal, or at least an environment. */
-function isDaemonIn(pid: number, folder: string): boolean {
-  try {
-    const cwd = readlinkSync(`/proc/${pid}/cwd`);
-    return `${cwd}/`.startsWith(`${folder}/`) && statOf(pid)[STAT.terminal] === '0';
-  } catch {
-    return false;
-  }
-}
-
 function statOf(pid: number): string[] {
   const stat = readProc(`${pid}/stat`) ?? '';
-  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const end = stat.lastIndexOf(')');
+  return [stat.slice(stat.indexOf('(') + 1, end), ...stat.slice(end + 2).split(' ')];
 }
 
 /** Nothing, if the process has gone or is another user's. */
@@ -102,8 +100,12 @@ function readProc(path: string): string | undefined {
   }
 }
 
+function psWithEnvironment(...selection: string[]): string[] {
+  return ps(...selection, '-E', '-ww', '-o', 'pid=,command=');
+}
+
 function ps(...options: string[]): string[] {
-  return execFileSync('ps', ['-ax', ...options], {
+  return execFileSync('ps', options, {
     encoding: 'utf8',
     maxBuffer: 256 * 1024 * 1024,
   }).split('\n');

@@ -33,7 +33,7 @@ export function createResources(claimed: ClaimedRun, lease: Lease): RunResources
     return stored;
   }
 
-  const host = new Host(run.id, folder);
+  const host = new Host(run.id);
   // Mirrors are shared between runs and no agent writes to them, so their git is always the host's.
   const mirrorGit = createGit(host, runner.env, task.fetch_url);
   const place: Place = host;

@@ -17,7 +17,6 @@ export class Lease {
   readonly task: string;
   readonly #run: RunRecord;
   readonly #runner: Runner;
-  readonly #folder: string;
   readonly #halted = new AbortController();
   readonly #saving = new AbortController();
   readonly #renewals: NodeJS.Timeout;
@@ -26,11 +25,10 @@ export class Lease {
   #lost = false;
   #saveTimer: NodeJS.Timeout | undefined;
 
-  constructor({ runner, task, run, folder, claimedAt }: ClaimedRun) {
+  constructor({ runner, task, run, claimedAt }: ClaimedRun) {
     this.task = task.id;
     this.#run = run;
     this.#runner = runner;
-    this.#folder = folder;
     this.#extend(claimedAt);
     this.#renewals = setInterval(() => void this.renew(), run.lease_ms / RENEWALS_PER_LEASE);
   }
@@ -103,7 +101,7 @@ export class Lease {
     // Renewals may come back out of order.
     if (Number.isFinite(this.#deadline) && deadline <= this.#deadline) return;
     this.#deadline = deadline;
-    this.#runner.watchdog.watch({ run: this.#run.id, deadline, workspace: this.#folder });
+    this.#runner.watchdog.watch({ run: this.#run.id, deadline });
   }
 
   /** Halts the run if its time is up. After a laptop's sleep, say, code resumes before timers fire. */

@@ -1,11 +1,13 @@
+import { MARK_VARIABLE } from '../../processes/mark.ts';
 import type { Commands } from '../commands.ts';
 import { Halt, quote } from '../halt.ts';
 
 /**
  * Some servers, such as Redis, overwrite their environment and so lose the mark. This leaves a
  * marked `sleep` in the command's process group, and they are found as members of that group.
+ * The mark is also an argument, since macOS does not show the environment of its own programs.
  */
-const WITH_MARKED_SLEEP = '(sleep 2000000 > /dev/null 2>&1 &); exec /bin/sh -c "$0"';
+const WITH_MARKED_SLEEP = `(/bin/sh -c 'sleep 2000000; :' "${MARK_VARIABLE}=$${MARK_VARIABLE}" > /dev/null 2>&1 &); exec /bin/sh -c "$0"`;
 
 /** Runs the task's `setup`. What it starts in the background lasts until the run ends. */
 export async function setUp(commands: Commands, command: string | undefined): Promise<void> {
