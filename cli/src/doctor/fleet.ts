@@ -12,6 +12,7 @@ export async function checkFleet(env: Env): Promise<Finding[]> {
       { check: 'api', level: 'ok', detail: `${url} accepts the token` },
       ...(await checkReadiness(url)),
       describeRunners(runners.data),
+      ...runners.data.flatMap(describeProblem),
       ...holds.data.map(describeHold),
     ];
   } catch (error) {
@@ -38,6 +39,11 @@ function describeRunners(runners: Runner[]): Finding {
     level: 'ok',
     detail: `${runners.length} running, with ${[...agents].join(', ')}`,
   };
+}
+
+function describeProblem({ name, problem }: Runner): Finding[] {
+  if (!problem) return [];
+  return [{ check: 'runners', level: 'fail', detail: `${name} has stood down. ${problem}` }];
 }
 
 function describeHold({ agent, account, until, error }: Hold): Finding {

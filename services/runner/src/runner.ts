@@ -3,6 +3,7 @@ import type { Env } from '@debrief/shared/settings';
 import type { Offer } from '@debrief/shared/task';
 import type { Watchdog } from './processes/watchdog.ts';
 import type { RunnerSettings } from './settings.ts';
+import type { Disk } from './worker/disk.ts';
 import type { Mirrors } from './workspace/mirrors.ts';
 
 /** What the runs of one runner share. */
@@ -15,6 +16,7 @@ export interface Runner {
   offer: Offer;
   /** Holds workspaces and mirrors, and goes when the runner does. */
   folder: string;
+  disk: Disk;
   backend: Backend;
   watchdog: Watchdog;
   mirrors: Mirrors;

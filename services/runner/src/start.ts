@@ -5,6 +5,7 @@ import { connectBackend, createLogger, type Service } from '@debrief/shared/serv
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { connectWorkers, listen } from '@debrief/shared/queue';
 import { loadAgents } from './agents/registry.ts';
+import { Disk } from './worker/disk.ts';
 import { Slots } from './worker/slots.ts';
 import { createRunnerFolder } from './workspace/folders.ts';
 import { Halt } from './run/halt.ts';
@@ -19,6 +20,8 @@ import { Mirrors } from './workspace/mirrors.ts';
 /** Time to store a saved run's result. After that, the API requeues the task when its lease ends. */
 const RECORD_MS = 10_000;
 const REDIS_GOODBYE_MS = 1000;
+/** How long a runner takes no work after its disk has failed a run. */
+const DISK_REST_LEASES = 2;
 
 export async function start(env: Env): Promise<Service> {
   const settings = parseSettings(runnerSettings, env);
@@ -38,6 +41,7 @@ export async function start(env: Env): Promise<Service> {
       variables: Object.keys(env).filter((name) => env[name]),
     },
     folder,
+    disk: new Disk(folder, DISK_REST_LEASES * settings.DEBRIEF_LEASE_SECONDS * 1000, log),
     backend,
     watchdog,
     mirrors: new Mirrors(join(folder, 'mirrors')),

@@ -12,6 +12,7 @@ export const runnerSchema = z
     agents: z.array(z.string()),
     labels: z.array(z.string()).optional(),
     sandbox: z.boolean().optional().describe('Whether it can make one.'),
+    problem: z.string().optional().describe('Why it has stood down, such as a full disk.'),
     slots: z.int().describe('For each agent type.'),
     busy: z.record(z.string(), z.int()).describe('Slots in use, by agent type.'),
     started_at: timeSchema,

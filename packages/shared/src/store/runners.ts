@@ -13,7 +13,11 @@ export type AgentType = Pick<AgentInfo, 'type' | 'options'>;
 export async function announceRunner(store: Store, { id, ...presence }: Presence): Promise<void> {
   await store.runners.updateOne(
     { _id: id },
-    { $set: presence, $currentDate: { seen_at: true } },
+    {
+      $set: presence,
+      $currentDate: { seen_at: true },
+      ...(!presence.problem && { $unset: { problem: true } }),
+    },
     { upsert: true },
   );
 }

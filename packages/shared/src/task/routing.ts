@@ -8,7 +8,7 @@ import type { AgentChoice, Status } from './schema.ts';
 
 export interface Fleet {
   /** The live runners, and the holds in force. */
-  runners: (Pick<Runner, 'account' | 'agents'> & Offer)[];
+  runners: (Pick<Runner, 'name' | 'account' | 'agents' | 'problem'> & Offer)[];
   holds: Hold[];
 }
 
@@ -17,7 +17,10 @@ type Queued = Needy &
 
 /** What a `queued` task needs, if anything: another agent's queue, or a fresh reason for its wait. */
 export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
-  const fleet = { ...whole, runners: whole.runners.filter((runner) => canServe(runner, task)) };
+  const fleet = {
+    ...whole,
+    runners: whole.runners.filter((runner) => !runner.problem && canServe(runner, task)),
+  };
   const choices = choicesOf(task);
   const open = choices.find(({ type }) => holdsOn(type, fleet).includes(undefined));
   if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet, whole) };
@@ -65,6 +68,11 @@ function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet, whole: 
   if (!hold) {
     const { type } = task.next_run ? task.assigned : task.agent;
     const unfit = whole.runners.filter(({ agents }) => agents.includes(type));
+    const [down] = unfit
+      .filter((runner) => runner.problem && canServe(runner, task))
+      .map(({ name, problem }) => `The runner ${name} has stood down. ${problem}`)
+      .toSorted();
+    if (down) return { reason: 'no_runner', error: down };
     if (unfit.length > 0)
       return { reason: 'no_runner', error: explainUnmetNeeds(task, type, unfit) };
     const error = `No live runner offers ${type}. Start one that has it on its PATH or in its agents file; \`debrief doctor\` shows what a machine offers.`;

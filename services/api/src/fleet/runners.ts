@@ -11,7 +11,20 @@ export async function describeRunners(store: Store): Promise<Runner[]> {
     const busy = Object.fromEntries(
       agents.map((type) => [type, own.find(({ agent }) => agent === type)?.count ?? 0]),
     );
-    return { name, version, account, agents, labels, sandbox, slots, busy, started_at, seen_at };
+    const { problem } = runner;
+    return {
+      name,
+      version,
+      account,
+      agents,
+      labels,
+      sandbox,
+      problem,
+      slots,
+      busy,
+      started_at,
+      seen_at,
+    };
   });
   return runners.toSorted((a, b) => b.started_at.localeCompare(a.started_at));
 }

@@ -1,7 +1,7 @@
 // What surrounds the phases of any run: its time limit, storing its result, and clearing up.
 import { advance } from '@debrief/shared/service';
-import { forgetHold } from '@debrief/shared/store';
-import { kindOf, type RunKind } from '@debrief/shared/task';
+import { forgetHold, getRun } from '@debrief/shared/store';
+import { kindOf, type RunKind, type RunResult } from '@debrief/shared/task';
 import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
 import { withFindings } from './findings.ts';
@@ -23,7 +23,8 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
   try {
     const found = await KINDS[kindOf(run)](claimed, resources).finally(() => clearTimeout(timeout));
     const notes = [...workspace.notes];
-    const result = notes.length > 0 ? withFindings(found, { evidence: { notes } }) : found;
+    const noted = notes.length > 0 ? withFindings(found, { evidence: { notes } }) : found;
+    const result = await excuseIfDiskFailed(claimed, noted);
 
     const ended = await advance(backend, task, { type: 'run_ended', run: run.id, result });
     if (!ended || ended.refusal) log.warn('the run had lost its lease, so its result was dropped');
@@ -37,6 +38,19 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
       .remove()
       .catch((err: unknown) => log.warn({ err }, 'cannot remove the workspace'));
   }
+}
+
+/** A bad disk costs the task no attempt, unless it happens twice running: the task may be what fills it. */
+async function excuseIfDiskFailed(
+  { runner, task, run }: ClaimedRun,
+  result: RunResult,
+): Promise<RunResult> {
+  const problem = 'reason' in result.ending && (await runner.disk.blame(result.ending));
+  if (!problem) return result;
+  const previous = await getRun(runner.backend.store, task, run.number - 1);
+  if (previous?.reason === 'runner_disk') return result;
+  const error = `The runner ${run.runner} has stood down. ${problem}`;
+  return { ...result, ending: { outcome: 'incomplete', reason: 'runner_disk', error } };
 }
 
 function startTimeout(seconds: number, lease: Lease): NodeJS.Timeout {

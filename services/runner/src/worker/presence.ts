@@ -7,7 +7,7 @@ const HEARTBEATS_PER_LEASE = 4;
 
 /** Tells the fleet what this runner offers, and keeps doing so. Returns the function that withdraws it. */
 export async function joinFleet(
-  { id, settings, backend, offer }: Runner,
+  { id, settings, backend, offer, disk }: Runner,
   adapters: AgentAdapter[],
 ): Promise<() => Promise<void>> {
   const { store, log } = backend;
@@ -22,7 +22,13 @@ export async function joinFleet(
     started_at: new Date().toISOString(),
     ttl_ms: settings.DEBRIEF_LEASE_SECONDS * 1000,
   };
-  const announce = (): Promise<void> => announceRunner(store, presence);
+  let announced: string | undefined;
+  async function announce(): Promise<void> {
+    const problem = await disk.check();
+    await announceRunner(store, { ...presence, problem });
+    if (problem !== announced) backend.wake('fleet', {});
+    announced = problem;
+  }
   const report = (error: unknown): void =>
     log.warn({ cause: messageOf(error) }, 'cannot reach MongoDB');
 
@@ -35,6 +41,7 @@ export async function joinFleet(
   const heartbeat = every(presence.ttl_ms / HEARTBEATS_PER_LEASE, announce, report, {
     atOnce: false,
   });
+  disk.on('changed', () => heartbeat.nudge());
 
   return async () => {
     await heartbeat.stop();

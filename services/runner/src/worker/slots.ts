@@ -30,7 +30,7 @@ export class Slots {
   }
 
   /**
-   * A runner that is held, closing or cut off from MongoDB hands the job back for another to take.
+   * A runner that is held, closing, out of disk or cut off from MongoDB hands the job back for another to take.
    * The slot stays taken meanwhile, so that it does not fetch the same job again.
    */
   async process(adapter: AgentAdapter, job: Job<unknown>, token?: string): Promise<void> {
@@ -44,7 +44,7 @@ export class Slots {
     const claimTimeout = setTimeout(handBack, this.#leaseMs * CLAIM_TIMEOUT_SHARE);
     try {
       const hold = await this.#findHold(adapter);
-      if (this.#closed || isInForce(hold)) {
+      if (await this.#mustWait(hold)) {
         handBack();
         await this.#waitForHoldToEnd(adapter);
       } else {
@@ -104,8 +104,14 @@ export class Slots {
     return findHold(backend.store, { account: settings.DEBRIEF_ACCOUNT, agent: type });
   }
 
+  async #mustWait(hold: Hold | undefined): Promise<boolean> {
+    const { disk, backend } = this.#runner;
+    const problem = await disk.check();
+    return problem !== undefined || this.#closed || isInForce(hold, backend.store.now());
+  }
+
   async #waitForHoldToEnd(adapter: AgentAdapter): Promise<void> {
-    while (!this.#closed && isInForce(await this.#findHold(adapter))) {
+    while (!this.#closed && (await this.#mustWait(await this.#findHold(adapter)))) {
       const signal = AbortSignal.timeout(HOLD_POLL_MS);
       await once(this.#holds, 'changed', { signal }).catch(() => {});
     }

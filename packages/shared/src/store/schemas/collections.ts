@@ -90,6 +90,7 @@ export const COLLECTIONS = {
       labels: listOf(text),
       variables: listOf(text),
       sandbox: flag,
+      problem: text,
       slots: required(number),
       started_at: required(text),
       seen_at: required(date),

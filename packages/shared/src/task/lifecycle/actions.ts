@@ -5,7 +5,7 @@ import type { RunRecord, TaskRecord } from '../record.ts';
 import type { Answer, Overrides } from '../requests.ts';
 import type { Interaction, Question } from '../schema.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
-import { overLimit } from './interactions.ts';
+import { overLimit, questionEntry } from './interactions.ts';
 import { enqueueWork, explain } from './queueing.ts';
 import { startReview } from './reviewing.ts';
 import { COUNTS_RESET } from './send-back.ts';
@@ -38,18 +38,11 @@ export function answered(task: TaskRecord, { answer, by }: EventOf<'answered'>, 
       on_behalf_of: answer.on_behalf_of,
     },
   ];
-  // A question found in prose is only a guess, so it enters the history once someone answers it.
-  if (question.source === 'prose') {
-    const { ended_at = timestamp, agent } = task.run ?? {};
-    append.unshift({
-      type: 'question',
-      content: question.content,
-      timestamp: ended_at,
-      tool_use_id: question.id,
-      by: agent,
-    });
+  // A question that was only guessed from prose, or did not fit, enters the history with its answer.
+  if (!task.interactions?.some(({ tool_use_id }) => tool_use_id === question.id)) {
+    append.unshift(questionEntry(task, question, task.run?.ended_at ?? timestamp));
   }
-  return overLimit(task, append) ?? { ...resume(task), append };
+  return { ...resume(task), append };
 }
 
 export function followedUp(

@@ -31,3 +31,20 @@ export function overLimit(task: TaskRecord, append: Interaction[]): Refusal | un
     `The task's interactions would be over the limit of ${limit} in all. Go on in a new task.`,
   );
 }
+
+/**
+ * An open question can always be answered, even if that takes the interactions past their limit.
+ * So once they are past it, no question opens, and they can grow no further.
+ */
+export function mayAsk(task: TaskRecord): boolean {
+  return overLimit(task, []) === undefined;
+}
+
+export function questionEntry(
+  task: TaskRecord,
+  question: Question,
+  timestamp: string,
+): Interaction {
+  const { content, id: tool_use_id } = question;
+  return { type: 'question', content, timestamp, tool_use_id, by: task.run?.agent };
+}

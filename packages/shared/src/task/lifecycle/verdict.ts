@@ -6,7 +6,7 @@ import type { Brief } from '../schema.ts';
 import { verdictOf } from '../status.ts';
 import { askModelAgain, complete } from './completing.ts';
 import type { Judgement, Move } from './events.ts';
-import { openQuestion } from './interactions.ts';
+import { mayAsk, openQuestion } from './interactions.ts';
 import { afterDone } from './reviewing.ts';
 import { sendBack } from './send-back.ts';
 
@@ -29,7 +29,8 @@ export function applyVerdict(
   if (earlier && task.state_reason === 'review') return {};
 
   const brief = enforce(task, found, judgement.declared);
-  const asked = verdictOf(brief) === 'waiting_on_you' ? judgement.question : undefined;
+  const asked =
+    verdictOf(brief) === 'waiting_on_you' && mayAsk(task) ? judgement.question : undefined;
   // After Re-summarize or a pin, a person is already looking at the task.
   const watched = earlier && (task.judging?.forced || task.pin);
   const content = asked || watched ? undefined : wordNudge(brief);

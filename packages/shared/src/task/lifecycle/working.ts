@@ -1,13 +1,20 @@
 // What the end of a `work` run does to its task.
 import { briefFromFacts } from '../brief.ts';
-import type { Asked } from '../ending.ts';
+import type { Asked, Failure } from '../ending.ts';
 import { obstaclesIn } from '../obstacles.ts';
 import type { RunResult, TaskRecord } from '../record.ts';
 import type { Evidence } from '../schema.ts';
 import type { Move } from './events.ts';
 import { afterFailure } from './failing.ts';
-import { openQuestion } from './interactions.ts';
+import { mayAsk, openQuestion, overLimit, questionEntry } from './interactions.ts';
 import { sendBack } from './send-back.ts';
+
+const NO_ROOM_TO_ASK: Failure = {
+  outcome: 'incomplete',
+  reason: 'interactions_limit',
+  error:
+    "The agent asked a question, which is in its log, but the task's interactions are over their limit. Pin this task as done, and go on in a new one with start_from.",
+};
 
 export function afterWork(task: TaskRecord, { ending, evidence = {} }: RunResult, now: Date): Move {
   if (ending.outcome === 'question') return awaitAnswer(task, ending.question, evidence, now);
@@ -25,9 +32,9 @@ export function afterWork(task: TaskRecord, { ending, evidence = {} }: RunResult
 }
 
 function awaitAnswer(task: TaskRecord, asked: Asked, evidence: Evidence, now: Date): Move {
+  if (!mayAsk(task)) return afterFailure(task, NO_ROOM_TO_ASK, evidence, now);
   const question = openQuestion(task, asked, 'tool');
-  const { content, id: tool_use_id } = question;
-  const timestamp = now.toISOString();
+  const append = [questionEntry(task, question, now.toISOString())];
   return {
     state: 'awaiting_answer',
     question,
@@ -35,6 +42,7 @@ function awaitAnswer(task: TaskRecord, asked: Asked, evidence: Evidence, now: Da
     faults: 0,
     failed_verify: undefined,
     failed_checks: undefined,
-    append: [{ type: 'question', content, timestamp, tool_use_id, by: task.run?.agent }],
+    // One that does not fit is entered only with its answer, so cancels and retries add nothing.
+    append: overLimit(task, append) ? [] : append,
   };
 }

@@ -1,0 +1,79 @@
+// A runner whose disk is full fails each run at once, and so would take, and fail, most of the
+// queue. It stands down instead, until it can write again.
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { rm, statfs, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Logger } from '@debrief/shared/service';
+import { type Failure, formatBytes, type Reason } from '@debrief/shared/task';
+
+const LEAST_FREE_BYTES = 8 * 1024 * 1024;
+const DISK_ERROR = /ENOSPC|EDQUOT|No space left on device|Disk quota exceeded/;
+/** The failures that a bad disk can cause. */
+const SUSPECT = new Set<Reason>(['workspace', 'setup', 'agent_error']);
+const ADVICE = 'Free some space under its DEBRIEF_HOME, or mend that folder.';
+
+export class Disk extends EventEmitter<{ changed: [] }> {
+  readonly #folder: string;
+  readonly #restMs: number;
+  readonly #log: Logger;
+  #problem: string | undefined;
+  #restUntil = 0;
+
+  constructor(folder: string, restMs: number, log: Logger) {
+    super();
+    this.#folder = folder;
+    this.#restMs = restMs;
+    this.#log = log;
+  }
+
+  /** Why the runner takes no work, as of the last check. */
+  get problem(): string | undefined {
+    return this.#problem;
+  }
+
+  async check(): Promise<string | undefined> {
+    const found = await probe(this.#folder);
+    if (performance.now() >= this.#restUntil) this.#note(found);
+    return this.#problem;
+  }
+
+  /**
+   * The problem, if the disk is to blame for this failure. The runner then rests: deleting the
+   * run's workspace frees enough to pass a check, but not enough for the next clone.
+   */
+  async blame({ reason, error }: Failure): Promise<string | undefined> {
+    if (!SUSPECT.has(reason)) return undefined;
+    const ranOut = reason === 'workspace' && DISK_ERROR.test(error);
+    const found = ranOut ? `Its disk filled up during a run. ${ADVICE}` : await probe(this.#folder);
+    if (!found) return undefined;
+    this.#restUntil = performance.now() + this.#restMs;
+    this.#note(found);
+    return found;
+  }
+
+  #note(problem: string | undefined): void {
+    if (problem === this.#problem) return;
+    this.#problem = problem;
+    if (problem) this.#log.error({ cause: problem, folder: this.#folder }, 'standing down');
+    else this.#log.info('taking work again');
+    this.emit('changed');
+  }
+}
+
+/** Its words stay the same while the problem does, since they are copied to every waiting task. */
+async function probe(folder: string): Promise<string | undefined> {
+  const path = join(folder, `probe-${randomUUID()}`);
+  try {
+    const { bavail, blocks, bsize } = await statfs(folder);
+    // Some network file systems report no size at all.
+    if (blocks > 0 && bavail * bsize < LEAST_FREE_BYTES) {
+      return `Its disk is full, with less than ${formatBytes(LEAST_FREE_BYTES)} free. ${ADVICE}`;
+    }
+    // Only a write finds a quota, a lack of inodes, or a disk that has turned read-only.
+    await writeFile(path, 'x').finally(() => rm(path, { force: true }));
+    return undefined;
+  } catch (error) {
+    return `It cannot write to its disk (${(error as NodeJS.ErrnoException).code}). ${ADVICE}`;
+  }
+}
