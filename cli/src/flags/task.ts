@@ -3,9 +3,10 @@ import type { CreateTask } from '@debrief/shared/client';
 import type { Command } from 'commander';
 import { addAgentFlags, type AgentFlags, agentFields } from './agent.ts';
 import { addGeneralFlags, type GeneralFlags, generalFields } from './general.ts';
+import { addNeedsFlags, type NeedsFlags, needsFields } from './needs.ts';
 import { addWorkspaceFlags, type WorkspaceFlags, workspaceFields } from './workspace.ts';
 
-export type TaskFlags = GeneralFlags & WorkspaceFlags & AgentFlags;
+export type TaskFlags = GeneralFlags & NeedsFlags & WorkspaceFlags & AgentFlags;
 
 interface Topic {
   add: (command: Command) => Command;
@@ -17,6 +18,7 @@ const TOPICS: Topic[] = [
   { add: addGeneralFlags, fields: generalFields },
   { add: addWorkspaceFlags, fields: workspaceFields },
   { add: addAgentFlags, fields: agentFields },
+  { add: addNeedsFlags, fields: needsFields },
 ];
 
 export function addTaskFlags(command: Command): Command {

@@ -8,3 +8,4 @@ export {
   type ServiceSettings,
   serviceSettings,
 } from './settings.ts';
+export { isDebriefSecret } from './own-secrets.ts';

@@ -1,5 +1,6 @@
 import { DEFAULT_AGENT } from '../fleet/agents.ts';
 import { firstLine } from './limits.ts';
+import { deliveryOffset } from './needs.ts';
 import { DEFAULT_REVIEW_ROUNDS } from './proof-requests.ts';
 import { SCHEMA_VERSION, type TaskRecord } from './record.ts';
 import { withoutCredentials } from './repo.ts';
@@ -11,19 +12,23 @@ export interface Origin {
   now: Date;
   idempotency?: TaskRecord['idempotency'];
   /** The task named by `start_from`, whose repository is inherited. */
-  parent?: Pick<TaskRecord, 'repo' | 'fetch_url'>;
+  parent?: Pick<TaskRecord, 'repo' | 'fetch_url' | 'sandbox'>;
+  /** The names that its project lists. */
+  secrets?: string[];
 }
 
 /** A task with dependencies starts `pending`; `reviewDependencies` says when it may go on. */
 export function newTask(
   request: ParsedCreateTask,
-  { by, now, idempotency, parent }: Origin,
+  { by, now, idempotency, parent, secrets = [] }: Origin,
 ): TaskRecord {
   const id = randomTaskId();
   const time = now.toISOString();
   const agent = overrideAgent({ type: DEFAULT_AGENT }, request.agent);
   const dependencies = unique([...(request.depends_on ?? []), request.start_from]);
   const repo = parent?.repo ? inheritRepo(parent.repo, request.repo) : request.repo;
+  // What a sandboxed task wrote is not run on the host unless the request says so.
+  const sandbox = request.sandbox ?? parent?.sandbox;
   return {
     ...request,
     id,
@@ -37,6 +42,9 @@ export function newTask(
     repo: repo && { ...repo, url: withoutCredentials(repo.url) },
     fetch_url: request.repo?.url ?? parent?.fetch_url,
     depends_on: dependencies,
+    needs: unique(request.needs ?? []),
+    secrets: unique(secrets),
+    sandbox,
     state: dependencies ? 'pending' : 'queued',
     state_reason: dependencies && 'dependency',
     status: 'working',
@@ -47,7 +55,7 @@ export function newTask(
     position: `${time}/${id}`,
     idempotency,
     assigned: { type: agent.type, model: agent.model },
-    delivery: dependencies ? 0 : 1,
+    delivery: (dependencies ? 0 : 1) + deliveryOffset({ ...request, secrets, sandbox }),
     faults: 0,
     verify_retries_used: 0,
     runs_read: 0,

@@ -4,6 +4,8 @@ import { agentTypeSchema } from '../fleet/agents.ts';
 import { nameSchema } from '../project/name.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
 import { proofFields } from './proof-requests.ts';
+import { labelSchema } from './needs.ts';
+import { sandboxSchema } from './sandbox.ts';
 import { repoRequestSchema } from './repo.ts';
 import { prioritySchema, verdictSchema } from './schema.ts';
 import { plain, text, upTo } from './text.ts';
@@ -67,6 +69,8 @@ export const createTaskSchema = z.strictObject({
   max_attempts: z.int().min(1).max(1000).default(3),
   depends_on: z.array(taskIdSchema).max(1000).optional(),
   start_from: taskIdSchema.optional(),
+  needs: z.array(labelSchema).max(20).optional().describe('Labels that its runner must have.'),
+  sandbox: sandboxSchema.optional(),
 });
 export type CreateTask = z.input<typeof createTaskSchema>;
 export type ParsedCreateTask = z.output<typeof createTaskSchema>;

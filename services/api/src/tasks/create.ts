@@ -56,8 +56,7 @@ export async function createTask(
   await checkDependencies(store, scope, request);
   const parent = await findParent(store, scope, request);
   const task: TaskRecord = {
-    ...newTask(request, { by, now: store.now(), idempotency, parent }),
-    secrets: project?.secrets?.length ? project.secrets : undefined,
+    ...newTask(request, { by, now: store.now(), idempotency, parent, secrets: project?.secrets }),
     trust_repo_config: project?.trust_repo_config || undefined,
     touched_by_member: isMember || parent?.touched_by_member,
   };

@@ -1,4 +1,4 @@
-import { agentEnvironment, type Env } from '@debrief/shared/settings';
+import { agentEnvironment, type Env, isDebriefSecret } from '@debrief/shared/settings';
 import type { OutputStream } from '@debrief/shared/store';
 import { credentialsIn, kindOf } from '@debrief/shared/task';
 import { secretsIn } from '../output/mask.ts';
@@ -24,7 +24,8 @@ export class Commands {
 
   constructor(claimed: ClaimedRun, place: Place, lease: Lease, output: OutputWriter) {
     const { runner, task } = claimed;
-    this.secrets = [...secretsIn(runner.env), ...credentialsIn(task.fetch_url ?? '')];
+    this.secrets = [
+...secretsIn(runner.env), ...Object.values(projectSecrets(claimed)),...credentialsIn(task.fetch_url ?? '')];
     this.#claimed = claimed;
     this.#place = place;
     this.#lease = lease;
@@ -36,6 +37,7 @@ export class Commands {
     const { runner, task, run } = this.#claimed;
     return {
       ...agentEnvironment(runner.env, prefixes),
+      ...projectSecrets(this.#claimed),
       DEBRIEF_TASK_ID: task.id,
       DEBRIEF_RUN: String(run.number),
       DEBRIEF_RUN_KIND: kindOf(run),
@@ -66,4 +68,10 @@ export class Commands {
   async endLeftovers(): Promise<void> {
     if (this.#claimed.task.setup || this.#lease.halted) await this.#place.endProcesses();
   }
+}
+
+/** The runner's values for the names that the task's project lists. */
+function projectSecrets({ runner, task }: ClaimedRun): Record<string, string> {
+  const names = (task.secrets ?? []).filter((name) => !isDebriefSecret(name));
+  return Object.fromEntries(names.map((name) => [name, runner.env[name] ?? '']));
 }

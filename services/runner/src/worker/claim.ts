@@ -37,7 +37,8 @@ export async function claimRun(
     lease_ms: runner.settings.DEBRIEF_LEASE_SECONDS * 1000,
   };
   const claimedAt = monotonicMs();
-  const claimed = await advance(runner.backend, task, { type: 'claimed', delivery, claim });
+  const { backend, offer } = runner;
+  const claimed = await advance(backend, task, { type: 'claimed', delivery, claim, offer });
   if (!claimed?.task.run || claimed.refusal) return undefined;
   const { run } = claimed.task;
   const folder = join(runner.folder, `${task}-${run.number}`);

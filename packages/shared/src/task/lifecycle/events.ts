@@ -1,4 +1,5 @@
 import type { Asked } from '../ending.ts';
+import type { Offer } from '../needs.ts';
 import type { Reason } from '../reasons.ts';
 import type { Checkpoint, RunRecord, RunResult, TaskRecord } from '../record.ts';
 import type { Answer, Changes, Message, Overrides } from '../requests.ts';
@@ -34,7 +35,7 @@ type Happening =
   | { type: 'released' }
   | { type: 'waiting'; wait: Wait }
   | { type: 'rerouted'; agent: AgentChoice }
-  | { type: 'claimed'; delivery: number; claim: Claim }
+  | { type: 'claimed'; delivery: number; claim: Claim; offer?: Offer }
   | { type: 'checkpointed'; run: string; checkpoint: Checkpoint; pushing?: string }
   | { type: 'run_ended'; run: string; result: RunResult }
   | { type: 'lease_expired'; run: string; chunks: number }

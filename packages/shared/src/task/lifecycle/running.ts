@@ -27,10 +27,12 @@ const AFTER: Record<RunKind, (task: TaskRecord, result: RunResult, now: Date) =>
 
 export function claimed(
   task: TaskRecord,
-  { delivery, claim }: EventOf<'claimed'>,
+  { delivery, claim, offer = {} }: EventOf<'claimed'>,
   now: Date,
 ): Step {
   if (delivery !== task.delivery || holdsLease(task)) return STALE;
+  // An API of release 0.1 sends every job to the agent's plain queue, whatever the task needs.
+  if (!canServe(offer, task)) return STALE;
   const { type: agent, model } = task.assigned;
   const number = (task.run?.number ?? 0) + 1;
   const kind = task.next_run?.kind ?? 'work';
