@@ -25,7 +25,10 @@ export class Commands {
   constructor(claimed: ClaimedRun, place: Place, lease: Lease, output: OutputWriter) {
     const { runner, task } = claimed;
     this.secrets = [
-...secretsIn(runner.env), ...Object.values(projectSecrets(claimed)),...credentialsIn(task.fetch_url ?? '')];
+      ...secretsIn(runner.env),
+      ...Object.values(projectSecrets(claimed)),
+      ...credentialsIn(task.fetch_url ?? ''),
+    ];
     this.#claimed = claimed;
     this.#place = place;
     this.#lease = lease;

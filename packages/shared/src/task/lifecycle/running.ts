@@ -12,6 +12,7 @@ import {
 import { kindOf, latestWorkRun } from '../run-kind.ts';
 import type { RunKind } from '../schema.ts';
 import { type EventOf, type Move, type Patch, STALE, type Step } from './events.ts';
+import { canServe } from '../needs.ts';
 import { explain } from './queueing.ts';
 import { afterReview } from './reviewing.ts';
 import { afterWork } from './working.ts';
