@@ -5,6 +5,7 @@ import { newTask } from './create.ts';
 import type { Ending } from './ending.ts';
 import type { TaskEvent } from './lifecycle/events.ts';
 import { applyChange, transition } from './lifecycle.ts';
+import { LIMITS } from './limits.ts';
 import { handlingOf, holdDurationMs, reasonSchema, retryDelayMs } from './reasons.ts';
 import { holdsLease, publicTask, type RunResult, type TaskRecord } from './record.ts';
 import { type CreateTask, createTaskSchema } from './requests.ts';
@@ -237,3 +238,32 @@ function documentedTransitions(): string[] {
     from!.match(/\w+/g)!.map((state) => `${state} ${to}`),
   );
 }
+
+describe('the limit on interactions', () => {
+  const question = 'x'.repeat(LIMITS.message);
+  const asksAtLength = end({
+    outcome: 'question',
+    question: { items: [{ question, options: [], multi_select: false }] },
+  });
+  const rounds = Array.from({ length: 40 }, () => [claim, asksAtLength, cancel, retry]).flat();
+  const full = () => play(create(), ...rounds);
+
+  test('holds for questions that are cancelled and asked again', () => {
+    expect(full().interactions).toHaveLength(LIMITS.interactions / LIMITS.message);
+  });
+
+  test('lets an open question be answered, and then opens no more', () => {
+    const answered = play(full(), claim, asks, answer);
+    expect(answered.interactions?.slice(-2)).toMatchObject([
+      { type: 'question', content: 'Which?' },
+      { type: 'answer', content: 'This' },
+    ]);
+    expect(play(answered, claim, asks)).toMatchObject({
+      state: 'failed',
+      state_reason: 'interactions_limit',
+      interactions: answered.interactions,
+    });
+    const inProse = judge(brief({ finished: false }), undefined, ASKED);
+    expect(play(answered, claim, complete, inProse).question).toBeUndefined();
+  });
+});
