@@ -1,6 +1,6 @@
 // Release 0.1 stored `needs_cleanup` as `untidy`, and `backoff_until` as `not_before`. Its services
 // do without both: a newer API cleans up for them, and a job in Redis carries its own delay.
-import type { Collections, TaskFilter } from '../models.ts';
+import type { Collections } from '../models.ts';
 import type { Migration } from './migration.ts';
 
 /** Small enough for one update to finish well within the connection's timeout. */
@@ -11,23 +11,20 @@ export const nameBookkeeping: Migration = {
   async run(collections) {
     // Release 0.1 has built this index already, unless the database is new.
     await collections.tasks.createIndex({ untidy: 1 }, { sparse: true });
-    await rename(collections, 'untidy', 'needs_cleanup');
-    await rename(collections, 'not_before', 'backoff_until');
+    // Without it, each sweep would read every task that waits.
+    await collections.tasks.createIndex({ not_before: 1 }, { sparse: true });
+    await renameBoth(collections);
   },
-  async catchUp(collections) {
-    await rename(collections, 'untidy', 'needs_cleanup');
-    // Only a queued task's backoff is read, and `state` has an index.
-    await rename(collections, 'not_before', 'backoff_until', { state: 'queued' });
-  },
+  catchUp: renameBoth,
 };
 
-async function rename(
-  { tasks }: Collections,
-  from: string,
-  to: string,
-  among: TaskFilter = {},
-): Promise<void> {
-  const filter = { ...among, [from]: { $exists: true } };
+async function renameBoth(collections: Collections): Promise<void> {
+  await rename(collections, 'untidy', 'needs_cleanup');
+  await rename(collections, 'not_before', 'backoff_until');
+}
+
+async function rename({ tasks }: Collections, from: string, to: string): Promise<void> {
+  const filter = { [from]: { $exists: true } };
   for (;;) {
     const batch = await tasks.find(filter, { projection: { _id: 1 }, limit: BATCH }).toArray();
     if (batch.length === 0) return;
