@@ -1,8 +1,13 @@
 // Each provider on the wire: the real SDKs and the real `claude`, against scripted servers.
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { type AddressInfo, connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { judge } from '@debrief/summarizer/judge';
 import { judgeOptionsFrom } from '@debrief/summarizer/settings';
 import { afterAll, afterEach, describe, expect, jest, test } from '@jest/globals';
@@ -121,6 +126,14 @@ describe.each(PROVIDERS)('%s', (provider) => {
     },
   );
 
+  test('leaves room for a model that thinks by default', async () => {
+    const server = await serve(provider, says());
+    await ask(provider, server);
+    const { max_tokens, max_completion_tokens, thinking } = server.requests[0]!.body;
+    expect(max_tokens ?? max_completion_tokens).toBe(16_000);
+    expect(thinking).toBeUndefined();
+  });
+
   test('never stores a key that the server quotes', async () => {
     const error = { type: 'permission_error', message: `${KEY} is not allowed` };
     const brief = await ask(provider, await serve(provider, fails(403, { error, repeat: true })));
@@ -177,6 +190,72 @@ describe.each([
     ]);
   });
 
+  test.each(provider === 'openai' ? ['length', 'content_filter'] : ['max_tokens', 'schema_enforcement_failed'])(
+    'reads no verdict from a reply that stopped with %s',
+    async (stop) => {
+      const brief = await ask(provider, await serve(provider, { ...says(), stop }));
+      expect(brief).toMatchObject({ ...byRules(new RegExp(stop)), model_tokens: TOKENS_PER_REPLY });
+    },
+  );
+
+  test('names the true cause of a 400 that is not about the schema', async () => {
+    const error = { type: 'invalid_request_error', message: 'Your credit is too low.' };
+    const server = await serve(provider, fails(400, { error }), fails(400));
+    expect(await ask(provider, server)).toMatchObject(byRules(/^400 .*Your credit is too low/));
+    if (provider === 'openai') expect(server.requests[1]!.body).not.toHaveProperty('max_tokens');
+  });
+
+  test('quotes an error that comes with a status of 200', async () => {
+    const server = await serveBody({ error: { message: 'The upstream is overloaded.' } });
+    expect(await ask(provider, server)).toMatchObject(byRules(/The upstream is overloaded/));
+  });
+
+  test('stops reading a reply of 100 MB', async () => {
+    let megabytesSent = 0;
+    function* flood() {
+      for (; megabytesSent < 100; megabytesSent++) yield Buffer.alloc(1024 * 1024, ' ');
+    }
+    const server = await startScriptedModel(
+      {
+        generates: /./,
+        errorBody: () => ({}),
+        reply(response) {
+          response.writeHead(200, { 'content-type': 'application/json' });
+          pipeline(Readable.from(flood(), { objectMode: false }), response).catch(() => {});
+        },
+      },
+      [],
+    );
+    servers.push(server);
+    expect(await ask(provider, server)).toMatchObject(byRules(/over the limit of 1 MB/));
+    expect(megabytesSent).toBeLessThan(50);
+  });
+
+  test('goes through the proxy that the environment names, unless NO_PROXY exempts it', async () => {
+    const server = await serve(provider, { ...says(), repeat: true });
+    const { port } = new URL(server.url);
+    const asked: string[] = [];
+    // It leads every tunnel to the scripted server, which speaks no TLS.
+    const proxy = createServer().on('connect', (request, client) => {
+      asked.push(request.url!);
+      client.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(client, connect(Number(port), '127.0.0.1'), client).catch(() => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const address = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+    const [secure, plain] = [{ url: `https://127.0.0.1:${port}` }, { url: 'http://model.invalid' }];
+    const direct = { HTTPS_PROXY: '', HTTP_PROXY: '', https_proxy: '', http_proxy: '', no_proxy: '', NO_PROXY: '' };
+    const via = (env: object) => ({ ...direct, ...env });
+
+    await ask(provider, secure, via({ HTTPS_PROXY: address, NO_PROXY: '127.0.0.1' }));
+    expect(await ask(provider, server, via({ HTTP_PROXY: address }))).toMatchObject(BY_MODEL);
+    expect(asked).toEqual([]);
+    expect(await ask(provider, plain, via({ HTTP_PROXY: address }))).toMatchObject(BY_MODEL);
+    await ask(provider, secure, via({ HTTPS_PROXY: `http://${address}` }));
+    expect(new Set(asked)).toEqual(new Set(['model.invalid:80', `127.0.0.1:${port}`]));
+    proxy.close();
+  });
+
   test('says that the model refused', async () => {
     expect(await ask(provider, await serveBody(refusal))).toMatchObject(
       byRules(/refused to answer/),
@@ -209,6 +288,20 @@ describe.each([
     expect(await ask(provider, server)).toMatchObject({ source: 'rules' });
     expect(elsewhere.requests).toEqual([]);
   });
+});
+
+test.each(['', '/chat/completions'])("an Azure URL that ends in %j keeps its version", async (end) => {
+  const seen: unknown[] = [];
+  const azure = createServer((request, response) => {
+    seen.push(request.url, request.headers['api-key']);
+    sendJson(response, 200, { choices: [{ message: { content: modelReply() } }] });
+  });
+  await once(azure.listen(0, '127.0.0.1'), 'listening');
+  const { port } = azure.address() as AddressInfo;
+  const url = `http://127.0.0.1:${port}/openai/deployments/mini${end}?api-version=2024-10-21`;
+  expect(await ask('openai', { url })).toMatchObject({ source: 'model' });
+  expect(seen).toEqual(['/openai/deployments/mini/chat/completions?api-version=2024-10-21', KEY]);
+  azure.close().closeAllConnections();
 });
 
 describe('claude-cli', () => {

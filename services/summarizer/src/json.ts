@@ -1,35 +1,41 @@
-/**
- * Each try may scan to the end of the text, so their number is capped to keep the search linear.
- */
-const MAX_TRIES = 50;
+/** Where a JSON object or a list of them starts, or something meant as one, or a model's thinking. */
+const OPENING = /\{\s*(?:["']|\w+\s*:|$)|\[\s*(?:\{|$)|<(?:think|reasoning)/g;
 
-/** The JSON objects in a text, whatever fences or prose stand around them. */
-export function findJsonObjects(text: string): object[] {
-  const objects: object[] = [];
-  const opening = /\{\s*"/g;
-  for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const start = opening.exec(text)?.index;
-    if (start === undefined) break;
-    const end = endOfObject(text, start);
-    try {
-      objects.push(JSON.parse(text.slice(start, end)));
-      opening.lastIndex = end;
-    } catch {
-      // It only looked like JSON, or was cut off.
-    }
-  }
-  return objects;
+export interface FoundJson {
+  values: unknown[];
+  /** Texts that look like JSON but do not parse. Nothing inside them is among the values. */
+  broken: string[];
+  /** The text ends inside a value, or inside the model's thinking. */
+  cut: boolean;
 }
 
-function endOfObject(text: string, start: number): number {
+/** The outermost JSON values in a text, whatever fences or prose stand around them. */
+export function findJson(text: string): FoundJson {
+  const found: FoundJson = { values: [], broken: [], cut: false };
+  const opening = new RegExp(OPENING);
+  for (let match = opening.exec(text); match; match = opening.exec(text)) {
+    const end = match[0].startsWith('<') ? undefined : endOfValue(text, match.index);
+    if (end === undefined) return { ...found, cut: true };
+    const source = text.slice(match.index, end);
+    try {
+      found.values.push(JSON.parse(source));
+    } catch {
+      found.broken.push(source);
+    }
+    opening.lastIndex = end;
+  }
+  return found;
+}
+
+function endOfValue(text: string, start: number): number | undefined {
   let depth = 0;
   let inString = false;
   for (let at = start; at < text.length; at++) {
     const char = text[at];
     if (char === '"') inString = !inString;
     else if (inString) at += char === '\\' ? 1 : 0;
-    else if (char === '{') depth++;
-    else if (char === '}' && --depth === 0) return at + 1;
+    else if (char === '{' || char === '[') depth++;
+    else if ((char === '}' || char === ']') && --depth === 0) return at + 1;
   }
-  return text.length;
+  return undefined;
 }

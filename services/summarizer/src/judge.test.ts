@@ -1,7 +1,9 @@
 import { verdictOf } from '@debrief/shared/task';
 import { describe, expect, jest, test } from '@jest/globals';
+import fc from 'fast-check';
 import { caseOf, modelReply } from '../../../test/support/cases.ts';
 import { judge } from './judge.ts';
+import { parseReply } from './reply.ts';
 
 const FINISHED = 'Outcome: finished\n## Summary\nAdded the export. Try it out!';
 const FAILED_VERIFY = { verify: { command: 'npm test', exit_code: 1, output: '1 failed' } };
@@ -55,6 +57,15 @@ describe.each([
   });
 });
 
+test('with a flag, the agent is still believed, but the reason names the doubt', async () => {
+  const flags = [{ code: 'no_changes' as const, detail: 'No file has changed.' }];
+  const model = replying();
+  const brief = await judge(caseOf(FINISHED, { evidence: { flags } }), { model });
+  expect(brief).toMatchObject({ source: 'agent', finished: true, evidence: { flags } });
+  expect(brief.reason).toMatch(/but there is a flag. No file has changed/);
+  expect(model).not.toHaveBeenCalled();
+});
+
 test('`always` puts the model in place of the agent, if there is a model', async () => {
   const model = replying(modelReply({ finished: false }));
   expect(await judge(caseOf(FINISHED), { model, always: true })).toMatchObject({
@@ -88,6 +99,19 @@ describe("the model's reply", () => {
     [{ finished: false, nextStep: 'none' }, 'waiting_on_you', undefined],
     [{ finished: 'no', nextStep: '' }, 'waiting_on_you', undefined],
     [{ finished: 'mostly', nextStep: 'Add tests' }, 'waiting_on_you', 'Add tests'],
+    ...['partly', 'not yet', 'maybe', '', 0, 1, [false], [true], {}].map(
+      (finished): [object, string, undefined] => [{ finished, nextStep: '' }, 'waiting_on_you', undefined],
+    ),
+    [{ finished: null, nextStep: '' }, 'done', undefined],
+    ...['the user', 'User', 'you', "The user's approval", 'user input', 'A decision from the user.'].map(
+      (blockedOn): [object, string, undefined] => [{ finished: true, blockedOn }, 'waiting_on_you', undefined],
+    ),
+    ...[0, false, [], {}, 'No external dependencies', 'Not blocked on anything.'].map(
+      (blockedOn): [object, string, undefined] => [{ finished: true, blockedOn }, 'done', undefined],
+    ),
+    ...['The user service team', 'No access to the registry', 'YouTube'].map(
+      (blockedOn): [object, string, undefined] => [{ finished: true, blockedOn }, 'blocked', undefined],
+    ),
     [{ nextStep: 'None of them pass' }, 'waiting_on_you', 'None of them pass'],
     [{ nextStep: '修复测试' }, 'waiting_on_you', '修复测试'],
     ...['', null, '-', 'None.', '(none)', 'Nothing left to do', 'None - it is complete'].map(
@@ -116,12 +140,37 @@ describe("the model's reply", () => {
     'Yes, done.',
     '[true]',
     '{"goal":"x"}',
-    '{"finished":"maybe"}',
+    '{"finished":false,"steps":[{"nextStep":""}],"goal":"Exp',
+    '{finished: false, steps: [{"nextStep":""}]}',
+    '{"finished":false,"steps":[{"nextStep":""}],}',
+    `<think>Perhaps ${modelReply()}, but wait`,
+    `${modelReply()} On second thought: {"finished": fal`,
     modelReply().slice(0, -30),
   ])('%j is a failure of the model', async (text) => {
     const brief = await briefFor(text);
     expect(brief).toMatchObject({ source: 'rules', finished: false, model_tokens: { input: 9 } });
     expect(brief.model_error).toMatch(/no verdict/);
+  });
+
+  test('that says unfinished is never done, wherever it is cut', () => {
+    const looksDone = fc.constantFrom<object>({ nextStep: '' }, { finished: true }, JSON.parse(modelReply()));
+    const inner = fc.oneof(looksDone, fc.array(looksDone, { maxLength: 2 }), looksDone.map((done) => JSON.stringify(done)), fc.json());
+    const verdict = fc
+      .record({ before: inner, finished: fc.constantFrom(false, 'no', 'partly', 0), after: inner, indent: fc.nat(2) })
+      .map(({ indent, ...reply }) => JSON.stringify({ ...reply, nextStep: '' }, null, indent));
+    const wrap = fc.constantFrom<(json: string) => string>(
+      (json) => json,
+      (json) => `Here it is:\n\`\`\`json\n${json}\n\`\`\`\nBye.`,
+      (json) => `<think>Perhaps ${modelReply()}? No.</think>${json}`,
+      (json) => `[${modelReply()}, ${json}]`,
+    );
+    const property = fc.property(verdict, wrap, (json, around) => {
+      const whole = around(json);
+      expect(parseReply(whole)?.finished).toBe(false);
+      const cuts = Array.from({ length: whole.length }, (_, end) => whole.slice(0, end));
+      expect(cuts.filter((cut) => parseReply(cut)?.finished)).toEqual([]);
+    });
+    fc.assert(property, { seed: 20_300_102, numRuns: 200 });
   });
 
   test.each([

@@ -40,10 +40,14 @@ export async function judge(input: Case, options: JudgeOptions): Promise<Brief> 
 }
 
 /** "Unfinished" and "blocked" are always believed, but "finished" only if the rules agree. */
-function findByAgent({ reading }: Case, rules: Finding): Finding | undefined {
+function findByAgent({ reading, evidence }: Case, rules: Finding): Finding | undefined {
   const { declared } = reading;
   if (!declared || (declared.outcome === 'finished' && !rules.finished)) return undefined;
-  return { ...rules, source: 'agent', reason: DECLARED_REASONS[declared.outcome] };
+  const flag = declared.outcome === 'finished' ? evidence.flags?.[0] : undefined;
+  const reason = flag
+    ? `The agent reported that it finished, but there is a flag. ${flag.detail}`
+    : DECLARED_REASONS[declared.outcome];
+  return { ...rules, source: 'agent', reason };
 }
 
 async function findByModel(
@@ -53,10 +57,11 @@ async function findByModel(
   signal?: AbortSignal,
 ): Promise<Finding> {
   try {
-    const { text, tokens } = await model(buildRequest(input), signal);
-    const found = parseReply(text);
+    const { text, tokens, fault } = await model(buildRequest(input), signal);
+    const found = fault ? undefined : parseReply(text);
     if (!found) {
-      return { ...fallback, model_tokens: tokens, model_error: 'The reply held no verdict.' };
+      const model_error = fault ?? 'The reply held no verdict, or only a part of one.';
+      return { ...fallback, model_tokens: tokens, model_error };
     }
     const current_state = found.current_state || fallback.current_state;
     return { ...found, current_state, model_tokens: tokens };

@@ -1,7 +1,7 @@
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { z } from 'zod';
 import type { JudgeOptions } from './judge.ts';
-import { guarded, type Provider } from './models/model.ts';
+import { guarded, type Provider, type Send } from './models/model.ts';
 
 /** Imported on first use: the SDKs take longer to load than most logs take to read. */
 const PROVIDERS = {
@@ -9,6 +9,9 @@ const PROVIDERS = {
   openai: () => import('./models/openai.ts'),
   'claude-cli': () => import('./models/claude-cli.ts'),
 } satisfies Record<string, () => Promise<{ connect: Provider }>>;
+
+/** Each `claude` process takes about 150 MB. */
+const CALLS_AT_ONCE = { anthropic: 8, openai: 8, 'claude-cli': 4 };
 
 const urlError = 'must be an http or https base URL, with no user name or password in it';
 
@@ -48,8 +51,9 @@ export function judgeOptionsFrom(env: Env): JudgeOptions {
   if (settings.DEBRIEF_MODEL_PROVIDER === 'none') return {};
 
   const load = PROVIDERS[settings.DEBRIEF_MODEL_PROVIDER];
+  const connect = async (): Promise<Send> => (await load()).connect({ name, url, key, env });
   return {
-    model: guarded(async () => (await load()).connect({ name, url, key, env }), key),
+    model: guarded(connect, key, CALLS_AT_ONCE[settings.DEBRIEF_MODEL_PROVIDER]),
     always: settings.DEBRIEF_VERDICT === 'always',
   };
 }

@@ -28,11 +28,7 @@ export async function start(env: Env): Promise<Service> {
   const summarizer: Summarizer = { backend, options, signal, slots: new Semaphore(READING_SLOTS) };
   const worker = startWorker(
     SUMMARIES_QUEUE,
-    ({ data }) =>
-      summarize(summarizer, summaryJobSchema.parse(data)).catch((error: unknown) => {
-        // At shutdown the job may fail quietly: the API's sweep sees it missing and adds it again.
-        if (!signal.aborted) throw error;
-      }),
+    ({ data }) => summarize(summarizer, summaryJobSchema.parse(data)),
     { connection, concurrency: Number.MAX_SAFE_INTEGER, leaseMs, log },
   );
   log.info({ model: env.DEBRIEF_MODEL_PROVIDER || 'none' }, 'ready');

@@ -1,17 +1,20 @@
 import { advance, type Backend } from '@debrief/shared/service';
 import { getTask } from '@debrief/shared/store';
 import {
+  type Evidence,
   type Judgement,
   needsVerdict,
   type RunRecord,
   type TaskRecord,
   verdictOf,
 } from '@debrief/shared/task';
+import { messageOf } from '@debrief/shared/util';
 import type { Reading } from '@debrief/transcript';
 import type { Semaphore } from 'async-mutex';
 import { type JudgeOptions, judge } from './judge.ts';
 import { findQuestion } from './question.ts';
 import { readRuns } from './read-runs.ts';
+import { asksForChange } from './rules/traits.ts';
 
 export interface Summarizer {
   backend: Backend;
@@ -22,14 +25,24 @@ export interface Summarizer {
   signal: AbortSignal;
 }
 
-/**
- * One summary job: reads the task's ended runs, and judges the last if the task is waiting for
- * that.
- */
-export async function summarize(
-  summarizer: Summarizer,
-  { task: id, request }: { task: string; request: number },
-): Promise<void> {
+type SummaryJob = { task: string; request: number };
+
+/** One summary job. If it throws, the task records that, and so bounds how often it is repeated. */
+export async function summarize(summarizer: Summarizer, job: SummaryJob): Promise<void> {
+  const { backend, signal } = summarizer;
+  const { task, request } = job;
+  try {
+    await readAndJudge(summarizer, job);
+  } catch (err) {
+    // At shutdown the job may end quietly: the API's sweep sees it missing and adds it again.
+    if (signal.aborted) return;
+    backend.log.error({ task, err }, 'the summary job failed');
+    await advance(backend, task, { type: 'judging_failed', request, error: messageOf(err) });
+  }
+}
+
+/** Reads the task's ended runs, and judges the last if the task is waiting for that. */
+async function readAndJudge(summarizer: Summarizer, { task: id, request }: SummaryJob): Promise<void> {
   const { backend, slots, signal } = summarizer;
   const read = await slots.runExclusive(async () => {
     signal.throwIfAborted();
@@ -41,6 +54,7 @@ export async function summarize(
   if (!read) return;
 
   const { task, run_number, summaries, run, reading } = read;
+  if (needsVerdict(task) && !run) throw new Error(`Run ${run_number} is missing from the store.`);
   const verdict =
     run && reading && needsVerdict(task) && (await reachVerdict(summarizer, task, run, reading));
   const judgement = { request, run_number, summaries, ...verdict };
@@ -60,7 +74,7 @@ async function reachVerdict(
       reading,
       // Only a completed run needs a verdict: a question or a failure got its brief when it ended.
       ending: { outcome: 'completed' },
-      evidence: run.evidence ?? {},
+      evidence: evidenceOf(task, run),
       previous: task.brief,
     },
     { model: options.model, always: options.always || task.judging?.forced, signal },
@@ -70,9 +84,18 @@ async function reachVerdict(
     // would otherwise be stored for good.
     signal.throwIfAborted();
     const fields = { task: task.id, run: run.id, cause: brief.model_error };
-    backend.log.warn(fields, 'the model failed, so the rules decided');
+    backend.log.warn(fields, 'the verdict model failed');
   }
   const waiting = verdictOf(brief) === 'waiting_on_you';
   const question = waiting ? findQuestion(reading.last_message) : undefined;
   return { brief, question, declared: reading.declared !== undefined };
+}
+
+/** The runner flags any work that changes nothing. That is no fault in the answer to a question. */
+function evidenceOf({ instructions, interactions = [] }: TaskRecord, run: RunRecord): Evidence {
+  const { flags = [], ...evidence } = run.evidence ?? {};
+  const kept = flags.filter(
+    ({ code }) => code !== 'no_changes' || asksForChange({ instructions, interactions }),
+  );
+  return { ...evidence, ...(kept.length > 0 && { flags: kept }) };
 }

@@ -10,10 +10,10 @@ import {
 const dialect: Dialect = {
   generates: /\/chat\/completions$/,
   errorBody: ({ error }) => ({ error }),
-  reply(response, blocks) {
+  reply(response, blocks, _, stop = 'stop') {
     const content = blocks.map((block) => ('text' in block ? block.text : '')).join('');
     sendJson(response, 200, {
-      choices: [{ index: 0, finish_reason: 'stop', message: { role: 'assistant', content } }],
+      choices: [{ index: 0, finish_reason: stop, message: { role: 'assistant', content } }],
       usage: { prompt_tokens: TOKENS_PER_REPLY.input, completion_tokens: TOKENS_PER_REPLY.output },
     });
   },

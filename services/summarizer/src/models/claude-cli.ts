@@ -2,21 +2,20 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { agentEnvironment, type Env } from '@debrief/shared/settings';
-import { Semaphore } from 'async-mutex';
 import { execa } from 'execa';
 import { z } from 'zod';
-import { findJsonObjects } from '../json.ts';
+import { findJson } from '../json.ts';
 import {
   type Connection,
+  faultOf,
   MAX_OUTPUT_TOKENS,
+  MAX_REPLY_BYTES,
   type ModelReply,
   type Send,
   TIME_LIMIT_MS,
 } from './model.ts';
 
 const DEFAULT_MODEL = 'haiku';
-/** Each takes about 150 MB. */
-const MAX_PROCESSES = 4;
 
 const LOGIN_PREFIXES = ['ANTHROPIC_', 'CLAUDE_'];
 
@@ -31,6 +30,7 @@ const resultSchema = z.object({
   type: z.literal('result'),
   is_error: z.boolean(),
   result: z.string().default('no result'),
+  stop_reason: z.string().nullish(),
   usage: z
     .object({ input_tokens: z.number(), output_tokens: z.number() })
     .optional()
@@ -42,11 +42,8 @@ export function connect(connection: Connection): Send {
   // A login can live in the user's settings. So can a URL, to which Debrief's own key must not go.
   const flags = [...FLAGS, '--model', name, '--setting-sources', key ? '' : 'user'];
   const env = environmentFor(connection);
-  const slots = new Semaphore(MAX_PROCESSES);
 
-  return ({ system, prompt }, signal) =>
-    slots.runExclusive(async () => {
-      signal.throwIfAborted();
+  return async ({ system, prompt }, signal) => {
       // An empty folder, so that no project's instructions are loaded.
       const cwd = await mkdtemp(join(tmpdir(), 'debrief-verdict-'));
       const exit = await execa('claude', [...flags, '--system-prompt', system], {
@@ -56,13 +53,15 @@ export function connect(connection: Connection): Send {
         input: withoutFileMentions(prompt),
         cancelSignal: signal,
         killSignal: 'SIGKILL',
+        maxBuffer: MAX_REPLY_BYTES,
         reject: false,
       });
       await rm(cwd, { recursive: true, force: true });
       if (exit.code === 'ENOENT')
         throw new Error('`claude` is not on the PATH. Install Claude Code.');
+      if (exit.isMaxBuffer) throw new Error('The reply of `claude` is too long to be a verdict.');
       return readResult(exit.stdout, exit.stderr);
-    });
+  };
 }
 
 function environmentFor({ env, url, key }: Connection): Env {
@@ -80,7 +79,10 @@ function environmentFor({ env, url, key }: Connection): Env {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(MAX_OUTPUT_TOKENS),
     CLAUDE_CODE_MAX_RETRIES: '2',
+    // The CLI heeds the first only for older models. One that always thinks is asked to be brief.
     MAX_THINKING_TOKENS: '0',
+    CLAUDE_CODE_DISABLE_THINKING: '1',
+    CLAUDE_CODE_EFFORT_LEVEL: 'low',
   };
 }
 
@@ -90,11 +92,12 @@ function withoutFileMentions(prompt: string): string {
 }
 
 function readResult(stdout: string, stderr: string): ModelReply {
-  const last = resultSchema.safeParse(findJsonObjects(stdout).at(-1)).data;
+  const last = resultSchema.safeParse(findJson(stdout).values.flat().at(-1)).data;
   if (!last || last.is_error) throw new Error(`claude failed: ${last?.result ?? stderr.trim()}`);
-  const { result, usage } = last;
+  const { result, stop_reason, usage } = last;
   return {
     text: result,
+    fault: faultOf(stop_reason),
     tokens: usage && { input: usage.input_tokens, output: usage.output_tokens },
   };
 }

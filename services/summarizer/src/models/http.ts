@@ -1,12 +1,16 @@
 // What the two HTTP providers share. Their SDKs do the retrying.
 import { once } from 'node:events';
+import type { Env } from '@debrief/shared/settings';
 import { messageOf } from '@debrief/shared/util';
 import { z } from 'zod';
+import { fetchFor, limited } from './fetch.ts';
 import { type ModelReply, type ModelRequest, type Send, TIME_LIMIT_MS } from './model.ts';
 
 const MAX_RETRIES = 2;
 const SCHEMA_REFUSED = [400, 422, 501];
 
+/** Azure's portal shows the whole address, and people paste it as it is. */
+const ENDPOINT = /\/(?:chat\/completions|v1\/messages)\/?$/;
 const PROTOCOL_HEADERS = ['accept', 'content-type', 'user-agent', 'anthropic-version'];
 
 interface ClientOptions {
@@ -19,27 +23,36 @@ interface ClientOptions {
 
 /**
  * The SDKs take a URL, keys and further headers from the environment, where they are meant for the
- * agents' server. With these options a request carries `credentials` alone, and to `baseURL` alone.
+ * agents' server. With these options a request carries `credentials` alone, and to `url` alone.
  */
-export function clientOptions(
-  baseURL: string,
+export function clientOptionsFor(
+  url: string,
   credentials: Record<string, string>,
-  deadline: number,
-): ClientOptions {
-  return {
-    baseURL,
+  env: Env,
+): (deadline: number) => ClientOptions {
+  const send = fetchFor(url, env);
+  // The SDKs append their path to the base URL, which would put it after Azure's `?api-version=`.
+  const { origin, pathname, search } = new URL(url);
+  return (deadline) => ({
+    baseURL: origin + pathname.replace(ENDPOINT, ''),
     apiKey: 'replaced on the way out',
     maxRetries: MAX_RETRIES,
     logLevel: 'off',
-    fetch: async (url, init) => {
+    fetch: async (to, init) => {
       const kept = [...new Headers(init?.headers)].filter(([name]) =>
         PROTOCOL_HEADERS.includes(name),
       );
       const headers = { ...Object.fromEntries(kept), ...credentials };
-      const response = await fetch(url, { ...init, headers, redirect: 'error' });
-      return isRetryPointless(response, deadline) ? withoutRetry(response) : response;
+      const target = Object.assign(new URL(new Request(to).url), { search });
+      const response = await send(target, { ...init, headers, redirect: 'error' });
+      // Both SDKs obey this header.
+      const noRetry = isRetryPointless(response, deadline) && { 'x-should-retry': 'false' };
+      return new Response(limited(response.body), {
+        status: response.status,
+        headers: { ...Object.fromEntries(response.headers), ...noRetry },
+      });
     },
-  };
+  });
 }
 
 /** The SDKs would sleep for a `Retry-After` of an hour, and would repeat a request that got a 501. */
@@ -55,16 +68,8 @@ function retryAfterMs(headers: Headers): number {
   );
 }
 
-/** Both SDKs obey this header. */
-function withoutRetry({ body, status, headers }: Response): Response {
-  return new Response(body, {
-    status,
-    headers: { ...Object.fromEntries(headers), 'x-should-retry': 'false' },
-  });
-}
-
 interface Call {
-  /** Whether to ask the server to enforce the reply's schema. */
+  /** Whether to ask for what an older or smaller server may refuse: a schema, and room to think. */
   structured: boolean;
   /** When the time limit runs out, in milliseconds since the epoch. */
   deadline: number;
@@ -85,14 +90,27 @@ export function overHttp(post: Post, read: (body: unknown) => ModelReply): Send 
       Promise.race([aborted, post(request, { structured: withSchema, deadline, signal })]);
     const askPlainly = async (error: unknown): Promise<unknown> => {
       if (!SCHEMA_REFUSED.includes(statusOf(error) ?? 0)) throw error;
-      const body = await ask(false);
+      const body = await ask(false).catch((again: unknown) => {
+        // Either may be the true cause: the first, if it had nothing to do with the schema.
+        if (!statusOf(again) || messageOf(again) === messageOf(error)) throw again;
+        const message = `${messageOf(error)} Without a schema: ${messageOf(again)}`;
+        throw Object.assign(new Error(message), { status: statusOf(again) });
+      });
       structured = false;
       return body;
     };
     const asked = structured ? ask(true).catch(askPlainly) : ask(false);
-    return read(await asked.catch(explain));
+    const body = await asked.catch(explain);
+    const { error } = errorBodySchema.safeParse(body).data ?? {};
+    if (error) throw new Error(`The server replied with an error: ${error}`);
+    return read(body);
   };
 }
+
+/** Gateways such as OpenRouter send their provider's error with a status of 200. */
+const errorBodySchema = z.object({
+  error: z.string().or(z.object({ message: z.string() }).transform(({ message }) => message)),
+});
 
 const requestErrorSchema = z.object({ status: z.number() });
 

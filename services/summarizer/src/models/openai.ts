@@ -1,7 +1,7 @@
 import OpenAI from 'openai';
 import { z } from 'zod';
-import { clientOptions, overHttp } from './http.ts';
-import { type Connection, MAX_OUTPUT_TOKENS, type ModelReply, type Send } from './model.ts';
+import { clientOptionsFor, overHttp } from './http.ts';
+import { type Connection, faultOf, MAX_OUTPUT_TOKENS, type ModelReply, type Send } from './model.ts';
 
 const DEFAULT_MODEL = 'gpt-5.4-mini';
 const DEFAULT_URL = 'https://api.openai.com/v1';
@@ -9,6 +9,7 @@ const DEFAULT_URL = 'https://api.openai.com/v1';
 const completionSchema = z.object({
   choices: z.array(
     z.object({
+      finish_reason: z.string().nullish().catch(undefined),
       message: z.object({ content: z.string().nullish(), refusal: z.string().nullish() }),
     }),
   ),
@@ -18,27 +19,25 @@ const completionSchema = z.object({
     .catch(undefined),
 });
 
-export function connect({ name = DEFAULT_MODEL, url = DEFAULT_URL, key }: Connection): Send {
-  const credentials: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
+export function connect({ name = DEFAULT_MODEL, url = DEFAULT_URL, key, env }: Connection): Send {
+  const clientOptions = clientOptionsFor(url, credentialsFor(url, key), env);
   return overHttp(
     ({ system, prompt, schema }, { structured, deadline, signal }) =>
-      new OpenAI(clientOptions(url, credentials, deadline)).chat.completions.create(
+      new OpenAI(clientOptions(deadline)).chat.completions.create(
         {
           model: name,
           messages: [
             { role: 'system', content: system },
             { role: 'user', content: prompt },
           ],
-          // A server too old for structured output knows the limit only by its former name.
-          ...(structured
-            ? {
-                max_completion_tokens: MAX_OUTPUT_TOKENS,
-                response_format: {
-                  type: 'json_schema',
-                  json_schema: { name: 'brief', strict: true, schema },
-                },
-              }
-            : { max_tokens: MAX_OUTPUT_TOKENS }),
+          // Otherwise no limit is named: old servers know only `max_tokens`, which new ones refuse.
+          ...(structured && {
+            max_completion_tokens: MAX_OUTPUT_TOKENS,
+            response_format: {
+              type: 'json_schema',
+              json_schema: { name: 'brief', strict: true, schema },
+            },
+          }),
         },
         { signal },
       ),
@@ -46,13 +45,20 @@ export function connect({ name = DEFAULT_MODEL, url = DEFAULT_URL, key }: Connec
   );
 }
 
+/** Azure's versioned API takes a key in a header of its own. */
+function credentialsFor(url: string, key: string | undefined): Record<string, string> {
+  if (!key) return {};
+  const azure = new URL(url).searchParams.has('api-version');
+  return { authorization: `Bearer ${key}`, ...(azure && { 'api-key': key }) };
+}
+
 function readCompletion(body: unknown): ModelReply {
   const { choices, usage } = completionSchema.safeParse(body).data ?? {};
-  const message = choices?.[0]?.message;
+  const { message, finish_reason } = choices?.[0] ?? {};
   if (!message) throw new Error('The reply is not a chat completion. Check DEBRIEF_MODEL_URL.');
-  if (message.refusal) throw new Error('The model refused to answer.');
   return {
     text: message.content ?? '',
+    fault: faultOf(message.refusal ? 'refusal' : finish_reason),
     tokens: usage && { input: usage.prompt_tokens, output: usage.completion_tokens },
   };
 }

@@ -36,10 +36,17 @@ export interface Traits {
   outsiderNamed: boolean;
 }
 
+type Request = Pick<Case, 'instructions' | 'interactions'>;
+
 /** What the person last asked for. */
-export function requestOf({ instructions, interactions }: Case): string {
+export function requestOf({ instructions, interactions }: Request): string {
   const followUp = interactions.findLast(({ type, cause }) => type === 'follow_up' && !cause);
   return (followUp?.content ?? instructions).slice(0, REQUEST_CHARS).trim();
+}
+
+export function asksForChange(input: Request): boolean {
+  const request = wordsOf(requestOf(input));
+  return !INQUIRY.test(request) || AND_CHANGE.test(request);
 }
 
 export function traitsOf(input: Case, sentences: Sentence[]): Traits {
@@ -47,7 +54,7 @@ export function traitsOf(input: Case, sentences: Sentence[]): Traits {
   const statements = sentences.map(({ words }) => words).filter((words) => !words.endsWith('?'));
   const account = statements.join('\n');
   return {
-    changeAsked: !INQUIRY.test(request) || AND_CHANGE.test(request),
+    changeAsked: asksForChange(input),
     deliveryAsked: DELIVERY.test(request),
     realThingAsked: !STAND_IN_ASKED.test(request),
     undeclared: !input.reading.declared,
