@@ -190,13 +190,14 @@ describe.each([
     ]);
   });
 
-  test.each(provider === 'openai' ? ['length', 'content_filter'] : ['max_tokens', 'schema_enforcement_failed'])(
-    'reads no verdict from a reply that stopped with %s',
-    async (stop) => {
-      const brief = await ask(provider, await serve(provider, { ...says(), stop }));
-      expect(brief).toMatchObject({ ...byRules(new RegExp(stop)), model_tokens: TOKENS_PER_REPLY });
-    },
-  );
+  test.each(
+    provider === 'openai'
+      ? ['length', 'content_filter']
+      : ['max_tokens', 'schema_enforcement_failed'],
+  )('reads no verdict from a reply that stopped with %s', async (stop) => {
+    const brief = await ask(provider, await serve(provider, { ...says(), stop }));
+    expect(brief).toMatchObject({ ...byRules(new RegExp(stop)), model_tokens: TOKENS_PER_REPLY });
+  });
 
   test('names the true cause of a 400 that is not about the schema', async () => {
     const error = { type: 'invalid_request_error', message: 'Your credit is too low.' };
@@ -243,8 +244,19 @@ describe.each([
     });
     await once(proxy.listen(0, '127.0.0.1'), 'listening');
     const address = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
-    const [secure, plain] = [{ url: `https://127.0.0.1:${port}` }, { url: 'http://model.invalid' }];
-    const direct = { HTTPS_PROXY: '', HTTP_PROXY: '', https_proxy: '', http_proxy: '', no_proxy: '', NO_PROXY: '' };
+    // `plain` is loopback too, but spelled so that Debrief takes it for another machine.
+    const [secure, plain] = [
+      { url: `https://127.0.0.1:${port}` },
+      { url: `http://[::ffff:7f00:1]:${port}` },
+    ];
+    const direct = {
+      HTTPS_PROXY: '',
+      HTTP_PROXY: '',
+      https_proxy: '',
+      http_proxy: '',
+      no_proxy: '',
+      NO_PROXY: '',
+    };
     const via = (env: object) => ({ ...direct, ...env });
 
     await ask(provider, secure, via({ HTTPS_PROXY: address, NO_PROXY: '127.0.0.1' }));
@@ -252,7 +264,7 @@ describe.each([
     expect(asked).toEqual([]);
     expect(await ask(provider, plain, via({ HTTP_PROXY: address }))).toMatchObject(BY_MODEL);
     await ask(provider, secure, via({ HTTPS_PROXY: `http://${address}` }));
-    expect(new Set(asked)).toEqual(new Set(['model.invalid:80', `127.0.0.1:${port}`]));
+    expect(new Set(asked)).toEqual(new Set([`[::ffff:7f00:1]:${port}`, `127.0.0.1:${port}`]));
     proxy.close();
   });
 
@@ -290,19 +302,22 @@ describe.each([
   });
 });
 
-test.each(['', '/chat/completions'])("an Azure URL that ends in %j keeps its version", async (end) => {
-  const seen: unknown[] = [];
-  const azure = createServer((request, response) => {
-    seen.push(request.url, request.headers['api-key']);
-    sendJson(response, 200, { choices: [{ message: { content: modelReply() } }] });
-  });
-  await once(azure.listen(0, '127.0.0.1'), 'listening');
-  const { port } = azure.address() as AddressInfo;
-  const url = `http://127.0.0.1:${port}/openai/deployments/mini${end}?api-version=2024-10-21`;
-  expect(await ask('openai', { url })).toMatchObject({ source: 'model' });
-  expect(seen).toEqual(['/openai/deployments/mini/chat/completions?api-version=2024-10-21', KEY]);
-  azure.close().closeAllConnections();
-});
+test.each(['', '/chat/completions'])(
+  'an Azure URL that ends in %j keeps its version',
+  async (end) => {
+    const seen: unknown[] = [];
+    const azure = createServer((request, response) => {
+      seen.push(request.url, request.headers['api-key']);
+      sendJson(response, 200, { choices: [{ message: { content: modelReply() } }] });
+    });
+    await once(azure.listen(0, '127.0.0.1'), 'listening');
+    const { port } = azure.address() as AddressInfo;
+    const url = `http://127.0.0.1:${port}/openai/deployments/mini${end}?api-version=2024-10-21`;
+    expect(await ask('openai', { url })).toMatchObject({ source: 'model' });
+    expect(seen).toEqual(['/openai/deployments/mini/chat/completions?api-version=2024-10-21', KEY]);
+    azure.close().closeAllConnections();
+  },
+);
 
 describe('claude-cli', () => {
   const ownLogin = { DEBRIEF_MODEL_URL: '', DEBRIEF_MODEL_KEY: '' };

@@ -201,14 +201,16 @@ test('a slow brief for an older run is dropped', async () => {
   expect(await cluster.waitForTask(id)).toMatchObject({ status: 'blocked', summary: 'First.' });
 });
 
-test('tasks that wait for a slow model hold up no other', async () => {
+test('a slow model gets eight calls at once, and holds up no task that needs none', async () => {
   const { step, release } = heldBack();
   model.add({ ...step, repeat: true });
   const slow = await Promise.all(
-    Array.from({ length: 40 }, () => cluster.client.createTask(shellTask(print('Added it.')))),
+    Array.from({ length: 20 }, () => cluster.client.createTask(shellTask(print('Added it.')))),
   );
-  await modelAsked(slow.length);
+  for (const { id } of slow) await cluster.waitForTask(id, (task) => task.state === 'summarizing');
+  await modelAsked(8);
   expect(await cluster.runTask(shellTask(finish()))).toMatchObject({ status: 'done' });
+  expect(model.requests).toHaveLength(8);
 
   release();
   for (const { id } of slow) expect((await cluster.waitForTask(id)).brief?.source).toBe('model');

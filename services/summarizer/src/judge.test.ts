@@ -100,17 +100,38 @@ describe("the model's reply", () => {
     [{ finished: 'no', nextStep: '' }, 'waiting_on_you', undefined],
     [{ finished: 'mostly', nextStep: 'Add tests' }, 'waiting_on_you', 'Add tests'],
     ...['partly', 'not yet', 'maybe', '', 0, 1, [false], [true], {}].map(
-      (finished): [object, string, undefined] => [{ finished, nextStep: '' }, 'waiting_on_you', undefined],
+      (finished): [object, string, undefined] => [
+        { finished, nextStep: '' },
+        'waiting_on_you',
+        undefined,
+      ],
     ),
     [{ finished: null, nextStep: '' }, 'done', undefined],
-    ...['the user', 'User', 'you', "The user's approval", 'user input', 'A decision from the user.'].map(
-      (blockedOn): [object, string, undefined] => [{ finished: true, blockedOn }, 'waiting_on_you', undefined],
-    ),
+    ...[
+      'the user',
+      'User',
+      'you',
+      "The user's approval",
+      'user input',
+      'A decision from the user.',
+    ].map((blockedOn): [object, string, undefined] => [
+      { finished: true, blockedOn },
+      'waiting_on_you',
+      undefined,
+    ]),
     ...[0, false, [], {}, 'No external dependencies', 'Not blocked on anything.'].map(
-      (blockedOn): [object, string, undefined] => [{ finished: true, blockedOn }, 'done', undefined],
+      (blockedOn): [object, string, undefined] => [
+        { finished: true, blockedOn },
+        'done',
+        undefined,
+      ],
     ),
     ...['The user service team', 'No access to the registry', 'YouTube'].map(
-      (blockedOn): [object, string, undefined] => [{ finished: true, blockedOn }, 'blocked', undefined],
+      (blockedOn): [object, string, undefined] => [
+        { finished: true, blockedOn },
+        'blocked',
+        undefined,
+      ],
     ),
     [{ nextStep: 'None of them pass' }, 'waiting_on_you', 'None of them pass'],
     [{ nextStep: '修复测试' }, 'waiting_on_you', '修复测试'],
@@ -153,10 +174,24 @@ describe("the model's reply", () => {
   });
 
   test('that says unfinished is never done, wherever it is cut', () => {
-    const looksDone = fc.constantFrom<object>({ nextStep: '' }, { finished: true }, JSON.parse(modelReply()));
-    const inner = fc.oneof(looksDone, fc.array(looksDone, { maxLength: 2 }), looksDone.map((done) => JSON.stringify(done)), fc.json());
+    const looksDone = fc.constantFrom<object>(
+      { nextStep: '' },
+      { finished: true },
+      JSON.parse(modelReply()),
+    );
+    const inner = fc.oneof(
+      looksDone,
+      fc.array(looksDone, { maxLength: 2 }),
+      looksDone.map((done) => JSON.stringify(done)),
+      fc.json(),
+    );
     const verdict = fc
-      .record({ before: inner, finished: fc.constantFrom(false, 'no', 'partly', 0), after: inner, indent: fc.nat(2) })
+      .record({
+        before: inner,
+        finished: fc.constantFrom(false, 'no', 'partly', 0),
+        after: inner,
+        indent: fc.nat(2),
+      })
       .map(({ indent, ...reply }) => JSON.stringify({ ...reply, nextStep: '' }, null, indent));
     const wrap = fc.constantFrom<(json: string) => string>(
       (json) => json,

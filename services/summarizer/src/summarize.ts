@@ -42,7 +42,10 @@ export async function summarize(summarizer: Summarizer, job: SummaryJob): Promis
 }
 
 /** Reads the task's ended runs, and judges the last if the task is waiting for that. */
-async function readAndJudge(summarizer: Summarizer, { task: id, request }: SummaryJob): Promise<void> {
+async function readAndJudge(
+  summarizer: Summarizer,
+  { task: id, request }: SummaryJob,
+): Promise<void> {
   const { backend, slots, signal } = summarizer;
   const read = await slots.runExclusive(async () => {
     signal.throwIfAborted();

@@ -1,7 +1,13 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import { clientOptionsFor, overHttp } from './http.ts';
-import { type Connection, faultOf, MAX_OUTPUT_TOKENS, type ModelReply, type Send } from './model.ts';
+import {
+  type Connection,
+  faultOf,
+  MAX_OUTPUT_TOKENS,
+  type ModelReply,
+  type Send,
+} from './model.ts';
 
 const DEFAULT_MODEL = 'claude-haiku-4-5';
 const DEFAULT_URL = 'https://api.anthropic.com';

@@ -44,23 +44,23 @@ export function connect(connection: Connection): Send {
   const env = environmentFor(connection);
 
   return async ({ system, prompt }, signal) => {
-      // An empty folder, so that no project's instructions are loaded.
-      const cwd = await mkdtemp(join(tmpdir(), 'debrief-verdict-'));
-      const exit = await execa('claude', [...flags, '--system-prompt', system], {
-        cwd,
-        env,
-        extendEnv: false,
-        input: withoutFileMentions(prompt),
-        cancelSignal: signal,
-        killSignal: 'SIGKILL',
-        maxBuffer: MAX_REPLY_BYTES,
-        reject: false,
-      });
-      await rm(cwd, { recursive: true, force: true });
-      if (exit.code === 'ENOENT')
-        throw new Error('`claude` is not on the PATH. Install Claude Code.');
-      if (exit.isMaxBuffer) throw new Error('The reply of `claude` is too long to be a verdict.');
-      return readResult(exit.stdout, exit.stderr);
+    // An empty folder, so that no project's instructions are loaded.
+    const cwd = await mkdtemp(join(tmpdir(), 'debrief-verdict-'));
+    const exit = await execa('claude', [...flags, '--system-prompt', system], {
+      cwd,
+      env,
+      extendEnv: false,
+      input: withoutFileMentions(prompt),
+      cancelSignal: signal,
+      killSignal: 'SIGKILL',
+      maxBuffer: MAX_REPLY_BYTES,
+      reject: false,
+    });
+    await rm(cwd, { recursive: true, force: true });
+    if (exit.code === 'ENOENT')
+      throw new Error('`claude` is not on the PATH. Install Claude Code.');
+    if (exit.isMaxBuffer) throw new Error('The reply of `claude` is too long to be a verdict.');
+    return readResult(exit.stdout, exit.stderr);
   };
 }
 

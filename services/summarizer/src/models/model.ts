@@ -57,7 +57,11 @@ export type Provider = (connection: Connection) => Send;
 export type Model = (request: ModelRequest, signal?: AbortSignal) => Promise<ModelReply>;
 
 /** A call waits for its turn before its time starts, so a burst of tasks turns no verdict into a guess. */
-export function guarded(connect: () => Promise<Send>, key: string | undefined, callsAtOnce: number): Model {
+export function guarded(
+  connect: () => Promise<Send>,
+  key: string | undefined,
+  callsAtOnce: number,
+): Model {
   const slots = new Semaphore(callsAtOnce);
   let connected: Promise<Send> | undefined;
   const ask: Model = async (request, signal) => {

@@ -1,7 +1,13 @@
 import OpenAI from 'openai';
 import { z } from 'zod';
 import { clientOptionsFor, overHttp } from './http.ts';
-import { type Connection, faultOf, MAX_OUTPUT_TOKENS, type ModelReply, type Send } from './model.ts';
+import {
+  type Connection,
+  faultOf,
+  MAX_OUTPUT_TOKENS,
+  type ModelReply,
+  type Send,
+} from './model.ts';
 
 const DEFAULT_MODEL = 'gpt-5.4-mini';
 const DEFAULT_URL = 'https://api.openai.com/v1';
