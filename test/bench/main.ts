@@ -6,7 +6,7 @@ import { summarize } from './logs.ts';
 import type { Row } from './measure.ts';
 import { followers, storage } from './output.ts';
 import { latency, scaling, throughput } from './queueing.ts';
-import { scale, waiting } from './store.ts';
+import { backlog, scale, waiting } from './store.ts';
 
 const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
   claude,
@@ -18,6 +18,7 @@ const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
   scale,
   followers,
   waiting,
+  backlog,
   limits,
 };
 

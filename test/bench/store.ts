@@ -161,3 +161,49 @@ export function waiting(): Promise<Row[]> {
     }),
   );
 }
+
+async function timeChain(cluster: Cluster): Promise<number> {
+  return timeMs(async () => {
+    const first = await call(cluster, '/api/tasks', shellTask(finish()));
+    const second = await call(cluster, '/api/tasks', {
+      ...shellTask(finish()),
+      depends_on: [first.id],
+    });
+    await runToEnd(cluster, { ...shellTask(finish()), depends_on: [second.id] });
+  });
+}
+
+export function backlog(): Promise<Row[]> {
+  return withCluster({}, (crowded) =>
+    withCluster({}, async (empty) => {
+      const { id, rev } = await call(crowded, '/api/tasks', { instructions: 'No runner has it.' });
+      await seed(crowded, id, 20_000);
+      // Their jobs are then sent again while the chains are being timed.
+      await crowded.redis.restart();
+      const times = await alternate(
+        25,
+        () => timeChain(crowded),
+        () => timeChain(empty),
+      );
+      const written = await crowded.db
+        .collection('tasks')
+        .countDocuments({ state_reason: 'no_runner', rev: { $gt: rev } });
+      return [
+        ratioRow(
+          'A chain of three beside 20,000 queued tasks, against none',
+          'ms',
+          times,
+          'at most',
+          1.5,
+        ),
+        {
+          work: 'Of those 20,000, rewritten meanwhile',
+          measured: `${written}`,
+          result: `${written}`,
+          target: 'none',
+          met: written === 0,
+        },
+      ];
+    }),
+  );
+}

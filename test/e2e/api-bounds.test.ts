@@ -36,14 +36,22 @@ test('so is a body that is nested without end', async () => {
 
 test('keys that MongoDB would store as one are refused, and whole emoji are not', async () => {
   const create = (metadata: object) => post('/api/tasks', { instructions: 'x', metadata });
-  const problem = await expectProblem(create({ 'a\ud800': '1', 'a\ud801': '2' }), 400, 'invalid_request');
+  const problem = await expectProblem(
+    create({ 'a\ud800': '1', 'a\ud801': '2' }),
+    400,
+    'invalid_request',
+  );
   expect(problem.errors).toMatchObject([{ field: 'metadata' }]);
   expect((await create({ '🚀': '1' })).status).toBe(201);
 });
 
 test('100 followers that do not read a 3 MB task share one copy of it', async () => {
   const { id } = await cluster.client.createTask({ instructions: 'x'.repeat(LIMITS.instructions) });
-  const entry = { type: 'follow_up', content: 'y'.repeat(LIMITS.message), timestamp: new Date().toISOString() };
+  const entry = {
+    type: 'follow_up',
+    content: 'y'.repeat(LIMITS.message),
+    timestamp: new Date().toISOString(),
+  };
   const interactions = Array.from({ length: 32 }, () => entry);
   await cluster.db.collection('tasks').updateOne({ id }, { $set: { interactions } });
 

@@ -68,6 +68,9 @@ const canMount = !execaSync('unshare', [...UNSHARE.slice(1), 'true'], { reject: 
     await until('it to stand down', problem);
     await cluster.startRunner();
     expect((await cluster.waitForTask(id)).status).toBe('done');
-    expect((await runsOf(cluster, id))[0]).toMatchObject({ runner: 'small', reason: 'runner_disk' });
+    expect((await runsOf(cluster, id))[0]).toMatchObject({
+      runner: 'small',
+      reason: 'runner_disk',
+    });
   });
 });

@@ -22,7 +22,8 @@ beforeAll(() => {
 afterAll(() => redis.disconnect());
 
 const QUEUE = 'bull:runs-claude';
-const isQueued = async (id: string) => (await redis.zscore(`${QUEUE}:prioritized`, `${id}-1`)) !== null;
+const isQueued = async (id: string) =>
+  (await redis.zscore(`${QUEUE}:prioritized`, `${id}-1`)) !== null;
 
 async function queueTask() {
   const { id } = await cluster.client.createTask({ instructions: 'No runner has this agent.' });

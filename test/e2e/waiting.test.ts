@@ -19,7 +19,11 @@ async function passes(message: string, count: number) {
 
 /** Copies of a stored task, as they would be after an hour of waiting. */
 async function copy(id: string, count: number, fields: Partial<TaskRecord> = {}) {
-  const task = { ...(await tasks().findOne({ _id: id }))!, updated_at: inMs(-3_600_000), ...fields };
+  const task = {
+    ...(await tasks().findOne({ _id: id }))!,
+    updated_at: inMs(-3_600_000),
+    ...fields,
+  };
   const ids = Array.from({ length: count }, (_, n) => id.slice(0, 10) + `${n}`.padStart(6, '0'));
   await tasks().insertMany(
     ids.map((each) => ({ ...task, _id: each, id: each, position: `${task.created_at}/${each}` })),

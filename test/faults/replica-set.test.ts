@@ -39,7 +39,8 @@ test('no acknowledged write is lost when the primary is killed, and work goes on
   const writers = Array.from({ length: 4 }, async (_, writer) => {
     for (let number = 0; writing; number += 1) {
       const idempotencyKey = `${writer}-${number}`;
-      const create = () => cluster.client.createTask({ ...idle, tags: ['load'] }, { idempotencyKey });
+      const create = () =>
+        cluster.client.createTask({ ...idle, tags: ['load'] }, { idempotencyKey });
       acknowledged.push((await until('a 201', create)).id);
     }
   });

@@ -49,7 +49,9 @@ export async function startReplicaSet() {
     primary,
     secondaries,
     async stop() {
-      await Promise.all([client, ...members.map((member) => member.client)].map((each) => each.close()));
+      await Promise.all(
+        [client, ...members.map((member) => member.client)].map((each) => each.close()),
+      );
       await Promise.all(members.map((member) => member.kill()));
       await rm(dir, { recursive: true, force: true, maxRetries: 10 });
     },

@@ -73,3 +73,10 @@ test("a stream outlasts a proxy's 408 and 429, and fails on the proxy's own page
   expect((await events.next()).value).toMatchObject({ id: 'a' });
   await expect(events.next()).rejects.toMatchObject({ problem: { code: 'unexpected_reply' } });
 }, 20_000);
+
+test("a proxy's page is no success for a plain request either", async () => {
+  const client = await clientOf((_, res) => res.setHeader('content-type', 'text/html').end('Hi'));
+  await expect(client.deleteTask('1')).rejects.toMatchObject({
+    problem: { code: 'unexpected_reply' },
+  });
+});

@@ -2,7 +2,7 @@
 // slow caller would fill its memory. Web streams make the server wait, and p-retry reconnects.
 import { type EventSourceMessage, EventSourceParserStream } from 'eventsource-parser/stream';
 import pRetry, { AbortError } from 'p-retry';
-import { ApiError, type Transport } from './transport.ts';
+import { ApiError, type Transport, unexpectedReply } from './transport.ts';
 
 const RECONNECT_MS = 1000;
 /** The API sends a comment every 15 s, so a longer silence means a dead connection. */
@@ -10,15 +10,6 @@ const SILENCE_MS = 45_000;
 
 /** A proxy's timeout and its rate limit pass, unlike the other statuses below 500. */
 const PASSING = [408, 429];
-
-const NOT_A_STREAM = {
-  type: 'about:blank',
-  title: 'OK',
-  status: 200,
-  code: 'unexpected_reply',
-  detail:
-    'The server replied with a page, and not with events. Check the address, and any proxy in front of Debrief.',
-};
 
 export interface StreamOptions {
   /** Ends the stream. */
@@ -47,7 +38,7 @@ export async function* streamEvents<Event>(
       const response = await transport.send('GET', path, { headers, signal: connection.signal });
       // A proxy's sign-in page, say. Asking again would only fetch it again.
       if (!response.headers.get('content-type')?.startsWith('text/event-stream')) {
-        throw new ApiError(NOT_A_STREAM);
+        throw new ApiError(unexpectedReply(response));
       }
       onConnection?.(true);
       const write = ({ event, id, data }: EventSourceMessage): Promise<void> => {

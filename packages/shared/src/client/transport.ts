@@ -59,7 +59,7 @@ export function createTransport({ url, token }: Connection): Transport {
       signal?.throwIfAborted();
       throw new UnreachableError(`Cannot reach Debrief at ${base}.`, { cause });
     });
-    if (!response.ok) throw new ApiError(await readProblem(response));
+    if (!response.ok || isPage(response)) throw new ApiError(await readProblem(response));
     return response;
   };
 
@@ -82,13 +82,22 @@ function definedEntries(values: RequestParts['query'] = {}): [string, string][] 
 /** A proxy in front of the API has error pages of its own. */
 async function readProblem(response: Response): Promise<Problem> {
   const parsed = problemSchema.safeParse(await response.json().catch(() => undefined));
+  return parsed.data ?? unexpectedReply(response);
+}
+
+/** No route replies with a page. A proxy's sign-in form must not pass for a log, or for a success. */
+function isPage({ headers }: Response): boolean {
   return (
-    parsed.data ?? {
-      type: 'about:blank',
-      title: response.statusText,
-      status: response.status,
-      code: 'unexpected_reply',
-      detail: `The server replied with HTTP ${response.status}, and not as Debrief does.`,
-    }
+    /^text\/html/i.test(headers.get('content-type') ?? '') && !headers.has('content-disposition')
   );
+}
+
+export function unexpectedReply({ status, statusText }: Response): Problem {
+  return {
+    type: 'about:blank',
+    title: statusText,
+    status,
+    code: 'unexpected_reply',
+    detail: `The server replied with HTTP ${status}, and not as Debrief does. Check the address, and any proxy in front of it.`,
+  };
 }

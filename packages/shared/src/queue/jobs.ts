@@ -86,10 +86,19 @@ export async function resendMissing(
   { redis, queues }: { redis: Redis; queues: Queues },
   jobs: Job[],
 ): Promise<number> {
+  const waitLists = new Map<Queue, Promise<Set<string>>>();
+  function readWaitList(queue: Queue): Promise<Set<string>> {
+    const ids =
+      waitLists.get(queue) ?? redis.lrange(queue.toKey('wait'), 0, -1).then((all) => new Set(all));
+    waitLists.set(queue, ids);
+    return ids;
+  }
+
   async function resend(job: Job): Promise<boolean> {
     const queue = queues.get(job.queue);
-    // Nearly every job is here, and this is cheaper than asking BullMQ.
+    // Nearly every job is in one of these two. BullMQ would go through the whole list for each.
     if ((await redis.zscore(queue.toKey('prioritized'), job.id)) !== null) return false;
+    if ((await readWaitList(queue)).has(job.id)) return false;
     if (!DEAD_ENDS.has(await queue.getJobState(job.id))) return false;
     // Its data may have outlived its place in the queue, as when Redis evicts keys.
     await queues.remove(job);

@@ -13,7 +13,7 @@ import { frame } from '../http/sse.ts';
 import { logFailure } from '../log-failure.ts';
 
 const POLL_MS = 2000;
-/** A change is stamped by its writer's clock, and before it is saved, so polls look back this far. */
+/** A change is stamped before it is saved, so polls look back this far. */
 const OVERLAP_MS = 20_000;
 const PAGE = 100;
 const DELETED = Number.POSITIVE_INFINITY;
@@ -39,7 +39,7 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
 
   async function poll(): Promise<void> {
     if (listeners.size === 0) return sent.clear();
-    const startedAt = Date.now();
+    const startedAt = store.now().getTime();
     const [revisions, deletions] = await Promise.all([
       getRevisionsSince(store, new Date(since)),
       listDeletionsSince(store, new Date(since)),
@@ -70,7 +70,7 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
       const row = rows.get(id);
       const rev = row?.rev ?? DELETED;
       if (!isUnsent(id, rev)) return [];
-      sent.set(id, { rev, at: Date.now() });
+      sent.set(id, { rev, at: store.now().getTime() });
       const event: ChangeEvent = row
         ? { event: 'task', data: publicRow(row, publicUrl) }
         : { event: 'deleted', data: { id } };
@@ -89,7 +89,7 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
   return {
     subscribe(scope, listener, signal) {
       if (signal.aborted) return;
-      if (listeners.size === 0) since = Date.now();
+      if (listeners.size === 0) since = store.now().getTime();
       listeners.set(listener, scope);
       signal.addEventListener('abort', () => listeners.delete(listener));
     },
