@@ -17,6 +17,6 @@ function program(): string[] {
   return lasting ? ['debrief'] : [process.execPath, script];
 }
 
-function shellWord(word: string): string {
+export function shellWord(word: string): string {
   return /^[\w./:@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -9,7 +9,7 @@ export function explainFailure(error: unknown): string {
     return `${error.message} Start it with \`debrief up\`, or set DEBRIEF_URL.`;
   }
   if (error instanceof ApiError && error.problem.status === 401) {
-    return 'Debrief refused the token. Set DEBRIEF_TOKEN to one that it was started with.';
+    return 'Debrief refused the token. Set DEBRIEF_TOKEN to one that it was started with, or ask an admin for a new one.';
   }
   if (isCutOff(error))
     return 'The connection to Debrief was lost before its reply was whole. Try again.';

@@ -25,7 +25,8 @@ test('only the health checks and the page are open without a token', async () =>
   const routes = [...ENDPOINTS, { method: 'get', path: '/admin/queues' }];
   const open: string[] = [];
   for (const { method, path } of routes) {
-    const response = await fetch(cluster.url + path.replace('{id}', '0'.repeat(16)), { method });
+    const url = cluster.url + path.replace('{id}', '0'.repeat(16));
+    const response = await fetch(url, { method: method.toUpperCase() });
     if (response.ok) open.push(path);
     else await expectProblem(response, 401, 'unauthorized');
   }

@@ -14,6 +14,9 @@ export interface Checked {
 export async function check(client: Client, tasks: Planned[]): Promise<Checked> {
   const { data: agents } = await client.listAgents();
   const types = new Map(agents.map(({ type, options }) => [type, options]));
+  const projects = tasks.some(({ request }) => request.project)
+    ? (await client.listProjects()).data
+    : [];
   const keys = new Set(tasks.map(({ key }) => key));
   const earlierKeys = new Set<string>();
   const ids = new Map<string, string>();
@@ -33,6 +36,11 @@ export async function check(client: Client, tasks: Planned[]): Promise<Checked> 
   };
 
   for (const { place, key, request } of tasks) {
+    if (request.project && !projects.some(({ name }) => name === request.project)) {
+      faults.push(
+        `${place}project: there is no project ${request.project} that this token can see`,
+      );
+    }
     const agent = { ...request.agent, type: request.agent?.type ?? DEFAULT_AGENT };
     faults.push(
       ...agentFaults(agent, types).map(({ field, message }) => `${place}${field}: ${message}`),

@@ -1,6 +1,7 @@
 // Turns entries and flags into requests, and finds every fault that needs no server.
 import { resolve } from 'node:path';
 import type { CreateTask } from '@debrief/shared/client';
+import { taskRequestSchema } from '@debrief/shared/project';
 import { byteLength, createTaskSchema, formatBytes, LIMITS } from '@debrief/shared/task';
 import { isFields } from '@debrief/transcript';
 import { z } from 'zod';
@@ -9,7 +10,7 @@ import { definedFields } from '../flags/values.ts';
 import { asMeant } from './as-meant.ts';
 
 /** A task's own fields, loosened where `run` fills in or looks up the rest. */
-const entrySchema = createTaskSchema.extend({
+const loosened = {
   key: z.string().min(1).optional(),
   repo: z
     .strictObject(
@@ -20,8 +21,14 @@ const entrySchema = createTaskSchema.extend({
     .optional(),
   depends_on: z.array(z.string()).optional(),
   start_from: z.string().optional(),
-});
+};
+const entrySchema = createTaskSchema.extend(loosened);
 type Entry = z.infer<typeof entrySchema>;
+/** It fills in none of Debrief's defaults, which would be sent, and so beat the project's. */
+const projectEntrySchema = taskRequestSchema.extend(loosened) as z.ZodType as z.ZodType<Entry>;
+
+const NO_REPO_IN_PROJECT =
+  "repo: a task cannot do without its project's repository. Leave out --no-repo, or pass --no-project";
 
 export interface Planned {
   /** Begins each message about this entry. */
@@ -53,13 +60,15 @@ export function plan(sources: Source[], flags: TaskFlags, checkout: Checkout | u
   const faults: string[] = [];
   for (const { place, value, folder } of sources) {
     const entry = withFlags(asMeant(entrySchema, value), flags, folder);
-    const parsed = entrySchema.safeParse(entry, { error: sayMissing });
+    const schema = isFields(entry) && entry.project ? projectEntrySchema : entrySchema;
+    const parsed = schema.safeParse(entry, { error: sayMissing });
     if (!parsed.success) {
       faults.push(...describeIssues(parsed.error).map((fault) => place + fault));
       continue;
     }
     const { key, repo, ...fields } = parsed.data;
     const request = { ...fields, repo: repo && completeRepo(parsed.data, checkout) };
+    if (request.project && !repo && !request.start_from) faults.push(place + NO_REPO_IN_PROJECT);
     faults.push(...requestFaults(request).map((fault) => place + fault));
     tasks.push({ place, key, request: request as CreateTask });
   }
@@ -99,15 +108,18 @@ function merge(defaults: object | undefined, own: unknown): unknown {
   return isFields(own) ? { ...defaults, ...own } : (own ?? defaults);
 }
 
-/** A task that starts from another inherits its repository; any other defaults to the checkout. */
-function completeRepo({ repo = {}, start_from }: Entry, checkout?: Checkout): Entry['repo'] {
-  if (repo.url !== undefined || start_from || !checkout) return definedFields(repo);
+/** A task that starts from another inherits its repository, as one in a project does. Any other defaults to the checkout. */
+function completeRepo(
+  { repo = {}, start_from, project }: Entry,
+  checkout?: Checkout,
+): Entry['repo'] {
+  if (repo.url !== undefined || start_from || project || !checkout) return definedFields(repo);
   return { ...checkout, ...definedFields(repo) };
 }
 
 function requestFaults(request: Omit<Entry, 'key'>): string[] {
-  const { repo, start_from } = request;
-  if (repo && repo.url === undefined) {
+  const { repo, start_from, project } = request;
+  if (repo && repo.url === undefined && (start_from || !project)) {
     return start_from
       ? ['repo: comes from the task in start_from. Leave out its ref and push']
       : ['repo.url: is required with a ref or push, outside a git checkout'];
@@ -115,6 +127,7 @@ function requestFaults(request: Omit<Entry, 'key'>): string[] {
   if (byteLength(JSON.stringify(request)) > LIMITS.body) {
     return [`is over the limit of ${formatBytes(LIMITS.body)} as JSON. Shorten it`];
   }
+  if (repo?.url === undefined) return [];
   const { error } = createTaskSchema.pick({ repo: true }).safeParse({ repo });
   return error ? describeIssues(error) : [];
 }

@@ -36,6 +36,7 @@ const SAVINGS = {
   'UTF-16BE with no BOM': (text: string) => Buffer.from(text, 'utf16le').swap16(),
 };
 
+const lineOf = expect.any(Function);
 const parse = (text: string) => parseBatch(Buffer.from(text));
 
 describe.each(Object.entries(FORMATS))('%s', (_, text) => {
@@ -45,8 +46,8 @@ describe.each(Object.entries(FORMATS))('%s', (_, text) => {
 });
 
 test('one object is a batch of one', () => {
-  expect(parse(JSON.stringify(TASKS[0], null, 2))).toEqual([{ line: 1, value: TASKS[0] }]);
-  expect(parse(`\n${FIRST}`)).toEqual([{ line: 2, value: TASKS[0] }]);
+  expect(parse(JSON.stringify(TASKS[0], null, 2))).toEqual([{ line: 1, lineOf, value: TASKS[0] }]);
+  expect(parse(`\n${FIRST}`)).toEqual([{ line: 2, lineOf, value: TASKS[0] }]);
 });
 
 test('each entry knows its line', () => {

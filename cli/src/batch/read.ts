@@ -10,6 +10,7 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   parseAllDocuments,
   visit,
 } from 'yaml';
@@ -19,11 +20,17 @@ const COMMENT_LINE = /^\s*(#|\/\/)/;
 export interface RawEntry {
   line: number;
   value: unknown;
+  /** Of a field, or of the nearest one around it that is there. */
+  lineOf: (path: PropertyKey[]) => number;
+}
+
+export function readInput(file: string): Promise<Buffer> {
+  return file === '-' ? buffer(process.stdin) : readFile(file);
 }
 
 export async function readBatch(file: string): Promise<RawEntry[]> {
   try {
-    const entries = parseBatch(await (file === '-' ? buffer(process.stdin) : readFile(file)));
+    const entries = parseBatch(await readInput(file));
     if (entries.length === 0) throw new UserError('it holds no tasks.');
     return entries;
   } catch (error) {
@@ -63,7 +70,15 @@ function parseJsonLines(lines: string[]): RawEntry[] {
   return lines.flatMap((text, index) => {
     const line = index + 1;
     try {
-      return text ? [{ line, value: JSON.parse(text.replace(/,$/, ''), dropNull) as unknown }] : [];
+      return text
+        ? [
+            {
+              line,
+              lineOf: () => line,
+              value: JSON.parse(text.replace(/,$/, ''), dropNull) as unknown,
+            },
+          ]
+        : [];
     } catch (error) {
       throw new UserError(`line ${line} is not JSON: ${messageOf(error)}`);
     }
@@ -73,6 +88,7 @@ function parseJsonLines(lines: string[]): RawEntry[] {
 /** Each document is a task, a list of tasks, or a map with such a list under `tasks`. */
 function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
   const lineCounter = new LineCounter();
+  const lineAt = (node: Node): number => lineCounter.linePos(node.range?.[0] ?? 0).line;
   return parseAllDocuments(text, { lineCounter, merge: true, schema }).flatMap((document) => {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) throw new UserError(fault.message.trimEnd());
@@ -83,16 +99,34 @@ function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
     return (isSeq(list) ? list.items : [contents])
       .filter((node) => isNode(node))
       .map((node) => ({
-        line: lineCounter.linePos(node.range?.[0] ?? 0).line,
+        line: lineAt(node),
+        lineOf: (path: PropertyKey[]) => lineAt(locate(node, path)),
         value: node.toJS(document, { reviver: dropNull, maxAliasCount: 100_000 }) as unknown,
       }))
       .filter(({ value }) => value !== undefined);
   });
 }
 
-/** In `instructions: Fix issue #12`, YAML takes the number for a comment. Nobody means that. */
+/** A field's key, since its value may begin on a later line. */
+function locate(node: Node, [step, ...rest]: PropertyKey[], found: Node = node): Node {
+  if (step === undefined) return found;
+  const pair = isMap(node) ? node.items.find(({ key }) => String(key) === step) : undefined;
+  const inner = isSeq(node) ? node.items[Number(step)] : pair?.value;
+  const marker = pair?.key ?? inner;
+  if (!isNode(marker)) return found;
+  return isNode(inner) ? locate(inner, rest, marker) : marker;
+}
+
+/** In `instructions: Fix issue #12`, YAML takes the number for a comment, and `*.example.org` for a reference. */
 function refuseCutText(document: Document, lineCounter: LineCounter): void {
   visit(document, {
+    Alias(_, alias) {
+      if (alias.resolve(document)) return;
+      const { line } = lineCounter.linePos(alias.range?.[0] ?? 0);
+      throw new UserError(
+        `on line ${line}, YAML reads "*${alias.source}" as a reference. Put the text in quotes.`,
+      );
+    },
     Scalar(_, { type, comment, range }) {
       if (type !== 'PLAIN' || !comment || !/^\d/.test(comment)) return;
       const { line } = lineCounter.linePos(range?.[0] ?? 0);

@@ -123,6 +123,8 @@ export function cost({ cost_usd }: Pick<TaskRow, 'cost_usd'>): string | undefine
 function particulars(task: Task): string {
   const agents = [task.agent, ...(task.agent.fallback ?? [])];
   return fields({
+    Project: task.project,
+    Secrets: task.secrets?.join(', '),
     Agent: agents.map(({ type, model }) => (model ? `${type} (${model})` : type)).join(', then '),
     Repo: task.repo && (task.repo.ref ? `${task.repo.url} at ${task.repo.ref}` : task.repo.url),
     'Starts from': task.start_from,

@@ -9,6 +9,7 @@ import { UsageError } from '../failure.ts';
 import type { TaskFlags } from '../flags/task.ts';
 import { textOf } from '../flags/values.ts';
 import { gitIn } from '../git.ts';
+import { checkOwnProject, findOwnProject } from '../project/choose.ts';
 import { note, oneLine, printJson } from '../terminal.ts';
 import type { ReportOptions } from './actions.ts';
 import { connect, isOnThisMachine, type ConnectedApi } from './connect.ts';
@@ -27,11 +28,14 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   }
   const sources = await readSources(words, options.file);
   const checkout = await findCheckout();
-  const { tasks, faults } = plan(sources, options, checkout);
+  const own = options.project === undefined ? await findOwnProject() : undefined;
+  const flags = { ...options, project: own?.name ?? options.project };
+  const { tasks, faults } = plan(sources, flags, checkout);
   if (faults.length > 0)
     throw options.file ? batchError(faults) : new UsageError(faults.join('\n'));
 
   const session = await connect();
+  if (own) await checkOwnProject(session.client, own);
   const checked = await check(session.client, tasks);
   if (checked.faults.length > 0) throw batchError(checked.faults);
   const repos = tasks.map(({ request }) => request.repo);

@@ -26,6 +26,7 @@ const FILTERS: Filter[] = [
     name: 'state_reason',
     choices: reasonSchema.options,
   },
+  { flags: '-p, --project <name>', help: 'of this project', name: 'project' },
   { flags: '-t, --tag <tag>', help: 'with this tag', name: 'tag' },
   { flags: '-a, --agent <type>', help: 'for this agent', name: 'agent' },
   { flags: '--runner <name>', help: 'whose latest run is on this runner', name: 'runner' },

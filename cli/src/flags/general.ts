@@ -5,6 +5,8 @@ import { type Command, Option } from 'commander';
 import { commaList, number, pairs, repeated } from './values.ts';
 
 export interface GeneralFlags {
+  /** False with --no-project. */
+  project?: string | false;
   name?: string;
   tag?: string[];
   metadata?: Record<string, string>;
@@ -28,6 +30,8 @@ export function addEditableFlags(command: Command): Command {
 
 export function addGeneralFlags(command: Command): Command {
   return addEditableFlags(command)
+    .option('-p, --project <name>', "take this project's defaults, whatever debrief.yaml names")
+    .option('--no-project', "pass over the checkout's debrief.yaml")
     .option('--max-attempts <n>', 'fail at this many faults in a row (default: 3)', number)
     .option(
       '--depends-on <ids>',
@@ -39,6 +43,7 @@ export function addGeneralFlags(command: Command): Command {
 
 export function generalFields(flags: GeneralFlags): Partial<CreateTask> {
   return {
+    project: flags.project || undefined,
     name: flags.name,
     tags: flags.tag,
     metadata: flags.metadata,

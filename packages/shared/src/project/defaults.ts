@@ -8,7 +8,7 @@ import type { TaskDefaults, TaskRequest } from './unset.ts';
 /** They mean the same to every agent, unlike a model's or a tool's name. */
 const PORTABLE_OPTIONS = ['max_budget_usd', 'max_turns', 'system_prompt'] as const;
 
-/** `agent`, `repo` and `metadata` are filled key by key. Any other field replaces the default whole. */
+/** `agent`, `repo`, `review` and `metadata` are filled key by key. Others replace the default whole. */
 export function withDefaults(
   own: TaskRequest,
   defaults: TaskDefaults,
@@ -19,6 +19,7 @@ export function withDefaults(
     ...own,
     agent: own.agent ? agentOver(defaults.agent ?? {}, own.agent, types) : defaults.agent,
     repo: repoOver(defaults.repo, own),
+    review: fill(defaults.review, own.review),
     metadata: fill(defaults.metadata, own.metadata),
   };
 }

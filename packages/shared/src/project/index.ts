@@ -10,4 +10,4 @@ export {
   type Token,
   tokenSchema,
 } from './schema.ts';
-export { type TaskDefaults, type TaskRequest, taskRequestSchema } from './unset.ts';
+export { DEFAULT_FIELDS, type TaskDefaults, type TaskRequest, taskRequestSchema } from './unset.ts';

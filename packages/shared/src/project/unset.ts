@@ -11,10 +11,12 @@ export type TaskRequest = Omit<CreateTask, 'repo'> & { repo?: Partial<CreateTask
 const { instructions, project, ...fillable } = createTaskSchema.shape;
 const unsetFields = allUnset(fillable);
 
+export const DEFAULT_FIELDS = Object.keys(fillable);
+
 /** What a client sends. Rules that span fields wait for `createTaskSchema`, after the defaults are in. */
 export const taskRequestSchema = z
   .strictObject({ instructions, project, ...unsetFields })
-  .meta({ id: 'CreateTask' }) as z.ZodType as z.ZodType<TaskRequest>;
+  .meta({ id: 'CreateTask' }) as z.ZodObject as z.ZodObject & z.ZodType<TaskRequest>;
 
 export const taskDefaultsSchema = z
   .strictObject({ ...unsetFields, repo: fillable.repo })

@@ -36,8 +36,8 @@ function findOtherField(
 }
 
 /** Outside a sandbox, whoever writes an agent's instructions has a shell on the runner. */
-export function requireSandbox(task: Partial<TaskRecord>): void {
-  if ('sandbox' in task && task.sandbox) return;
+export function requireSandbox({ sandbox }: TaskRecord): void {
+  if (sandbox) return;
   throw new ProblemError(
     'forbidden',
     "A member can create and steer only sandboxed tasks. Ask an admin to do it, or to set `sandbox` in the project's defaults.",

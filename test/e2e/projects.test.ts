@@ -1,0 +1,131 @@
+import { createHash } from 'node:crypto';
+import type { TaskRequest } from '@debrief/shared/client';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { expectProblem, json } from '../support/http.ts';
+import { useCluster } from '../support/use-cluster.ts';
+
+const cluster = useCluster({ runners: 0, summarizers: 0 });
+
+const URL = 'https://git.example/shop.git';
+const defaults = {
+  repo: { url: 'https://bot:hunter2@git.example/shop.git', push: true, target: 'develop' },
+  verify: 'npm test',
+  verify_retries: 2,
+  priority: 'high' as const,
+  tags: ['shop'],
+  metadata: { team: 'web' },
+  agent: { model: 'big', max_turns: 9, allowed_tools: ['Bash'], system_prompt: 'Be brief.' },
+};
+const create = (fields: Partial<TaskRequest> = {}, idempotencyKey?: string) =>
+  cluster.client.createTask({ instructions: 'x', project: 'shop', ...fields }, { idempotencyKey });
+
+beforeAll(() =>
+  cluster.client.putProject('shop', { defaults, secrets: ['NPM_TOKEN'], trust_repo_config: true }),
+);
+
+test('a project is shown as it was stored, without credentials, and is replaced whole', async () => {
+  const { client } = cluster;
+  const stored = await client.putProject('docs', { defaults, secrets: ['A'] });
+  expect(stored).toEqual({
+    name: 'docs',
+    defaults: { ...defaults, repo: { ...defaults.repo, url: URL } },
+    secrets: ['A'],
+  });
+  expect(await client.getProject('docs')).toEqual(stored);
+  expect((await client.listProjects()).data).toContainEqual(stored);
+  expect(await client.putProject('docs', stored)).toEqual(stored);
+  await client.putProject('docs', {});
+  expect(await client.getProject('docs')).toEqual({ name: 'docs' });
+});
+
+describe("a task's fields", () => {
+  test("come from its project, and then from Debrief's own defaults", async () => {
+    const task = await create();
+    expect(task).toMatchObject({
+      ...defaults,
+      repo: { ...defaults.repo, url: URL },
+      project: 'shop',
+      secrets: ['NPM_TOKEN'],
+      trust_repo_config: true,
+      timeout_seconds: 3600,
+    });
+    const stored = await cluster.db.collection('tasks').findOne({ id: task.id });
+    expect(stored?.fetch_url).toBe(defaults.repo.url);
+  });
+
+  test("beat the project's, even where they equal Debrief's defaults", async () => {
+    const own = { priority: 'normal' as const, verify_retries: 0, tags: ['mine'] };
+    const task = await create({
+      ...own,
+      repo: { push: false },
+      metadata: { a: '1' },
+      agent: { model: 'small' },
+    });
+    expect(task).toMatchObject(own);
+    expect(task.repo).toEqual({ url: URL, push: false, target: 'develop' });
+    expect(task.metadata).toEqual({ team: 'web', a: '1' });
+    expect(task.agent).toEqual({ ...defaults.agent, type: 'claude', model: 'small' });
+  });
+
+  test('take nothing that was meant for another agent or another repository', async () => {
+    const task = await create({ agent: { type: 'codex' }, repo: { url: '/srv/other' } });
+    expect(task.agent).toEqual({ type: 'codex', system_prompt: 'Be brief.' });
+    expect(task.repo).toEqual({ url: '/srv/other' });
+    expect((await create({ start_from: task.id })).repo).toEqual({ url: '/srv/other' });
+  });
+
+  test('are copied, so that changing or deleting the project changes no task', async () => {
+    await cluster.client.putProject('brief', { defaults: { verify: 'old' } });
+    const task = await create({ project: 'brief' }, 'once');
+    await cluster.client.putProject('brief', { defaults: { verify: 'new' } });
+    expect(await create({ project: 'brief' }, 'once')).toMatchObject({
+      id: task.id,
+      verify: 'old',
+    });
+    await cluster.client.deleteProject('brief');
+    expect((await cluster.client.listTasks({ project: 'brief' })).data).toMatchObject([
+      { verify: 'old' },
+    ]);
+    await expect(create({ project: 'brief' })).rejects.toThrow('there is no project brief');
+    await expect(cluster.client.deleteProject('brief')).rejects.toThrow('There is no project');
+  });
+
+  test('cannot name secrets or trust a repository, which only a project can', async () => {
+    for (const fields of [{ secrets: ['NPM_TOKEN'] }, { trust_repo_config: true }]) {
+      const reply = cluster.request('/api/tasks', json('POST', { instructions: 'x', ...fields }));
+      await expectProblem(reply, 400, 'invalid_request');
+    }
+  });
+});
+
+test('an idempotency key has the digest that release 0.1 gave it', async () => {
+  const { id } = await create({ project: undefined }, 'old');
+  const released =
+    '{"instructions":"x","max_attempts":3,"priority":"normal","timeout_seconds":3600,"verify_retries":0}';
+  const stored = await cluster.db.collection('tasks').findOne({ id });
+  expect(stored?.idempotency.digest).toBe(
+    createHash('sha256').update(released).digest('base64url'),
+  );
+  expect((await create({ project: undefined, priority: 'normal' }, 'old')).id).toBe(id);
+});
+
+test.each<[string, object]>([
+  ['defaults.instructions', { defaults: { instructions: 'x' } }],
+  ['defaults.project', { defaults: { project: 'shop' } }],
+  ['defaults.priority', { defaults: { priority: 'urgent' } }],
+  ['defaults.repo.url', { defaults: { repo: { url: 'ext::sh' } } }],
+  ['defaults.agent.type', { defaults: { agent: { type: 'cluade' } } }],
+  ['defaults.agent.max_budget_usd', { defaults: { agent: { type: 'codex', max_budget_usd: 1 } } }],
+  ['secrets.0', { secrets: ['NPM_TOKEN=hunter2'] }],
+  ['secrets.1', { secrets: ['A', 'DEBRIEF_TOKEN'] }],
+  ['secrets.0', { secrets: ['MONGODB_URL'] }],
+  ['name', { name: 'other' }],
+])('a project with a bad %s is refused', async (field, body) => {
+  const problem = await expectProblem(
+    cluster.request('/api/projects/bad', json('PUT', body)),
+    400,
+    'invalid_request',
+  );
+  expect(problem.errors?.map((error) => error.field)).toEqual([field]);
+  expect(problem.detail).not.toContain('hunter2');
+});
