@@ -1,5 +1,6 @@
 import { hasCode, VERSION } from '@debrief/shared/util';
 import { Command, CommanderError } from 'commander';
+import { addFleetCommands } from './commands/fleet.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addServiceCommands } from './commands/services.ts';
@@ -19,6 +20,7 @@ const program = new Command('debrief')
 addRunCommands(program.commandsGroup('Start work:'));
 addInspectCommands(program.commandsGroup('Look at it:'));
 addSteerCommands(program.commandsGroup('Steer it:'));
+addFleetCommands(program.commandsGroup('Operate the fleet:'));
 addServiceCommands(program.commandsGroup('Run Debrief:'));
 refuseRepeatedFlags(program);
 

@@ -6,7 +6,7 @@ import { lazy } from './common.ts';
 
 interface ServiceCommand {
   summary: string;
-  load: () => Promise<{ start: (env: Env) => Promise<Service> }>;
+  load: () => Promise<{ start: (env: Env, options: { paused?: boolean }) => Promise<Service> }>;
 }
 
 const SERVICES: Record<string, ServiceCommand> = {
@@ -24,6 +24,11 @@ const SERVICES: Record<string, ServiceCommand> = {
   },
 };
 
+const PAUSED_FLAG = [
+  '--paused',
+  'pause the fleet before anything can start, as after a restore',
+] as const;
+
 const UP_HELP = `
 It starts its own mongod and redis-server, with data under DEBRIEF_HOME
 (~/.debrief), unless MONGODB_URL and REDIS_URL are set. Ctrl-C stops everything.`;
@@ -37,15 +42,19 @@ export function addServiceCommands(program: Command): void {
     .command('up')
     .description('run all of Debrief on this machine')
     .option('--demo', 'queue a scripted task, if there are no tasks yet')
+    .option(...PAUSED_FLAG)
     .addHelpText('after', UP_HELP)
     .action(lazy(() => import('../up/up.ts'), 'up'));
 
   for (const [name, { summary, load }] of Object.entries(SERVICES)) {
-    program
+    const command = program
       .command(name)
       .description(summary)
       .addHelpText('after', SERVICE_HELP)
-      .action(() => serve(async () => (await load()).start(process.env)));
+      .action((options: { paused?: boolean }) =>
+        serve(async () => (await load()).start(process.env, options)),
+      );
+    if (name === 'api') command.option(...PAUSED_FLAG);
   }
 
   program

@@ -9,7 +9,7 @@ import { checkMongo, checkRedis } from './servers.ts';
 
 const STYLES: Record<Finding['level'], Style> = { ok: 'green', warn: 'yellow', fail: 'red' };
 const LEVEL_WIDTH = 6;
-const CHECK_WIDTH = 9;
+const CHECK_WIDTH = 13;
 
 /** A check that throws has failed, and its error says what to do. */
 const CHECKS: Record<string, (env: Env) => Promise<Finding | Finding[]>> = {

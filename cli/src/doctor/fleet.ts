@@ -1,5 +1,5 @@
 import type { Env } from '@debrief/shared/settings';
-import type { Hold, Runner } from '@debrief/shared/client';
+import type { Hold, PauseState, Runner, Summarizers } from '@debrief/shared/client';
 import { problemSchema } from '@debrief/shared/task';
 import { connect, NotRunningError } from '../client/connect.ts';
 import type { Finding } from './finding.ts';
@@ -7,12 +7,19 @@ import type { Finding } from './finding.ts';
 export async function checkFleet(env: Env): Promise<Finding[]> {
   try {
     const { client, url } = await connect(env);
-    const [runners, holds] = await Promise.all([client.listRunners(), client.listHolds()]);
+    const [runners, summarizers, pause, holds] = await Promise.all([
+      client.listRunners(),
+      client.listSummarizers(),
+      client.getPause(),
+      client.listHolds(),
+    ]);
     return [
       { check: 'api', level: 'ok', detail: `${url} accepts the token` },
       ...(await checkReadiness(url)),
       describeRunners(runners.data),
       ...runners.data.flatMap(describeProblem),
+      describeSummarizers(summarizers),
+      ...describePause(pause),
       ...holds.data.map(describeHold),
     ];
   } catch (error) {
@@ -33,6 +40,10 @@ function describeRunners(runners: Runner[]): Finding {
   if (runners.length === 0) {
     return { check, level: 'fail', detail: 'none is running', fix: 'Run `debrief runner`.' };
   }
+  if (runners.every(({ draining }) => draining)) {
+    const fix = 'Run `debrief runners resume NAME`, or start another.';
+    return { check, level: 'warn', detail: 'every one is draining', fix };
+  }
   const agents = new Set(runners.flatMap((runner) => runner.agents));
   return {
     check,
@@ -44,6 +55,19 @@ function describeRunners(runners: Runner[]): Finding {
 function describeProblem({ name, problem }: Runner): Finding[] {
   if (!problem) return [];
   return [{ check: 'runners', level: 'fail', detail: `${name} has stood down. ${problem}` }];
+}
+
+function describeSummarizers({ data, backlog }: Summarizers): Finding {
+  const check = 'summarizers';
+  const waiting = `${backlog} task(s) wait for a verdict`;
+  if (data.length > 0) return { check, level: 'ok', detail: `${data.length} running; ${waiting}` };
+  const fix = 'Run `debrief summarizer`.';
+  return { check, level: 'fail', detail: `none is running; ${waiting}`, fix };
+}
+
+function describePause({ paused, by, at, reason }: PauseState): Finding[] {
+  const detail = `${by} paused the fleet at ${at}${reason ? `: ${reason}` : ''}`;
+  return paused ? [{ check: 'pause', level: 'warn', detail, fix: 'Run `debrief resume`.' }] : [];
 }
 
 function describeHold({ agent, account, until, error }: Hold): Finding {

@@ -27,7 +27,7 @@ interface Programs {
 /** What must be undone, in the order that it was done. */
 type Started = (() => Promise<void>)[];
 
-export async function up({ demo }: { demo?: boolean }): Promise<never> {
+export async function up({ demo, paused }: { demo?: boolean; paused?: boolean }): Promise<never> {
   const { env } = process;
   // Before signals are caught, so that Ctrl-C simply ends a download.
   const programs: Programs = {
@@ -38,7 +38,7 @@ export async function up({ demo }: { demo?: boolean }): Promise<never> {
   return serve(async (stopping) => {
     const started: Started = [];
     try {
-      const api = await startEverything(programs, env, started);
+      const api = await startEverything(programs, env, started, { paused });
       printWelcome(api, env);
       if (demo) {
         presentDemo(createClient(api), stopping).catch((error: unknown) => {
@@ -57,6 +57,7 @@ async function startEverything(
   programs: Programs,
   given: Env,
   started: Started,
+  apiOptions: { paused?: boolean },
 ): Promise<LocalApi> {
   const keep = <Part extends Service>(part: Part): Part => {
     started.push(() => part.stop());
@@ -74,7 +75,7 @@ async function startEverything(
   if (programs.mongod) env.MONGODB_URL = keep(await startMongod(programs.mongod, home)).url;
   if (programs.redis) env.REDIS_URL = keep(await startRedis(programs.redis, home)).url;
 
-  const { url } = keep(await startApi(env));
+  const { url } = keep(await startApi(env, apiOptions));
   keep(await startSummarizer(env));
   keep(await startRunner(env));
 

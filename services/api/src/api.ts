@@ -24,6 +24,7 @@ export interface Api {
   stopping: AbortSignal;
   agents: AgentCatalog;
   scheduler: Scheduler;
+  queueSurvey: Loop;
   watcher: Watcher;
   follow: Follower;
   changes: ChangeFeed;

@@ -1,4 +1,3 @@
-import type { Logger } from '@debrief/shared/service';
 import express, { type Express, type RequestHandler } from 'express';
 import type { Api } from './api.ts';
 import { authenticate } from './auth/authenticate.ts';
@@ -6,6 +5,7 @@ import { basePathOf, stripBasePath } from './http/base-path.ts';
 import { mount } from './http/endpoint.ts';
 import { securityHeaders } from './http/headers.ts';
 import { noSuchRoute, replyWithProblem } from './http/problem.ts';
+import { identifyRequests, logOf } from './http/request-id.ts';
 import { serveDashboard } from './routes/dashboard.ts';
 import { ENDPOINTS } from './routes/endpoints.ts';
 import { servePage } from './routes/page.ts';
@@ -16,7 +16,8 @@ export function createApp(api: Api): Express {
   const open = ENDPOINTS.filter(({ access }) => access === 'public');
   const guarded = ENDPOINTS.filter(({ access }) => access !== 'public');
 
-  if (log.isLevelEnabled('debug')) app.use(logRequests(log));
+  app.use(identifyRequests(log));
+  if (log.isLevelEnabled('debug')) app.use(logRequests());
   app.use(stripBasePath(api.publicUrl), securityHeaders);
   mount(app, api, open);
   servePage(app, basePathOf(api.publicUrl));
@@ -26,17 +27,17 @@ export function createApp(api: Api): Express {
   serveDashboard(app, api);
 
   app.use(noSuchRoute);
-  app.use(replyWithProblem(log));
+  app.use(replyWithProblem());
   return app;
 }
 
 /** Neither headers nor the query are logged, since either may hold a secret. */
-function logRequests(log: Logger): RequestHandler {
+function logRequests(): RequestHandler {
   return ({ method, path }, res, next) => {
     const startedAt = performance.now();
     res.once('close', () => {
       const ms = Math.round(performance.now() - startedAt);
-      log.debug({ method, path, status: res.statusCode, ms }, 'request');
+      logOf(res).debug({ method, path, status: res.statusCode, ms }, 'request');
     });
     next();
   };

@@ -2,13 +2,14 @@ import { setMaxListeners } from 'node:events';
 import { type Backend, connectBackend, createLogger, type Service } from '@debrief/shared/service';
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { listen } from '@debrief/shared/queue';
-import { getInstallationId } from '@debrief/shared/store';
+import { getInstallationId, setPause } from '@debrief/shared/store';
 import type { Api } from './api.ts';
 import { createApp } from './app.ts';
 import { startRevocations } from './auth/revocations.ts';
 import { cached, throttled } from './cache.ts';
 import { startWebhooks } from './delivery/webhooks.ts';
 import { createAgentCatalog } from './fleet/agents.ts';
+import { startQueueSurvey } from './fleet/survey.ts';
 import { openServer } from './http/server.ts';
 import { startChangeFeed } from './live/changes.ts';
 import { createFollower } from './live/follow.ts';
@@ -26,7 +27,7 @@ const PATIENCE_MS = 8000;
 const INSTALLATION_ID_MS = 60_000;
 
 /** `url` is where it listens, whatever `DEBRIEF_URL` says. */
-export async function start(env: Env): Promise<Service & { url: string }> {
+export async function start(env: Env, { paused = false } = {}): Promise<Service & { url: string }> {
   const settings = parseSettings(apiSettings, env);
   const log = createLogger('api', settings.DEBRIEF_LOG_LEVEL);
   const backend = await connectBackend(settings, log, PATIENCE_MS);
@@ -36,6 +37,9 @@ export async function start(env: Env): Promise<Service & { url: string }> {
   });
   const { url } = server;
 
+  // Before the sweep and the first request, either of which would send jobs to the runners.
+  if (paused) await startPaused(backend);
+
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const api = assemble(backend, settings, settings.DEBRIEF_URL ?? url, stopping.signal);
@@ -44,6 +48,7 @@ export async function start(env: Env): Promise<Service & { url: string }> {
   const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
   const background: (Service | undefined)[] = [
     api.scheduler,
+    api.queueSurvey,
     api.watcher,
     api.changes,
     api.revocations,
@@ -65,6 +70,11 @@ export async function start(env: Env): Promise<Service & { url: string }> {
   };
 }
 
+async function startPaused({ store, log }: Backend): Promise<void> {
+  const { by, reason } = await setPause(store, 'debrief', 'started with --paused');
+  log.info({ audit: true, by, reason }, 'paused');
+}
+
 function assemble(
   backend: Backend,
   settings: ApiSettings,
@@ -84,11 +94,12 @@ function assemble(
     stopping,
     agents,
     scheduler: startScheduler(backend, settings.DEBRIEF_LEASE_SECONDS * 1000),
+    queueSurvey: startQueueSurvey(backend, agents, (settings.DEBRIEF_LEASE_SECONDS * 1000) / 3),
     watcher,
     follow: createFollower(store, watcher, publicUrl),
     changes: startChangeFeed(backend, publicUrl),
     webhooks: url && secret ? startWebhooks(backend, { url, secret }, publicUrl) : undefined,
-    readMetrics: throttled(() => readMetrics(store, agents)),
+    readMetrics: throttled(() => readMetrics(store, agents, { webhooks: Boolean(url) })),
     readStats: createStatsReader(store),
   };
 }

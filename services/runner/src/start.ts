@@ -25,7 +25,9 @@ const DISK_REST_LEASES = 2;
 
 export async function start(env: Env): Promise<Service> {
   const settings = parseSettings(runnerSettings, env);
-  const log = createLogger('runner', settings.DEBRIEF_LOG_LEVEL);
+  const log = createLogger('runner', settings.DEBRIEF_LOG_LEVEL, {
+    runner: settings.DEBRIEF_RUNNER_NAME,
+  });
   const adapters = await loadAgents({ path: env.PATH, agentsFile: settings.DEBRIEF_AGENTS_FILE });
   // Writes are retried for as long as MongoDB is away, since giving up would lose a run's result.
   const backend = await connectBackend(settings, log, Number.POSITIVE_INFINITY);
@@ -48,22 +50,23 @@ export async function start(env: Env): Promise<Service> {
   };
 
   const slots = new Slots(runner);
+  const membership = await joinFleet(runner, adapters, slots);
   const stopListening = await listen(settings.REDIS_URL, log, {
     stop: ({ task }) => slots.recheck(task),
     fleet: () => slots.holdsChanged(),
+    drain({ runner: name }) {
+      if (name === settings.DEBRIEF_RUNNER_NAME) membership.refresh();
+    },
   });
-  const leaveFleet = await joinFleet(runner, adapters);
   const connection = await connectWorkers(settings, log);
   const closeQueues = workQueues(runner, adapters, slots, connection);
-  log.info(
-    { runner: settings.DEBRIEF_RUNNER_NAME, agents: adapters.map(({ type }) => type) },
-    'ready',
-  );
+  log.info({ agents: adapters.map(({ type }) => type) }, 'ready');
 
   return {
     async stop() {
       const workersClosed = closeQueues();
       const runsEnded = slots.close();
+      membership.refresh();
       log.info('draining');
       await atMost(settings.DEBRIEF_DRAIN_SECONDS * 1000, runsEnded);
       slots.haltAll(
@@ -74,7 +77,11 @@ export async function start(env: Env): Promise<Service> {
         ),
       );
       await atMost(SAVE_MS + RECORD_MS, runsEnded);
-      await Promise.all([leaveFleet(), atMost(REDIS_GOODBYE_MS, workersClosed), watchdog.stop()]);
+      await Promise.all([
+        membership.leave(),
+        atMost(REDIS_GOODBYE_MS, workersClosed),
+        watchdog.stop(),
+      ]);
       stopListening();
       connection.disconnect();
       await backend.close();

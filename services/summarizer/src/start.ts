@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { hostname } from 'node:os';
 import { connectBackend, createLogger, type Service } from '@debrief/shared/service';
 import { type Env, parseSettings, serviceSettings } from '@debrief/shared/settings';
 import {
@@ -8,6 +9,7 @@ import {
   summaryJobSchema,
 } from '@debrief/shared/queue';
 import { Semaphore } from 'async-mutex';
+import { joinFleet } from './presence.ts';
 import { judgeOptionsFrom } from './settings.ts';
 import { type Summarizer, summarize } from './summarize.ts';
 
@@ -20,6 +22,8 @@ export async function start(env: Env): Promise<Service> {
   const log = createLogger('summarizer', settings.DEBRIEF_LOG_LEVEL);
   const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
   const backend = await connectBackend(settings, log, leaseMs);
+  const name = `${hostname()}-${process.pid}`;
+  const leaveFleet = await joinFleet(backend, name, leaseMs);
   const connection = await connectWorkers(settings, log);
 
   const stopping = new AbortController();
@@ -29,7 +33,7 @@ export async function start(env: Env): Promise<Service> {
   const worker = startWorker(
     SUMMARIES_QUEUE,
     ({ data }) => summarize(summarizer, summaryJobSchema.parse(data)),
-    { connection, concurrency: Number.MAX_SAFE_INTEGER, leaseMs, log },
+    { name, connection, concurrency: Number.MAX_SAFE_INTEGER, leaseMs, log },
   );
   log.info({ model: env.DEBRIEF_MODEL_PROVIDER || 'none' }, 'ready');
 
@@ -39,6 +43,7 @@ export async function start(env: Env): Promise<Service> {
       // Handing jobs back takes Redis; without it, a graceful close would wait for ever.
       await worker.close(connection.status !== 'ready');
       connection.disconnect();
+      await leaveFleet();
       await backend.close();
     },
   };

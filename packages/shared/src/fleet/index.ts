@@ -12,6 +12,10 @@ export {
   agentInfoSchema,
   type Hold,
   holdSchema,
+  type Pause,
+  pauseRequestSchema,
+  pauseStateSchema,
   type Runner,
   runnerSchema,
+  summarizersSchema,
 } from './schema.ts';

@@ -1,7 +1,8 @@
-// What clients see of the fleet: its runners, its holds and its agent types.
+// What clients see of the fleet: its runners and summarizers, its holds, its pause and its agent types.
 import { z } from 'zod';
 import { holdReasonSchema } from '../task/reasons.ts';
 import { timeSchema } from '../task/schema.ts';
+import { text } from '../task/text.ts';
 import { agentOptionSchema } from './agents.ts';
 
 export const runnerSchema = z
@@ -15,11 +16,38 @@ export const runnerSchema = z
     problem: z.string().optional().describe('Why it has stood down, such as a full disk.'),
     slots: z.int().describe('For each agent type.'),
     busy: z.record(z.string(), z.int()).describe('Slots in use, by agent type.'),
+    tasks: z.array(z.string()).describe('The ids of those that it runs now.'),
+    draining: z.boolean().describe('It takes no more work: it was drained, or is shutting down.'),
     started_at: timeSchema,
     seen_at: timeSchema,
   })
   .meta({ id: 'Runner' });
 export type Runner = z.infer<typeof runnerSchema>;
+
+export const summarizerSchema = z
+  .object({ name: z.string(), version: z.string(), started_at: timeSchema })
+  .meta({ id: 'Summarizer' });
+export type Summarizer = z.infer<typeof summarizerSchema>;
+
+export const summarizersSchema = z.object({
+  data: z.array(summarizerSchema),
+  backlog: z.int().describe('How many tasks wait for their verdict.'),
+});
+export type Summarizers = z.infer<typeof summarizersSchema>;
+
+export const pauseRequestSchema = z
+  .strictObject({ reason: text(1024).optional() })
+  .meta({ id: 'PauseRequest' });
+export type PauseRequest = z.infer<typeof pauseRequestSchema>;
+
+const pauseSchema = z.object({ by: z.string(), at: timeSchema, reason: z.string().optional() });
+export type Pause = z.infer<typeof pauseSchema>;
+
+export const pauseStateSchema = pauseSchema
+  .partial()
+  .extend({ paused: z.boolean() })
+  .meta({ id: 'PauseState' });
+export type PauseState = z.infer<typeof pauseStateSchema>;
 
 export const holdSchema = z
   .object({

@@ -20,7 +20,9 @@ const MESSAGES = {
   output: aboutTask,
   /** A person cancelled or interrupted a run. */
   stop: aboutTask,
-  /** A runner came or went, or the holds changed. */
+  /** A runner was drained or resumed. */
+  drain: z.object({ runner: z.string() }),
+  /** A runner or summarizer came or went, or the holds or the pause changed. */
   fleet: z.object({}),
   /** A token was deleted, or a browser signed out. */
   revoked: z.object({}),

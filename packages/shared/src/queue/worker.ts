@@ -10,6 +10,8 @@ export function connectWorkers(settings: ServiceSettings, log: Logger): Promise<
 }
 
 export interface WorkerSetup {
+  /** Shown in the queue dashboard. */
+  name: string;
   connection: Redis;
   concurrency: number;
   leaseMs: number;
@@ -20,9 +22,11 @@ export interface WorkerSetup {
 export function startWorker(
   queue: string,
   processor: Processor<unknown>,
-  { connection, concurrency, leaseMs, log }: WorkerSetup,
+  { name, connection, concurrency, leaseMs, log }: WorkerSetup,
 ): Worker<unknown> {
   const worker = new Worker(queue, processor, {
+    // It becomes part of a Redis client's name, which may hold only visible ASCII.
+    name: name.replace(/[^!-~]/g, '_'),
     connection,
     concurrency,
     lockDuration: leaseMs,

@@ -16,7 +16,9 @@ export type Advanced = { task: TaskRecord; refusal?: Refusal };
 /** Stores a new task. With an idempotency key that is taken, it returns the earlier one. */
 export async function submit(backend: Backend, task: TaskRecord): Promise<TaskRecord> {
   const stored = await insertTask(backend.store, task);
-  if (stored.id === task.id) announce(backend, undefined, stored);
+  if (stored.id !== task.id) return stored;
+  backend.log.info({ task: task.id, state: task.state, by: task.created_by }, 'created');
+  announce(backend, undefined, stored);
   return stored;
 }
 
@@ -62,11 +64,19 @@ export async function advanceIfUnchanged(
   if (!(await saveChange(store, task, change, guard))) return undefined;
 
   const next = applyChange(task, change);
-  const { id, run, state, state_reason: reason, status } = next;
-  log.info({ task: id, run: run?.id, state, reason, status }, event.type);
+  log.info(describeChange(next, event), event.type);
   countChange(backend.counters, change.set);
   announce(backend, task, next);
   return { task: next };
+}
+
+/** A run that a person stopped leaves no error on its task, so the run's own is logged. */
+function describeChange(task: TaskRecord, event: TaskEvent): Record<string, unknown> {
+  const { id, run, state, state_reason: reason, status } = task;
+  const endsRun = event.type === 'run_ended' || event.type === 'lease_expired';
+  const error = (endsRun && run?.error) || task.error;
+  const by = 'by' in event ? event.by : undefined;
+  return { task: id, run: run?.number, state, reason, status, error, by };
 }
 
 function announce(backend: Backend, before: TaskRecord | undefined, task: TaskRecord): void {

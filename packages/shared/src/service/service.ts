@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { type Logger, pino } from 'pino';
 import type { ServiceSettings } from '../settings/settings.ts';
 
@@ -8,10 +9,15 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-export function createLogger(service: string, level: ServiceSettings['DEBRIEF_LOG_LEVEL']): Logger {
+/** `fields` are in every line, as are the service and the host. */
+export function createLogger(
+  service: string,
+  level: ServiceSettings['DEBRIEF_LOG_LEVEL'],
+  fields: Record<string, string> = {},
+): Logger {
   return pino({
     level,
-    base: { service, pid: process.pid },
+    base: { service, host: hostname(), pid: process.pid, ...fields },
     timestamp: pino.stdTimeFunctions.isoTime,
     // The default serializer copies every property, and clients put commands and headers there.
     serializers: {

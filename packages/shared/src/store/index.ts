@@ -1,5 +1,15 @@
 export { connectStore, type Store } from './connect.ts';
 export {
+  deleteDrain,
+  deletePause,
+  getPause,
+  isDrained,
+  isPausedOrDrained,
+  listDrainedRunners,
+  setDrain,
+  setPause,
+} from './controls.ts';
+export {
   deleteTask,
   findBeingDeleted,
   findUnfinishedDependent,
@@ -26,7 +36,13 @@ export {
   listRecentTags,
   listRows,
 } from './listing.ts';
-export { type Backlog, countSlotsInUse, measureQueues } from './load.ts';
+export {
+  type Backlog,
+  countSummarizing,
+  listRunsInProgress,
+  measureOutboxes,
+  measureQueues,
+} from './load.ts';
 export { holdLock, type Lock, releaseLock } from './locks.ts';
 export { catchUpMigrations, migrate, MIGRATIONS } from './migrations/migrate.ts';
 export { checkDocument, COLLECTION_NAMES, keyOf } from './models.ts';
@@ -48,8 +64,10 @@ export {
   sealOutput,
 } from './output.ts';
 export { deleteProject, getProject, listProjects, putProject } from './projects.ts';
+export { getQueueSurvey, type QueueSurvey, saveQueueSurvey } from './queue-survey.ts';
 export {
   announceRunner,
+  type LiveRunner,
   listLiveRunners,
   listOfferedAgentTypes,
   offerAgentTypes,
@@ -58,6 +76,7 @@ export {
 export { getRun, listRuns } from './runs.ts';
 export type { SessionRecord, TokenRecord } from './schemas/access.ts';
 export { findVisibleIds } from './scope.ts';
+export { announceSummarizer, listLiveSummarizers, removeSummarizer } from './summarizers.ts';
 export { getTask, renewLease } from './tasks.ts';
 export {
   deleteToken,

@@ -1,12 +1,12 @@
 import type { AgentInfo, Runner } from '../fleet/schema.ts';
-import type { Offer } from '../task/needs.ts';
 import type { Store } from './connect.ts';
+import type { RunnerPresence } from './schemas/collections.ts';
 
-export interface Presence extends Omit<Runner, 'busy' | 'seen_at'>, Offer {
-  id: string;
-  /** How long after a heartbeat the runner still counts as live. */
-  ttl_ms: number;
-}
+export type Presence = RunnerPresence & { id: string };
+export type LiveRunner = Presence & Pick<Runner, 'seen_at'>;
+
+/** Matches a runner or summarizer whose last heartbeat is recent, by the database's clock. */
+export const LIVE = { $expr: { $gt: [{ $add: ['$seen_at', '$ttl_ms'] }, '$$NOW'] } };
 
 export type AgentType = Pick<AgentInfo, 'type' | 'options'>;
 
@@ -26,12 +26,9 @@ export async function removeRunner(store: Store, id: string): Promise<void> {
   await store.runners.deleteOne({ _id: id });
 }
 
-export async function listLiveRunners(
-  store: Store,
-): Promise<(Presence & Pick<Runner, 'seen_at'>)[]> {
-  const live = { $expr: { $gt: [{ $add: ['$seen_at', '$ttl_ms'] }, '$$NOW'] } };
+export async function listLiveRunners(store: Store): Promise<LiveRunner[]> {
   const runners = await store.persist(() =>
-    store.runners.find(live).sort({ seen_at: -1 }).toArray(),
+    store.runners.find(LIVE).sort({ seen_at: -1 }).toArray(),
   );
   return runners.map(({ _id, seen_at, ...runner }) => ({
     ...runner,

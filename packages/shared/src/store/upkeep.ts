@@ -13,7 +13,7 @@ const OUTLINE: Without<TaskOutline> = { ...ROW, summary: 0, metadata: 0 };
 /** Oldest first, so that jobs which are sent again keep their order. */
 export function pageInState(
   store: Store,
-  state: 'pending' | 'queued',
+  state: 'pending' | 'queued' | 'summarizing',
 ): AsyncGenerator<TaskOutline[]> {
   return pages(store, { state }, { sort: { position: 1 }, hint: { state: 1, position: -1 } });
 }

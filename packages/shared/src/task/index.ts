@@ -104,6 +104,7 @@ export {
   verdictSchema,
   type Verify,
 } from './schema.ts';
+export { reviewSummarizers } from './standstill.ts';
 export { verdictOf } from './status.ts';
 export { labelSchema, type Offer, unmetNeeds } from './needs.ts';
 export { type HostPattern, parseHostPattern, type Sandbox } from './sandbox.ts';

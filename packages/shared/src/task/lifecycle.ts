@@ -37,7 +37,7 @@ const LEASED: State[] = ['running', 'queued', 'cancelled'];
 
 const TABLE: Table = {
   released: { from: ['pending'], step: released },
-  waiting: { from: ['pending', 'queued'], step: waiting },
+  waiting: { from: ['pending', 'queued', 'summarizing'], step: waiting },
   rerouted: { from: ['queued'], step: rerouted },
   claimed: { from: ['queued'], step: claimed },
   checkpointed: { from: LEASED, step: checkpointed },

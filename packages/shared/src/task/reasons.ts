@@ -38,6 +38,8 @@ const HANDLING = {
   verdict: 'explain',
   unsaved: 'explain',
   no_runner: 'explain',
+  no_summarizer: 'explain',
+  paused: 'explain',
   queue_unavailable: 'explain',
   dependency: 'explain',
 } as const satisfies Record<string, Handling>;

@@ -1,31 +1,45 @@
 // Decides where a task that has not started should wait, and why.
+import { runsQueue } from '../queue/names.ts';
 import type { TaskEvent, Wait } from './lifecycle/events.ts';
-import { canServe, explainUnmetNeeds, type Needy, type Offer } from './needs.ts';
+import { canServe, explainUnmetNeeds, type Needy, needsOf, type Offer } from './needs.ts';
 import { isHoldReason } from './reasons.ts';
 import type { TaskRecord } from './record.ts';
 import type { Hold, Runner } from '../fleet/schema.ts';
 import type { AgentChoice, Status } from './schema.ts';
+import { explainPause, type Switches } from './standstill.ts';
 
-export interface Fleet {
+export interface Fleet extends Switches {
   /** The live runners, and the holds in force. */
-  runners: (Pick<Runner, 'name' | 'account' | 'agents' | 'problem'> & Offer)[];
+  runners: (Pick<Runner, 'name' | 'account' | 'agents' | 'problem'> &
+    Offer & { draining?: boolean })[];
   holds: Hold[];
 }
 
 type Queued = Needy &
-  Pick<TaskRecord, 'agent' | 'assigned' | 'next_run' | 'checkpoint' | 'run' | 'state_reason'>;
+  Pick<
+    TaskRecord,
+    'agent' | 'assigned' | 'next_run' | 'checkpoint' | 'run' | 'state_reason' | 'blocked'
+  >;
 
 /** What a `queued` task needs, if anything: another agent's queue, or a fresh reason for its wait. */
 export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
+  const paused = explainPause(whole, runsQueue(task.assigned.type, needsOf(task)));
+  // A task that needs a person, say to renew a login, still needs one during a pause.
+  if (paused && !task.blocked) return { type: 'waiting', wait: paused };
   const fleet = {
     ...whole,
-    runners: whole.runners.filter((runner) => !runner.problem && canServe(runner, task)),
+    runners: whole.runners.filter(
+      (runner) => !runner.problem && !runner.draining && canServe(runner, task),
+    ),
   };
   const choices = choicesOf(task);
   const open = choices.find(({ type }) => holdsOn(type, fleet).includes(undefined));
   if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet, whole) };
   if (open.type !== task.assigned.type) return { type: 'rerouted', agent: open };
-  const outdated = task.state_reason === 'no_runner' || isHoldReason(task.state_reason);
+  const outdated =
+    task.state_reason === 'no_runner' ||
+    task.state_reason === 'paused' ||
+    isHoldReason(task.state_reason);
   return outdated ? { type: 'waiting', wait: {} } : undefined;
 }
 
@@ -73,6 +87,10 @@ function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet, whole: 
       .map(({ name, problem }) => `The runner ${name} has stood down. ${problem}`)
       .toSorted();
     if (down) return { reason: 'no_runner', error: down };
+    if (unfit.some((runner) => runner.draining && canServe(runner, task))) {
+      const error = `Every runner that could take it is draining. Resume one with \`debrief runners resume NAME\`, or start another.`;
+      return { reason: 'no_runner', error };
+    }
     if (unfit.length > 0)
       return { reason: 'no_runner', error: explainUnmetNeeds(task, type, unfit) };
     const error = `No live runner offers ${type}. Start one that has it on its PATH or in its agents file; \`debrief doctor\` shows what a machine offers.`;

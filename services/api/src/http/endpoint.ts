@@ -9,6 +9,7 @@ import { requireOnlyFields, requireSandbox } from '../auth/members.ts';
 import { findTask } from '../tasks/find.ts';
 import { readJson } from './body.ts';
 import { invalid, ProblemError } from './problem.ts';
+import { logOf } from './request-id.ts';
 import { validate } from './validate.ts';
 
 const NOTHING = z.strictObject({});
@@ -102,7 +103,8 @@ export function mount(app: Express, api: Api, endpoints: Endpoint[]): void {
   for (const path of new Set(endpoints.map((each) => each.path))) {
     const route = app.route(path.replace(/\{(\w+)\}/g, ':$1'));
     const here = endpoints.filter((each) => each.path === path);
-    for (const each of here) route[each.method]((req, res) => each.serve(api, req, res));
+    for (const each of here)
+      route[each.method]((req, res) => each.serve(forRequest(api, res), req, res));
 
     const allowed = here.map(({ method }) => method.toUpperCase()).join(', ');
     route.all((req, res) => {
@@ -110,6 +112,11 @@ export function mount(app: Express, api: Api, endpoints: Endpoint[]): void {
       throw new ProblemError('method_not_allowed', `${path} takes ${allowed}, not ${req.method}.`);
     });
   }
+}
+
+/** Whatever the request does, down to the lifecycle, is then logged with the request's id. */
+export function forRequest(api: Api, res: Response): Api {
+  return { ...api, backend: { ...api.backend, log: logOf(res) } };
 }
 
 /** Aborts when the client has gone, its token has ended, the API is stopping, or the time is up. */

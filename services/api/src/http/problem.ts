@@ -1,11 +1,11 @@
 // Every error leaves as an RFC 9457 problem.
 import { STATUS_CODES } from 'node:http';
-import type { Logger } from '@debrief/shared/service';
 import { hasCode } from '@debrief/shared/util';
 import { isOutage } from '@debrief/shared/store';
 import type { Problem } from '@debrief/shared/task';
 import type { ErrorRequestHandler, RequestHandler } from 'express';
 import { logFailure } from '../log-failure.ts';
+import { logOf } from './request-id.ts';
 
 export type FieldError = NonNullable<Problem['errors']>[number];
 
@@ -59,12 +59,12 @@ export const noSuchRoute: RequestHandler = () => {
   throw new ProblemError('not_found', 'There is no such route. /api/openapi.json lists them all.');
 };
 
-export function replyWithProblem(log: Logger): ErrorRequestHandler {
+export function replyWithProblem(): ErrorRequestHandler {
   return (error: unknown, req, res, _next) => {
     if (hasCode(error, 'ERR_STREAM_PREMATURE_CLOSE')) return;
     const { problem } = toProblem(error);
     if (problem.status >= 500 && !(error instanceof ProblemError)) {
-      logFailure(log, `${req.method} ${req.path}`)(error);
+      logFailure(logOf(res), `${req.method} ${req.path}`)(error);
     }
     // The status is already sent, so only a cut connection can tell the client that the body is short.
     if (res.headersSent) return void res.destroy();

@@ -3,6 +3,7 @@ import { type Endpoint, endpoint } from '../http/endpoint.ts';
 import { describeApi } from '../openapi.ts';
 import { actionEndpoints } from './actions.ts';
 import { artifactEndpoints } from './artifacts.ts';
+import { controlEndpoints } from './controls.ts';
 import { eventEndpoints } from './events.ts';
 import { fleetEndpoints } from './fleet.ts';
 import { historyEndpoints } from './history.ts';
@@ -31,6 +32,7 @@ export const ENDPOINTS: Endpoint[] = [
   ...artifactEndpoints,
   ...eventEndpoints,
   ...fleetEndpoints,
+  ...controlEndpoints,
   ...projectEndpoints,
   ...tokenEndpoints,
   ...sessionEndpoints,

@@ -1,6 +1,14 @@
-import { deleteHolds, listHoldsInForce, listLiveRunners } from '@debrief/shared/store';
+import { summarizersSchema } from '@debrief/shared/fleet';
+import {
+  countSummarizing,
+  deleteHolds,
+  listHoldsInForce,
+  listLiveRunners,
+  listLiveSummarizers,
+} from '@debrief/shared/store';
 import { agentInfoSchema, holdSchema, runnerSchema } from '@debrief/shared/task';
 import { describeRunners } from '../fleet/runners.ts';
+import { audit } from '../http/audit.ts';
 import { endpoint } from '../http/endpoint.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 
@@ -43,6 +51,28 @@ const runners = endpoint(
   async ({ api }) => wholeList(await describeRunners(api.backend.store)),
 );
 
+const summarizers = endpoint(
+  {
+    name: 'listSummarizers',
+    method: 'get',
+    path: '/api/summarizers',
+    summary: 'List the live summarizers',
+    access: 'admin',
+    reply: { description: 'All of them, and their backlog.', schema: summarizersSchema },
+  },
+  async ({
+    api: {
+      backend: { store },
+    },
+  }) => {
+    const [data, backlog] = await Promise.all([
+      listLiveSummarizers(store),
+      countSummarizing(store),
+    ]);
+    return { data, backlog };
+  },
+);
+
 const holds = endpoint(
   {
     name: 'listHolds',
@@ -64,10 +94,12 @@ const liftHolds = endpoint(
     access: 'admin',
     reply: { status: 204, description: 'The tasks behind them can start at once.' },
   },
-  async ({ api: { backend } }) => {
+  async (call) => {
+    const { backend } = call.api;
     await deleteHolds(backend.store);
+    audit(call, 'lifted the holds');
     backend.wake('fleet', {});
   },
 );
 
-export const fleetEndpoints = [agents, runners, holds, liftHolds];
+export const fleetEndpoints = [agents, runners, summarizers, holds, liftHolds];

@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { probeRedis } from '@debrief/shared/queue';
 import type { Backend } from '@debrief/shared/service';
-import { pageInState } from '@debrief/shared/store';
+import { listLiveSummarizers, pageInState } from '@debrief/shared/store';
 import type { Loop } from '@debrief/shared/util';
 import { placeTasks, readFleet } from './placing.ts';
 import { resendJobs } from './resend.ts';
@@ -20,7 +20,7 @@ export function startBacklogReview(backend: Backend, intervalMs: number): Loop {
     const conditions = await readConditions(backend);
     if (conditions === last.conditions && performance.now() < last.nextAt) return;
     let read = 0;
-    for (const state of ['queued', 'pending'] as const) {
+    for (const state of ['summarizing', 'queued', 'pending'] as const) {
       for await (const page of pageInState(backend.store, state)) {
         const startedAt = performance.now();
         await resendJobs(backend, await placeTasks(backend, page));
@@ -38,11 +38,12 @@ export function startBacklogReview(backend: Backend, intervalMs: number): Loop {
 
 /** Everything outside a waiting task that decides its place, as text that can be compared. */
 async function readConditions({ store, redis }: Backend): Promise<string> {
-  const [fleet, redisId] = await Promise.all([
+  const [fleet, summarizers, redisId] = await Promise.all([
     readFleet(store),
+    listLiveSummarizers(store),
     redis.status === 'ready' && probeRedis(redis).catch(() => false),
   ]);
   // Each heartbeat changes `seen_at`, and with it the order of the runners.
   const runners = fleet.runners.map((runner) => JSON.stringify({ ...runner, seen_at: undefined }));
-  return JSON.stringify({ ...fleet, runners: runners.toSorted(), redisId });
+  return JSON.stringify({ ...fleet, runners: runners.toSorted(), summarizers, redisId });
 }

@@ -3,19 +3,23 @@
 // and saved only if it is unchanged, so a slow `no_runner` cannot overwrite a newer decision.
 import { advanceIfUnchanged, type Backend } from '@debrief/shared/service';
 import {
+  getPause,
+  getQueueSurvey,
   getStatuses,
   getTask,
   isInForce,
   listHoldsInForce,
-  listLiveRunners,
+  listLiveSummarizers,
   type Store,
 } from '@debrief/shared/store';
 import {
   reviewDependencies,
+  reviewSummarizers,
   type TaskEvent,
   type TaskOutline,
   type TaskRecord,
 } from '@debrief/shared/task';
+import { readRunners } from '../fleet/runners.ts';
 import { type FleetOnTrial, routeSteadily, TRIAL_MS } from './steady.ts';
 
 /** Leaves connections free for requests while a long queue is rewritten. */
@@ -23,15 +27,23 @@ const WRITES_AT_ONCE = 16;
 
 export async function readFleet(store: Store): Promise<FleetOnTrial> {
   const now = store.now();
-  const [runners, recent] = await Promise.all([
-    listLiveRunners(store),
+  const [runners, pause, survey, recent] = await Promise.all([
+    readRunners(store),
+    getPause(store),
+    getQueueSurvey(store),
     listHoldsInForce(store, new Date(now.getTime() - TRIAL_MS)),
   ]);
   const holds = recent.filter((hold) => isInForce(hold, now));
-  return { runners, holds, lapsed: recent.filter((hold) => !holds.includes(hold)) };
+  return {
+    runners,
+    pause,
+    limits: survey?.limits,
+    holds,
+    lapsed: recent.filter((hold) => !holds.includes(hold)),
+  };
 }
 
-/** Places those that are pending or queued. Returns every task as it now stands. */
+/** Places those that are pending, queued or summarizing. Returns every task as it now stands. */
 export async function placeTasks<Read extends TaskOutline>(
   backend: Backend,
   tasks: Read[],
@@ -51,12 +63,14 @@ async function prepareDecisions(
 ): Promise<(task: TaskOutline) => TaskEvent | undefined> {
   const pending = tasks.filter(({ state }) => state === 'pending');
   const parents = [...new Set(pending.flatMap(({ depends_on = [] }) => depends_on))];
-  const [statuses, fleet] = await Promise.all([
+  const [statuses, fleet, summarizers] = await Promise.all([
     pending.length > 0 ? getStatuses(store, parents) : undefined,
     tasks.some(({ state }) => state === 'queued') ? readFleet(store) : undefined,
+    tasks.some(({ state }) => state === 'summarizing') ? listLiveSummarizers(store) : [],
   ]);
   return (task) => {
     if (task.state === 'pending') return statuses && reviewDependencies(task, statuses);
+    if (task.state === 'summarizing') return reviewSummarizers(task, summarizers.length);
     return task.state === 'queued' ? fleet && routeSteadily(task, fleet) : undefined;
   };
 }

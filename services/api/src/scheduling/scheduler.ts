@@ -37,9 +37,11 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
   }
 
   const parents = inBatches((ids) => placeAll(pagePendingOn(store, ids)), onError);
-  // A run that met a limit is queued again by its runner, and may have a fallback.
+  // A run that met a limit is queued again by its runner, and may have a fallback. One that is
+  // queued during a pause must say so.
   const queued = inBatches(async (ids) => {
-    if ((await fleet.get()).holds.length > 0) await placeAll(pageQueuedAmong(store, ids));
+    const { holds, pause } = await fleet.get();
+    if (holds.length > 0 || pause) await placeAll(pageQueuedAmong(store, ids));
   }, onError);
   const backlog = startBacklogReview(backend, leaseMs / 3);
   const redis = watchRedis(backend);

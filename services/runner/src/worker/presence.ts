@@ -1,16 +1,25 @@
+import { probeRedis } from '@debrief/shared/queue';
+import { announceRunner, isDrained, offerAgentTypes, removeRunner } from '@debrief/shared/store';
 import { every, messageOf, VERSION } from '@debrief/shared/util';
-import { announceRunner, offerAgentTypes, removeRunner } from '@debrief/shared/store';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Runner } from '../runner.ts';
+import type { Slots } from './slots.ts';
 
 const HEARTBEATS_PER_LEASE = 4;
 
-/** Tells the fleet what this runner offers, and keeps doing so. Returns the function that withdraws it. */
+export interface Membership {
+  /** Sends a heartbeat now, because what it says has changed. */
+  refresh(): void;
+  leave(): Promise<void>;
+}
+
+/** Tells the fleet what this runner offers and whether it takes work, and keeps doing so. */
 export async function joinFleet(
   { id, settings, backend, offer, disk }: Runner,
   adapters: AgentAdapter[],
-): Promise<() => Promise<void>> {
-  const { store, log } = backend;
+  slots: Slots,
+): Promise<Membership> {
+  const { store, redis, log } = backend;
   const presence = {
     id,
     name: settings.DEBRIEF_RUNNER_NAME,
@@ -22,12 +31,18 @@ export async function joinFleet(
     started_at: new Date().toISOString(),
     ttl_ms: settings.DEBRIEF_LEASE_SECONDS * 1000,
   };
+  const readRedisId = (): Promise<string> => probeRedis(redis).catch(() => '');
+  let redis_id = await readRedisId();
   let announced: string | undefined;
+
   async function announce(): Promise<void> {
-    const problem = await disk.check();
-    await announceRunner(store, { ...presence, problem });
-    if (problem !== announced) backend.wake('fleet', {});
-    announced = problem;
+    const [problem, drained] = await Promise.all([disk.check(), isDrained(store, presence.name)]);
+    // `drained` promises the API that the runner's list of tasks will not grow.
+    if (drained) await slots.claimsSettled();
+    const standing = { problem, drained, stopping: slots.closed, redis_id };
+    await announceRunner(store, { ...presence, ...standing });
+    if (JSON.stringify(standing) !== announced) backend.wake('fleet', {});
+    announced = JSON.stringify(standing);
   }
   const report = (error: unknown): void =>
     log.warn({ cause: messageOf(error) }, 'cannot reach MongoDB');
@@ -37,15 +52,26 @@ export async function joinFleet(
     adapters.map(({ type, options }) => ({ type, options: [...options] })),
   );
   await store.persist(announce);
-  backend.wake('fleet', {});
-  const heartbeat = every(presence.ttl_ms / HEARTBEATS_PER_LEASE, announce, report, {
-    atOnce: false,
-  });
+  const intervalMs = presence.ttl_ms / HEARTBEATS_PER_LEASE;
+  const heartbeat = every(intervalMs, announce, report, { atOnce: false });
   disk.on('changed', () => heartbeat.nudge());
 
-  return async () => {
-    await heartbeat.stop();
-    await removeRunner(store, id).catch(report);
-    backend.wake('fleet', {});
+  // Apart from the heartbeat, which must not wait on a Redis that is frozen.
+  async function followRedis(): Promise<void> {
+    const before = redis_id;
+    redis_id = await readRedisId();
+    if (redis_id !== before) heartbeat.nudge();
+  }
+  const probes = every(intervalMs, followRedis, report);
+  redis.on('ready', () => probes.nudge());
+
+  return {
+    refresh: () => heartbeat.nudge(),
+    async leave() {
+      void probes.stop();
+      await heartbeat.stop();
+      await removeRunner(store, id).catch(report);
+      backend.wake('fleet', {});
+    },
   };
 }

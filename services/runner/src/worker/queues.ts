@@ -21,7 +21,13 @@ export function workQueues(
 ): () => Promise<unknown> {
   const { log, redis, queues } = backend;
   const concurrency = settings.DEBRIEF_CONCURRENCY;
-  const setup = { connection, log, concurrency, leaseMs: settings.DEBRIEF_LEASE_SECONDS * 1000 };
+  const setup = {
+    name: settings.DEBRIEF_RUNNER_NAME,
+    connection,
+    log,
+    concurrency,
+    leaseMs: settings.DEBRIEF_LEASE_SECONDS * 1000,
+  };
   const agents = adapters.map((adapter) => ({
     adapter,
     shared: new SharedSlots(concurrency, queues),

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { runJobSchema } from '@debrief/shared/queue';
-import { findHold, isInForce } from '@debrief/shared/store';
+import { findHold, isInForce, isPausedOrDrained } from '@debrief/shared/store';
 import type { Hold } from '@debrief/shared/fleet';
 import { type Job, WaitingError } from 'bullmq';
 import type { AgentAdapter } from '../agents/adapter.ts';
@@ -11,6 +12,7 @@ import { type ClaimedRun, claimRun } from './claim.ts';
 import { Lease } from './lease.ts';
 
 const HOLD_POLL_MS = 1000;
+const CLAIM_POLL_MS = 10;
 /** A claim that hangs for this share of a lease, as when MongoDB is away, hands its job back. */
 const CLAIM_TIMEOUT_SHARE = 1 / 6;
 
@@ -20,6 +22,8 @@ export class Slots {
   readonly #leaseMs: number;
   readonly #leases = new Set<Lease>();
   readonly #active = new Set<Promise<unknown>>();
+  /** The jobs that may be past the look at the pause and the drain, and are not yet claimed. */
+  readonly #claims = new Set<Job<unknown>>();
   readonly #holds = new EventEmitter().setMaxListeners(0);
   #closed = false;
   #halt: Halt | undefined;
@@ -30,8 +34,8 @@ export class Slots {
   }
 
   /**
-   * A runner that is held, closing, out of disk or cut off from MongoDB hands the job back for another to take.
-   * The slot stays taken meanwhile, so that it does not fetch the same job again.
+   * A runner that is held, paused, drained, closing, out of disk or cut off from MongoDB hands the
+   * job back. The slot stays taken meanwhile, so that it does not fetch the same job again.
    */
   async process(adapter: AgentAdapter, job: Job<unknown>, token?: string): Promise<void> {
     const delivery = runJobSchema.safeParse(job.data).data;
@@ -42,23 +46,36 @@ export class Slots {
       handedBack ??= job.moveToWait(token).catch(() => {});
     };
     const claimTimeout = setTimeout(handBack, this.#leaseMs * CLAIM_TIMEOUT_SHARE);
+    this.#claims.add(job);
+    const endClaim = (): void => {
+      clearTimeout(claimTimeout);
+      this.#claims.delete(job);
+    };
     try {
       const hold = await this.#findHold(adapter);
       if (await this.#mustWait(hold)) {
+        endClaim();
         handBack();
         await this.#waitForHoldToEnd(adapter);
       } else {
-        const claimed = claimRun(this.#runner, adapter, delivery, hold).finally(() =>
-          clearTimeout(claimTimeout),
-        );
+        const claimed = claimRun(this.#runner, adapter, delivery, hold).finally(endClaim);
         await this.#track(claimed.then((run) => run && this.#run(run)));
       }
     } finally {
-      clearTimeout(claimTimeout);
+      endClaim();
     }
     if (!handedBack) return;
     await handedBack;
     throw new WaitingError();
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  /** Resolves once no claim is under way. */
+  async claimsSettled(): Promise<void> {
+    while (this.#claims.size > 0) await sleep(CLAIM_POLL_MS);
   }
 
   holdsChanged(): void {
@@ -105,9 +122,12 @@ export class Slots {
   }
 
   async #mustWait(hold: Hold | undefined): Promise<boolean> {
-    const { disk, backend } = this.#runner;
-    const problem = await disk.check();
-    return problem !== undefined || this.#closed || isInForce(hold, backend.store.now());
+    const { disk, backend, settings } = this.#runner;
+    const [problem, off] = await Promise.all([
+      disk.check(),
+      isPausedOrDrained(backend.store, settings.DEBRIEF_RUNNER_NAME),
+    ]);
+    return off || problem !== undefined || this.#closed || isInForce(hold, backend.store.now());
   }
 
   async #waitForHoldToEnd(adapter: AgentAdapter): Promise<void> {

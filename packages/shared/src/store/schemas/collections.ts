@@ -3,8 +3,16 @@ import type { IndexDefinition, IndexOptions, mongo } from 'mongoose';
 import type { Offer } from '../../task/needs.ts';
 import type { Project } from '../../project/schema.ts';
 import { holdReasonSchema } from '../../task/reasons.ts';
+import type { QueueLimit } from '../../task/standstill.ts';
 import type { RunRecord, TaskRecord } from '../../task/record.ts';
-import { type AgentInfo, agentInfoSchema, type Hold, type Runner } from '../../fleet/schema.ts';
+import {
+  type AgentInfo,
+  agentInfoSchema,
+  type Hold,
+  type Pause,
+  type Summarizer,
+  type Runner,
+} from '../../fleet/schema.ts';
 import {
   PROJECT_FIELDS,
   SESSION_FIELDS,
@@ -15,6 +23,7 @@ import {
 import {
   bytes,
   date,
+  embedded,
   type Fields,
   flag,
   listOf,
@@ -28,6 +37,27 @@ import { RUN_FIELDS } from './run.ts';
 import { TASK_FIELDS } from './task.ts';
 
 export type OutputStream = 'stdout' | 'stderr';
+
+/** What a runner says of itself in each heartbeat. */
+export interface RunnerPresence
+  extends Omit<Runner, 'busy' | 'tasks' | 'draining' | 'seen_at'>,
+    Offer {
+  /** How long after a heartbeat the runner still counts as live. */
+  ttl_ms: number;
+  /** It has seen that it is drained, and has no claim under way. */
+  drained?: boolean;
+  /** It has had SIGTERM. */
+  stopping?: boolean;
+  /** Empty while it cannot reach its Redis. */
+  redis_id?: string;
+}
+
+export interface QueueSurvey {
+  redis_id: string;
+  /** When that id was first seen. */
+  redis_since: string;
+  limits: QueueLimit[];
+}
 
 type Index = [IndexDefinition, IndexOptions?];
 
@@ -56,6 +86,7 @@ export const COLLECTIONS = {
     [{ project: 1, position: -1 }, IN_A_PROJECT],
     [{ project: 1, status: 1, position: -1 }, IN_A_PROJECT],
     [{ updated_at: 1 }],
+    [{ 'metadata.$**': 1 }],
     [
       { name: 'text', instructions: 'text', summary: 'text', tags: 'text' },
       { name: 'search', default_language: 'none' },
@@ -81,7 +112,7 @@ export const COLLECTIONS = {
   }),
   file_parts: collection<{ data: mongo.Binary }>({ data: required(bytes) }),
 
-  runners: collection<Omit<Runner, 'busy' | 'seen_at'> & Offer & { seen_at: Date; ttl_ms: number }>(
+  runners: collection<RunnerPresence & { seen_at: Date }>(
     {
       name: required(text),
       version: required(text),
@@ -91,6 +122,9 @@ export const COLLECTIONS = {
       variables: listOf(text),
       sandbox: flag,
       problem: text,
+      drained: flag,
+      stopping: flag,
+      redis_id: text,
       slots: required(number),
       started_at: required(text),
       seen_at: required(date),
@@ -98,6 +132,23 @@ export const COLLECTIONS = {
     },
     [[{ seen_at: 1 }, { expireAfterSeconds: 24 * 3600 }]],
   ),
+  summarizers: collection<Summarizer & { seen_at: Date; ttl_ms: number }>(
+    {
+      name: required(text),
+      version: required(text),
+      started_at: required(text),
+      seen_at: required(date),
+      ttl_ms: required(number),
+    },
+    [[{ seen_at: 1 }, { expireAfterSeconds: 24 * 3600 }]],
+  ),
+  /** The fleet's pause, and each runner's drain. */
+  controls: collection<Pause>({ by: required(text), at: required(text), reason: text }),
+  queue_survey: collection<QueueSurvey>({
+    redis_id: required(text),
+    redis_since: required(text),
+    limits: listOf(embedded<QueueLimit>({ queue: required(text), limit: required(text) })),
+  }),
   agent_types: collection<Pick<AgentInfo, 'options'>>({
     options: required(shaped(agentInfoSchema.shape.options)),
   }),

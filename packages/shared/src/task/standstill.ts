@@ -1,0 +1,42 @@
+// Why a task does not move although nothing is wrong with it: the fleet is paused, its queue is
+// limited, or no summarizer is alive.
+import type { Pause } from '../fleet/schema.ts';
+import type { TaskEvent, Wait } from './lifecycle/events.ts';
+import type { TaskRecord } from './record.ts';
+
+/** A queue that someone paused or limited in Redis itself. */
+export interface QueueLimit {
+  queue: string;
+  /** Completes "The queue is …". */
+  limit: string;
+}
+
+export interface Switches {
+  pause?: Pause;
+  limits?: QueueLimit[];
+}
+
+export function explainPause({ pause, limits }: Switches, queue: string): Wait | undefined {
+  if (pause) {
+    const why = pause.reason ? ` (${pause.reason})` : '';
+    const error = `${pause.by} paused the fleet${why}. \`debrief resume\` lets runs start again.`;
+    return { reason: 'paused', error };
+  }
+  const found = limits?.find((each) => each.queue === queue);
+  if (!found) return undefined;
+  const error = `Its queue, ${queue}, is ${found.limit}. Lift that in the queue dashboard.`;
+  return { reason: 'paused', error };
+}
+
+/** What a `summarizing` task needs, given how many summarizers are alive. */
+export function reviewSummarizers(
+  { state_reason }: Pick<TaskRecord, 'state_reason'>,
+  summarizers: number,
+): TaskEvent | undefined {
+  if (summarizers > 0) {
+    return state_reason === 'no_summarizer' ? { type: 'waiting', wait: {} } : undefined;
+  }
+  const error =
+    'Its run has ended, but no summarizer is alive to read it. Run `debrief summarizer`.';
+  return { type: 'waiting', wait: { reason: 'no_summarizer', error } };
+}
