@@ -5,6 +5,7 @@ import { addInspectCommands } from './commands/inspect.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSteerCommands } from './commands/steer.ts';
+import { addTeamCommands } from './commands/team.ts';
 import { refuseRepeatedFlags } from './flags/once.ts';
 import { note } from './terminal.ts';
 
@@ -21,6 +22,7 @@ addRunCommands(program.commandsGroup('Start work:'));
 addInspectCommands(program.commandsGroup('Look at it:'));
 addSteerCommands(program.commandsGroup('Steer it:'));
 addFleetCommands(program.commandsGroup('Operate the fleet:'));
+addTeamCommands(program.commandsGroup('Share it with a team:'));
 addServiceCommands(program.commandsGroup('Run Debrief:'));
 refuseRepeatedFlags(program);
 
