@@ -283,15 +283,8 @@ describe('a push', () => {
     git(url, 'checkout', '--quiet', branch);
     const theirs = commitFiles(url, { review: 'A fix by a person' });
     git(url, 'checkout', '--quiet', 'main');
-    const refused = await followUp(first.id);
-    expect(refused).toMatchObject({
-      state: 'completed',
-      status: 'waiting_on_you',
-      git: { pushed: false },
-      brief: { source: 'facts' },
-    });
-    expect(refused.brief?.reason).toContain('rejected');
-    expect(git(url, 'rev-parse', branch)).toBe(theirs);
+    expect(await followUp(first.id)).toMatchObject({ status: 'done', git: { pushed: true } });
+    expect(git(url, 'rev-parse', `${branch}^`)).toBe(theirs);
   });
 });
 

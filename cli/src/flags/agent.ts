@@ -35,7 +35,7 @@ export function addAgentFlags(command: Command): Command {
     .option('--timeout-seconds <n>', 'the limit for one run (at first, 3600)', number);
 }
 
-export function agentFields(flags: AgentFlags): Overrides {
+export function agentFields(flags: AgentFlags): Pick<Overrides, 'agent' | 'timeout_seconds'> {
   const agent = definedFields({
     type: flags.agent,
     model: flags.model,

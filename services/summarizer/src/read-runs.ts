@@ -1,4 +1,4 @@
-import { getRun, readOutput, type Store } from '@debrief/shared/store';
+import { getRun, listRuns, readOutput, type Store } from '@debrief/shared/store';
 import {
   type Judgement,
   kindOf,
@@ -33,11 +33,22 @@ export async function readRuns(
     const run = await getRun(store, task, number);
     if (!run || kindOf(run) !== 'work') continue;
     read.run = run;
-    read.reading = await readRun(store, task.id, run, signal);
+    read.reading = await readRun(store, task.id, await findAgentsRun(store, task, run), signal);
     const { summary } = read.reading;
-    if (summary) read.summaries.push({ run_number: number, summary });
+    if (summary && !ranNoAgent(run)) read.summaries.push({ run_number: number, summary });
   }
   return read;
+}
+
+/** A retry of the check or the push alone is judged by what the agent said in the run before. */
+async function findAgentsRun(store: Store, task: TaskRecord, run: RunRecord): Promise<RunRecord> {
+  if (!ranNoAgent(run)) return run;
+  const earlier = (await listRuns(store, task)).filter(({ number }) => number < run.number);
+  return earlier.findLast((one) => kindOf(one) === 'work' && one.exit_code !== undefined) ?? run;
+}
+
+function ranNoAgent({ outcome, exit_code }: RunRecord): boolean {
+  return outcome === 'completed' && exit_code === undefined;
 }
 
 async function readRun(

@@ -24,7 +24,7 @@ export {
   LIMITS,
   roundCost,
 } from './limits.ts';
-export { namePaths } from './obstacles.ts';
+export { describeUnsaved, namePaths } from './obstacles.ts';
 export { type Flag, type Proof, proofOf, type Review } from './proof.ts';
 export { kindOf, lastEndedWorkRun, latestWorkRun } from './run-kind.ts';
 export { isHoldReason, type Reason, reasonSchema } from './reasons.ts';
@@ -63,7 +63,7 @@ export {
   type Stats,
   statsSchema,
 } from './replies.ts';
-export { credentialsIn, withoutCredentials } from './repo.ts';
+export { checkGitVersion, repoUrlSchema, credentialsIn, withoutCredentials } from './repo.ts';
 export {
   answerSchema,
   cancelSchema,
@@ -99,6 +99,7 @@ export {
   taskSchema,
   timeSchema,
   type Tokens,
+  type Unsaved,
   type Usage,
   type Verdict,
   verdictSchema,

@@ -47,7 +47,7 @@ const TABLE: Table = {
   judging_failed: { from: ANY, step: judgingFailed },
   answered: { from: ANY, step: answered },
   followed_up: { from: ANY, step: followedUp },
-  retried: { from: ['failed', 'cancelled'], step: retried },
+  retried: { from: ['failed', 'cancelled', 'completed'], step: retried },
   cancelled: {
     from: ANY.filter((state) => state !== 'completed' && state !== 'failed'),
     step: cancelled,

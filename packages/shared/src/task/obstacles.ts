@@ -1,7 +1,7 @@
 // The facts in a run's evidence that keep a task from being done, whatever a judge says.
 import { firstLine } from './limits.ts';
 import type { Reason } from './reasons.ts';
-import type { Evidence } from './schema.ts';
+import type { Evidence, Unsaved } from './schema.ts';
 
 const SENTENCE_BYTES = 500;
 const PATHS_NAMED = 10;
@@ -36,13 +36,17 @@ export function namePaths(paths: string[]): string {
   return paths.length > PATHS_NAMED ? `${named} and ${paths.length - PATHS_NAMED} more` : named;
 }
 
+export function describeUnsaved({ path, detail }: Unsaved): string {
+  return `${path === '.' ? 'The workspace' : path} ${detail}`;
+}
+
 function unsavedWork({ unsaved = [] }: Evidence): Obstacle | undefined {
   const [first] = unsaved;
   if (!first) return undefined;
   const others = unsaved.length > 1 ? ` The evidence names ${unsaved.length - 1} more.` : '';
   return {
     reason: 'unsaved',
-    detail: `${first.path}: ${first.detail}${others}`,
+    detail: describeUnsaved(first) + others,
     current_state: 'Some of the work was not saved, or cannot go with the branch.',
     next_step: 'Send a follow-up that says what to do with it, or pin the task as done.',
   };
@@ -68,7 +72,7 @@ function failedVerify({ verify }: Evidence): Obstacle | undefined {
     reason: 'verify',
     detail: `The verify command \`${firstLine(verify.command)}\` exited with ${verify.exit_code}.`,
     current_state: 'The agent ended its work, but the check fails.',
-    next_step: 'Read the verify output, then send a follow-up.',
+    next_step: 'Read the verify output, then send a follow-up. A retry runs only the check again.',
     // The agent is told from `failed_verify`, which runners of release 0.1 read too.
     check: {},
   };
@@ -80,6 +84,7 @@ function refusedPush({ push_error }: Evidence): Obstacle | undefined {
     reason: 'push',
     detail: `The push failed: ${firstLine(push_error, SENTENCE_BYTES)}`,
     current_state: 'The work is committed, but not pushed.',
-    next_step: 'Mend access to the remote and send a follow-up, or use `debrief checkout`.',
+    next_step:
+      'Mend the cause and retry, which only pushes again. Or send a follow-up, or use `debrief checkout`.',
   };
 }

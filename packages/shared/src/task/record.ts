@@ -4,6 +4,7 @@ import type { Ending } from './ending.ts';
 import type { HistoryEntry } from './history.ts';
 import { proofOf, type Review } from './proof.ts';
 import { kindOf } from './run-kind.ts';
+import type { Loss, SavedWorkspace, StoredFile } from './saved-work.ts';
 import {
   type AgentChoice,
   type Brief,
@@ -21,36 +22,13 @@ import {
   type Verify,
 } from './schema.ts';
 
+export type { Loss, SavedWorkspace, StoredFile };
+
 /**
  * The store's format. A service refuses to start on a higher one, so raise it only when an older
  * release would misread what is stored. Most migrations leave it as it is.
  */
 export const SCHEMA_VERSION = 1;
-
-/** An immutable file in the store. */
-export interface StoredFile {
-  id: string;
-  bytes: number;
-  parts: number;
-}
-
-export interface SavedWorkspace {
-  /** Absent in a plain folder, as is `head_sha`. */
-  base_sha?: string;
-  head_sha?: string;
-  /** The tree of all unignored files, committed or not. */
-  tree_sha: string;
-  /** A commit of that tree on top of `head_sha`, when there is uncommitted work. */
-  snapshot_sha?: string;
-  /** The branch that the work is meant for, as the runner found it. */
-  target?: string;
-  files_changed: number;
-  additions?: number;
-  deletions?: number;
-  /** Both are absent when nothing has changed. */
-  bundle?: StoredFile;
-  patch?: StoredFile;
-}
 
 export interface SavedConversation {
   agent: string;
@@ -61,10 +39,18 @@ export interface SavedConversation {
   totals: Usage;
 }
 
+/** A failed step that runs again without the agent, and the evidence of the run in which it failed. */
+export interface Repeat {
+  step: 'verify' | 'push';
+  evidence: Evidence;
+}
+
 /** All that another runner needs in order to continue the task. */
 export interface Checkpoint {
   workspace?: SavedWorkspace;
   conversation?: SavedConversation;
+  /** What this checkpoint or an earlier one lacks. It is `seen` once a person has had a verdict. */
+  lost?: Loss[];
 }
 
 /** What a run is doing. Its runner writes this with each renewal of the lease. */
@@ -99,7 +85,7 @@ export interface OutboxEntry {
   timestamp: string;
 }
 
-/** Set when the task is created, and never changed. */
+/** Set when the task is created. Only `fetch_url` can be corrected later. */
 interface Identity {
   schema_version: number;
   /** Creation time and id in one key, by which lists are sorted and paged. */
@@ -143,6 +129,7 @@ interface Running {
   /** The agent's open to-do items, while its work spans several runs. */
   open_todos?: string[];
   checkpoint?: Checkpoint;
+  repeat?: Repeat;
   /** Commits that its runs tried to push. A later push may overwrite these, and no others. */
   push_tips?: string[];
   /**

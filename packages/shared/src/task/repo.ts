@@ -42,21 +42,29 @@ const dirSchema = z
     'must be a folder inside the repository, such as packages/billing',
   );
 
-export const repoRequestSchema = z
-  .strictObject({
-    url: repoUrlSchema,
-    ref: refSchema.optional(),
-    push: z.boolean().optional(),
-    branch: branchSchema.optional().describe('To work on and push. Defaults to debrief/<id>.'),
-    target: branchSchema
-      .optional()
-      .describe('What the work is meant for: by default `ref`, or else the default branch.'),
-    dir: dirSchema.optional().describe('Where the agent, `setup` and `verify` start.'),
-  })
-  .refine(({ branch, target, ref }) => !branch || branch !== (target ?? ref), {
+const repoFieldsSchema = z.strictObject({
+  url: repoUrlSchema,
+  ref: refSchema.optional(),
+  push: z.boolean().optional(),
+  branch: branchSchema.optional().describe('To work on and push. Defaults to debrief/<id>.'),
+  target: branchSchema
+    .optional()
+    .describe('What the work is meant for: by default `ref`, or else the default branch.'),
+  dir: dirSchema.optional().describe('Where the agent, `setup` and `verify` start.'),
+});
+
+/** What a retry or a follow-up can put right. */
+export const repoCorrectionSchema = repoFieldsSchema
+  .pick({ url: true, ref: true, branch: true, target: true, dir: true })
+  .partial();
+
+export const repoRequestSchema = repoFieldsSchema.refine(
+  ({ branch, target, ref }) => !branch || branch !== (target ?? ref),
+  {
     path: ['branch'],
     message: 'may not be the target. Name another branch to work on, or another repo.target',
-  });
+  },
+);
 
 const USER_INFO = /^(\w+):\/\/([^/]*)@/;
 
@@ -75,4 +83,15 @@ export function credentialsIn(url: string): string[] {
   const password = rest.join(':');
   if (password) return [userInfo, password];
   return scheme === 'ssh' ? [] : [user];
+}
+
+/** The first git that takes settings from the environment. */
+const MIN_GIT = { major: 2, minor: 31 };
+
+/** Given what `git --version` printed, says what is wrong if that git is too old for a runner. */
+export function checkGitVersion(printed: string): string | undefined {
+  const [, major, minor] = /(\d+)\.(\d+)/.exec(printed) ?? [];
+  const tooOld = (Number(major) - MIN_GIT.major || Number(minor) - MIN_GIT.minor) < 0;
+  if (!tooOld) return undefined;
+  return `Runners need git ${MIN_GIT.major}.${MIN_GIT.minor} or newer, and this machine has ${printed}. Upgrade it.`;
 }

@@ -6,7 +6,7 @@ import { byteLength, formatBytes, LIMITS } from './limits.ts';
 import { proofFields } from './proof-requests.ts';
 import { labelSchema } from './needs.ts';
 import { sandboxSchema } from './sandbox.ts';
-import { repoRequestSchema } from './repo.ts';
+import { repoCorrectionSchema, repoRequestSchema } from './repo.ts';
 import { prioritySchema, verdictSchema } from './schema.ts';
 import { plain, text, upTo } from './text.ts';
 
@@ -109,6 +109,11 @@ export type Answer = z.infer<typeof answerSchema>;
 const overrides = {
   agent: agentOverrideSchema.optional(),
   timeout_seconds: timeoutSchema.optional(),
+  setup: plain(LIMITS.message).optional(),
+  verify: plain(LIMITS.message).optional(),
+  repo: repoCorrectionSchema
+    .optional()
+    .describe('New credentials, or a corrected address. `ref` and `branch` only before any work.'),
 };
 
 export const retrySchema = z.strictObject(overrides).meta({ id: 'Retry' });

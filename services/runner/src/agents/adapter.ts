@@ -18,6 +18,10 @@ export interface Assignment {
   interactions: Interaction[];
   /** The task's branch; absent in a plain folder. */
   branch?: string;
+  /** The repository's subfolder in which the agent starts. */
+  dir?: string;
+  /** What has happened to the workspace since the agent last saw it, such as a merge or a loss. */
+  workspaceNews?: string[];
   /** Whether the workspace holds the work of this task's earlier runs. */
   continuing: boolean;
   lastBrief?: Brief;
@@ -39,6 +43,7 @@ export interface ConversationFile {
 
 /** One execution of an agent. */
 export interface Turn {
+  /** The folder in which the agent starts. */
   workspace: string;
   /** An empty folder beside the workspace, removed with it. */
   scratch: string;

@@ -1,25 +1,31 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { join } from 'node:path';
 import { advance } from '@debrief/shared/service';
 import { deleteFile, PART_BYTES, uploadFile } from '@debrief/shared/store';
 import {
   type Checkpoint,
+  cutText,
+  describeUnsaved,
   filesOf,
   formatBytes,
   LIMITS,
   type SavedConversation,
   type SavedWorkspace,
   type StoredFile,
+  type Unsaved,
 } from '@debrief/shared/task';
 import type { ConversationFile } from '../agents/adapter.ts';
 import { copyWholeLines } from './conversation.ts';
-import { Halt } from '../run/halt.ts';
+import { ERROR_BYTES, Halt } from '../run/halt.ts';
 import type { Lease } from '../worker/lease.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
-import { countChangedFiles, writeBundle, writePatch } from './export.ts';
-import { commitSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import { countChanges, writeBundle, writePatch } from './export.ts';
+import { commitState } from './state.ts';
+import { commitSnapshot, type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+
+const OWN_TIPS = 20;
+const MAX_LOSSES = 50;
 
 /** Says which conversation belongs in a checkpoint, uploading its file if it has one. */
 export interface ConversationSource {
@@ -34,6 +40,7 @@ export class Checkpointer {
   /** The checkpoint that the task points to. */
   #current: Checkpoint;
   #uploads: StoredFile[] = [];
+  #saved: { snapshot: Snapshot; workspace: SavedWorkspace } | undefined;
   #conversation: { stamp: string; file: StoredFile } | undefined;
 
   constructor(claimed: ClaimedRun, workspace: Workspace, lease: Lease) {
@@ -53,10 +60,19 @@ export class Checkpointer {
   }
 
   /** The conversation goes first, so a resumed agent never remembers an edit that was not saved. */
-  async upload(source: ConversationSource, signal: AbortSignal): Promise<Checkpoint> {
+  async upload(
+    source: ConversationSource,
+    signal: AbortSignal,
+    { last = false } = {},
+  ): Promise<Checkpoint> {
     const conversation = await source.saveConversation(this);
-    const workspace = await this.#uploadWorkspace(conversation?.file?.bytes ?? 0, signal);
-    return { workspace, conversation };
+    // While the agent works, a file may vanish under git. The next checkpoint will do better.
+    const snapshot = await takeSnapshot(this.#workspace, signal, { orCommits: last });
+    const bytesUsed = conversation?.file?.bytes ?? 0;
+    const workspace = snapshot && (await this.#uploadWorkspace(snapshot, bytesUsed, signal));
+    this.#saved = workspace && { snapshot, workspace };
+    const lost = boundLosses([...this.#workspace.lost, ...(snapshot?.lost ?? [])]);
+    return { workspace, conversation, lost };
   }
 
   async uploadConversation({ path }: ConversationFile): Promise<StoredFile | undefined> {
@@ -64,7 +80,7 @@ export class Checkpointer {
     checkSize(size);
     const stamp = `${path} ${size} ${mtimeMs}`;
     if (this.#conversation?.stamp !== stamp) {
-      const copy = join(this.#workspace.scratch, 'conversation.copy');
+      const copy = this.#workspace.hostPath('conversation.copy');
       if ((await copyWholeLines(path, copy)) === 0) return undefined;
       this.#conversation = { stamp, file: await this.#uploadFile(copy) };
     }
@@ -73,31 +89,68 @@ export class Checkpointer {
 
   /** `bytesUsed` is what the conversation takes of the checkpoint's limit. */
   async #uploadWorkspace(
+    found: Snapshot,
     bytesUsed: number,
     signal: AbortSignal,
-  ): Promise<SavedWorkspace | undefined> {
+  ): Promise<SavedWorkspace> {
     const workspace = this.#workspace;
-    const found = await takeSnapshot(workspace, signal);
-    if (!found) return undefined;
-    const { head, tree, uncommitted } = found;
     const last = this.#current.workspace;
-    if (last?.tree_sha === tree && last.head_sha === head) return last;
+    // The check has run since these files were saved, and what it did in a submodule is not work.
+    if (found === this.#saved?.snapshot && last === this.#saved.workspace) return last;
 
-    const saved = { base_sha: workspace.baseSha, head_sha: head, tree_sha: tree, files_changed: 0 };
-    if (head === workspace.baseSha && !uncommitted) return saved;
+    const { base, head, tree, uncommitted } = found;
+    const state = await commitState(workspace, found);
+    const facts = {
+      base_sha: base,
+      head_sha: head,
+      tree_sha: tree,
+      state_sha: state,
+      target: workspace.target?.name,
+      theirs_sha: workspace.theirsSha,
+    };
+    const keys = Object.keys(facts) as (keyof typeof facts)[];
+    if (last && !last.inherited && keys.every((key) => last[key] === facts[key])) return last;
 
-    const snapshot = uncommitted ? await commitSnapshot(workspace, found, signal) : undefined;
-    const bundle = await writeBundle(workspace, { head, snapshot }, signal);
+    const saved = {
+      ...facts,
+      own_tips: this.#earlierTips(),
+      files_changed: 0,
+      additions: 0,
+      deletions: 0,
+    };
+    if ((head ?? base) === base && !uncommitted && !state) return saved;
+
+    const snapshot = uncommitted ? await commitSnapshot(found) : undefined;
+    const bundle = await writeBundle(workspace, { base, head, snapshot, state }, signal);
     const bytes = checkSize(bytesUsed + (await stat(bundle)).size);
-    const patch = await writePatch(workspace, tree, signal);
+    let patch = await writePatch(workspace, found, { binary: true, signal });
+    if (bytes + (await stat(patch)).size > LIMITS.checkpoint) {
+      // Deleting a huge file makes a huge patch, which must not cost the work itself.
+      workspace.note(
+        'The patch leaves out binary files, which are too large for it. The bundle has them.',
+      );
+      patch = await writePatch(workspace, found, { binary: false, signal });
+    }
     checkSize(bytes + (await stat(patch)).size);
     return {
       ...saved,
+      ...(await countChanges(workspace, found, signal)),
       snapshot_sha: snapshot,
-      files_changed: await countChangedFiles(workspace, tree, signal),
       bundle: await this.#uploadFile(bundle),
       patch: await this.#uploadFile(patch),
     };
+  }
+
+  #earlierTips(): string[] | undefined {
+    const {
+      own_tips = [],
+      head_sha,
+      snapshot_sha,
+    } = this.#claimed.task.checkpoint?.workspace ?? {};
+    const tips = [...new Set([...own_tips, head_sha, snapshot_sha])].filter(
+      (tip) => tip !== undefined,
+    );
+    return tips.length > 0 ? tips.slice(-OWN_TIPS) : undefined;
   }
 
   /** Points the task to a checkpoint, and records a commit that is about to be pushed. */
@@ -142,4 +195,16 @@ function checkSize(bytes: number): number {
   if (bytes <= LIMITS.checkpoint) return bytes;
   const error = `The checkpoint is over the limit of ${formatBytes(LIMITS.checkpoint)}. List large files, such as build output, in .gitignore.`;
   throw new Halt('failed', 'checkpoint_limit', error);
+}
+
+/** Without repeats, and few enough for the task's document. Nothing if there are none. */
+export function boundLosses(all: Unsaved[]): Unsaved[] | undefined {
+  const losses = [...new Map(all.map((loss) => [describeUnsaved(loss), loss])).values()];
+  const kept = losses.slice(0, MAX_LOSSES).map(({ path, detail }) => ({
+    path: cutText(path, ERROR_BYTES, '…'),
+    detail: cutText(detail, ERROR_BYTES, '…'),
+  }));
+  const more = losses.length - kept.length;
+  if (more > 0) kept.push({ path: '.', detail: `has ${more} more paths that were not saved.` });
+  return kept.length > 0 ? kept : undefined;
 }

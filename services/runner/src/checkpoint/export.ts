@@ -1,10 +1,16 @@
 // Writes a workspace's changes as the two files that a checkpoint stores.
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { SavedWorkspace } from '@debrief/shared/task';
+import { asLines, emptyTree, formatOf, isEmptyTree } from '../workspace/git.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
-const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
-const SNAPSHOT_REF = 'refs/debrief/snapshot';
+export interface Commits {
+  /** What the bundle leaves out. */
+  base?: string;
+  head?: string;
+  snapshot?: string;
+  state?: string;
+}
 
 /**
  * The header is written here because `git bundle create` takes only refs that exist, and the
@@ -12,20 +18,28 @@ const SNAPSHOT_REF = 'refs/debrief/snapshot';
  */
 export async function writeBundle(
   workspace: Workspace,
-  commits: { head?: string; snapshot?: string },
+  { base, head, snapshot, state }: Commits,
   signal: AbortSignal,
 ): Promise<string> {
-  const { baseSha, branch } = workspace;
-  const { head, snapshot } = commits;
+  const tip = head ?? snapshot;
+  const refs = Object.entries({
+    [`refs/heads/${workspace.branch}`]: tip,
+    // Without it, a clone of the bundle would check nothing out.
+    HEAD: tip,
+    'refs/debrief/snapshot': snapshot,
+    'refs/debrief/state': state,
+  }).flatMap(([name, sha]) => (sha ? [{ name, sha }] : []));
+  const needed = base && !isEmptyTree(base) ? [base] : [];
   const header = [
-    '# v2 git bundle',
-    baseSha && `-${baseSha} base`,
-    `${head ?? snapshot} refs/heads/${branch}`,
-    snapshot && `${snapshot} ${SNAPSHOT_REF}`,
+    ...(formatOf(base ?? '') === 'sha1'
+      ? ['# v2 git bundle']
+      : ['# v3 git bundle', '@object-format=sha256']),
+    ...needed.map((sha) => `-${sha} base`),
+    ...refs.map(({ name, sha }) => `${sha} ${name}`),
   ];
-  const path = join(workspace.scratch, 'work.bundle');
-  await writeFile(path, `${header.filter(Boolean).join('\n')}\n\n`);
-  const input = `${snapshot ?? head}\n${baseSha ? `^${baseSha}\n` : ''}`;
+  const path = workspace.hostPath('work.bundle');
+  await writeFile(path, `${asLines(header)}\n`);
+  const input = asLines([...refs.map(({ sha }) => sha), ...needed.map((sha) => `^${sha}`)]);
   await workspace.git(
     ['pack-objects', '--quiet', '--revs', '--thin', '--delta-base-offset', '--stdout'],
     { signal, input, appendTo: path },
@@ -33,27 +47,39 @@ export async function writeBundle(
   return path;
 }
 
+export interface Change {
+  /** Absent in a plain folder. */
+  base?: string;
+  tree: string;
+}
+
 /** Plumbing, so that the user's diff settings cannot make a patch that `git apply` refuses. */
 export async function writePatch(
   workspace: Workspace,
-  tree: string,
-  signal: AbortSignal,
+  change: Change,
+  { binary, signal }: { binary: boolean; signal: AbortSignal },
 ): Promise<string> {
-  const path = join(workspace.scratch, 'work.patch');
+  const path = workspace.hostPath('work.patch');
   await writeFile(path, '');
-  await workspace.git(diffTo(workspace, tree, '--patch', '--binary'), { signal, appendTo: path });
+  await workspace.git(diffOf(change, binary ? '--binary' : '--patch'), { signal, appendTo: path });
   return path;
 }
 
-export async function countChangedFiles(
+export async function countChanges(
   workspace: Workspace,
-  tree: string,
+  change: Change,
   signal: AbortSignal,
-): Promise<number> {
-  const names = await workspace.git(diffTo(workspace, tree, '--name-only', '-z'), { signal });
-  return names.split('\0').length - 1;
+): Promise<Pick<SavedWorkspace, 'files_changed' | 'additions' | 'deletions'>> {
+  const summary = await workspace.git(diffOf(change, '--shortstat'), { signal });
+  const count = (noun: string): number =>
+    Number(new RegExp(`(\\d+) ${noun}`).exec(summary)?.[1] ?? 0);
+  return {
+    files_changed: count('file'),
+    additions: count('insertion'),
+    deletions: count('deletion'),
+  };
 }
 
-function diffTo(workspace: Workspace, tree: string, ...format: string[]): string[] {
-  return ['diff-tree', '-r', '--find-renames', ...format, workspace.baseSha ?? EMPTY_TREE, tree];
+function diffOf({ base = emptyTree(), tree }: Change, format: string): string[] {
+  return ['diff-tree', '-r', '--find-renames', format, base, tree];
 }

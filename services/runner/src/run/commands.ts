@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { agentEnvironment, type Env, isDebriefSecret } from '@debrief/shared/settings';
 import type { OutputStream } from '@debrief/shared/store';
 import { credentialsIn, kindOf } from '@debrief/shared/task';
@@ -49,12 +50,21 @@ export class Commands {
     };
   }
 
+  /** The secrets that this environment holds, and those in the repository's URL. */
+  secretsGiven(prefixes: readonly string[]): string[] {
+    const given = new Set([
+      ...Object.values(this.environment(prefixes)),
+      ...credentialsIn(this.#claimed.task.fetch_url ?? ''),
+    ]);
+    return this.secrets.filter((secret) => given.has(secret));
+  }
+
   /** Resolves also when a halt ended the command, with `halted` saying why. */
   async run({ signal, onOutput, ...command }: Command): Promise<Exit & Pick<Lease, 'halted'>> {
     const lease = this.#lease;
     const exit = await this.#place.supervise({
       ...command,
-      cwd: this.#claimed.folder,
+      cwd: resolve(this.#claimed.folder, this.#claimed.task.repo?.dir ?? '.'),
       secrets: this.secrets,
       signal: signal ? AbortSignal.any([lease.signal, signal]) : lease.signal,
       checkDeadline: () => lease.checkDeadline(),

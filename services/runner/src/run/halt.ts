@@ -18,6 +18,8 @@ export class Halt extends Error {
 /** Whatever else is thrown comes from the disk or from git, and another runner may do better. */
 export function endingOf(error: unknown): Failure {
   if (error instanceof Halt) return error.ending;
+  // Node wraps the reason of an aborted signal, as when SIGTERM stops a download.
+  if (error instanceof Error && error.cause instanceof Halt) return error.cause.ending;
   return { outcome: 'failed', reason: 'workspace', error: messageOf(error) };
 }
 

@@ -7,8 +7,8 @@ import { Host } from '../processes/host.ts';
 import type { Place } from '../processes/place.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
-import { createGit } from '../workspace/git.ts';
-import type { Cloner } from '../workspace/mirrors.ts';
+import { createGit, createHostGit } from '../workspace/git.ts';
+import { Remote } from '../workspace/remote.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { Commands } from './commands.ts';
 
@@ -17,7 +17,6 @@ export interface RunResources {
   lease: Lease;
   log: Logger;
   workspace: Workspace;
-  cloner: Cloner;
   commands: Commands;
   output: OutputWriter;
   checkpointer: Checkpointer;
@@ -34,17 +33,17 @@ export function createResources(claimed: ClaimedRun, lease: Lease): RunResources
   }
 
   const host = new Host(run.id);
-  // Mirrors are shared between runs and no agent writes to them, so their git is always the host's.
-  const mirrorGit = createGit(host, runner.env, task.fetch_url);
+  // Only the host's git has credentials, and it never reads the workspace's `.git`.
+  const remote = task.fetch_url
+    ? new Remote(task.fetch_url, runner.mirrors, (url) => createHostGit(host, runner.env, url))
+    : undefined;
   const place: Place = host;
-  const git = createGit(place, runner.env, task.fetch_url);
-  const workspace = new Workspace(folder, branchOf(task), git);
+  const workspace = new Workspace(folder, branchOf(task), createGit(place, runner.env), remote);
   const output = new OutputWriter(storeChunk, (halt) => lease.halt(halt));
   return {
     lease,
     log: backend.log.child({ task: task.id, run: run.id }),
     workspace,
-    cloner: (request, signal) => runner.mirrors.clone(mirrorGit, request, signal),
     commands: new Commands(claimed, place, lease, output),
     output,
     checkpointer: new Checkpointer(claimed, workspace, lease),

@@ -17,7 +17,7 @@ const NO_PUSH = ['config', 'remote.origin.pushurl', '/dev/null/a-review-cannot-p
 /** Never rejects: whatever goes wrong is the run's ending. */
 export async function review(claimed: ClaimedRun, resources: RunResources): Promise<RunResult> {
   const { runner, adapter, task, run } = claimed;
-  const { workspace, cloner, commands, output, lease, log } = resources;
+  const { workspace, commands, output, lease, log } = resources;
   const { store } = runner.backend;
   const { signal } = lease;
   const windDown: Phase[] = [
@@ -28,7 +28,7 @@ export async function review(claimed: ClaimedRun, resources: RunResources): Prom
   let agent: AgentSession;
   try {
     checkBudget(task);
-    await restoreWorkspace({ store, cloner, task, parent: undefined, workspace }, signal);
+    await restoreWorkspace({ store, task, workspace }, signal);
     await workspace.git(NO_PUSH, { signal });
     await setUp(commands, task.setup);
     const env = commands.environment(adapter.envPrefixes);

@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process';
 import { mkdir, readdir, realpath, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { hasCode, messageOf, UserError } from '@debrief/shared/util';
 
 const FOLDER_NAME = /^(.*)-(\d+)-[0-9a-f]{8}$/;
@@ -24,8 +26,13 @@ export async function createRunnerFolder(home: string, runnerId: string): Promis
   }
 }
 
-export function removeFolder(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true, maxRetries: 2 });
+export async function removeFolder(path: string): Promise<void> {
+  const remove = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 2 });
+  await remove().catch(async () => {
+    // Go, for one, makes the folders of its module cache read-only.
+    await promisify(execFile)('chmod', ['-R', 'u+rwX', path]).catch(() => {});
+    await remove();
+  });
 }
 
 function isAbandoned(name: string): boolean {

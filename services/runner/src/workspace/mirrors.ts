@@ -1,67 +1,54 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { checkGitVersion, withoutCredentials } from '@debrief/shared/task';
 import { Mutex } from 'async-mutex';
-import { type Git, REMOTE } from './git.ts';
-
-export interface CloneRequest {
-  url: string;
-  /** Defaults to the repository's own HEAD. */
-  ref?: string;
-  into: string;
-}
-
-/** Clones the task's repository, and returns the commit that the ref names. */
-export type Cloner = (request: CloneRequest, signal: AbortSignal) => Promise<string>;
-
-const FETCH = ['fetch', '--quiet', '--update-shallow', '--no-recurse-submodules'];
-const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+import type { Git } from './git.ts';
 
 /** One bare copy of each repository, so that a run fetches only what is new. */
 export class Mirrors {
   readonly #folder: string;
   readonly #locks = new Map<string, Mutex>();
+  #gitIsRecent = false;
 
   constructor(folder: string) {
     this.#folder = folder;
   }
 
-  /** Fetches afresh and clones, with no checkout. Returns the commit that the ref names. */
-  clone(git: Git, request: CloneRequest, signal: AbortSignal): Promise<string> {
-    const name = createHash('sha256').update(request.url).digest('hex').slice(0, 24);
-    const mirror = join(this.#folder, `${name}.git`);
+  /** Tasks with different tokens share a mirror. Each must still fetch into it with its own. */
+  pathOf(url: string): string {
+    const name = createHash('sha256').update(withoutCredentials(url)).digest('hex').slice(0, 24);
+    return join(this.#folder, `${name}.git`);
+  }
+
+  /** Runs `use` while no other run changes the mirror. */
+  hold<Result>(url: string, signal: AbortSignal, use: () => Promise<Result>): Promise<Result> {
+    const mirror = this.pathOf(url);
     const lock = this.#locks.get(mirror) ?? new Mutex();
     this.#locks.set(mirror, lock);
 
-    const cloned = lock.runExclusive(() =>
-      cloneThrough(git, mirror, request, signal).catch(async (error: unknown) => {
+    const used = lock.runExclusive(() =>
+      use().catch(async (error: unknown) => {
         await removeStaleLocks(mirror);
         throw error;
       }),
     );
     // A halted run does not wait for another run's fetch.
-    const halted = once(signal, 'abort').then((): never => {
+    const settled = new AbortController();
+    const halted = once(signal, 'abort', { signal: settled.signal }).then((): never => {
       throw signal.reason;
     });
-    return Promise.race([cloned, halted]);
+    return Promise.race([used, halted]).finally(() => settled.abort());
   }
-}
 
-async function cloneThrough(
-  git: Git,
-  mirror: string,
-  { ref, into }: CloneRequest,
-  signal: AbortSignal,
-): Promise<string> {
-  const run = (...args: string[]): Promise<string> => git.run(mirror, args, { signal });
-  await mkdir(mirror, { recursive: true });
-  await run('init', '--quiet', '--bare', '--template=');
-  const commit = await fetchCommit(git, mirror, ref, signal);
-  // The commit may be on no branch, as with `refs/pull/1/head`. A clone always gets HEAD.
-  await run('update-ref', '--no-deref', 'HEAD', commit);
-  await run('clone', '--quiet', '--no-checkout', '--origin=origin', '.', into);
-  return commit;
+  /** An older git ignores settings in the environment, and would say that there is no remote. */
+  async checkGit(git: Git, signal: AbortSignal): Promise<void> {
+    if (this.#gitIsRecent) return;
+    const fault = checkGitVersion(await git.run('/', ['--version'], { signal }));
+    if (fault) throw new Error(fault);
+    this.#gitIsRecent = true;
+  }
 }
 
 /** A git command that was killed leaves these, and they would fail every later run. */
@@ -69,25 +56,4 @@ async function removeStaleLocks(mirror: string): Promise<void> {
   const files = await readdir(mirror, { recursive: true }).catch(() => []);
   const locks = files.filter((file) => file.endsWith('.lock'));
   await Promise.all(locks.map((file) => rm(join(mirror, file), { force: true })));
-}
-
-async function fetchCommit(
-  git: Git,
-  mirror: string,
-  ref = 'HEAD',
-  signal: AbortSignal,
-): Promise<string> {
-  const resolve = (name: string): string[] => [
-    'rev-parse',
-    '--verify',
-    '--end-of-options',
-    `${name}^{commit}`,
-  ];
-  await git.run(mirror, [...FETCH, '--prune', REMOTE, ...BRANCHES_AND_TAGS], { signal });
-  if (!ref.endsWith('HEAD')) {
-    const known = await git.attempt(mirror, resolve(ref), { signal });
-    if (known.ok) return known.stdout;
-  }
-  await git.run(mirror, [...FETCH, '--end-of-options', REMOTE, ref], { signal });
-  return git.run(mirror, resolve('FETCH_HEAD'), { signal });
 }

@@ -1,72 +1,198 @@
-// Records a workspace's files as a git tree, without disturbing an agent that is at work in it.
-import { existsSync } from 'node:fs';
-import { cp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import type { GitOptions } from './git.ts';
-import type { Workspace } from './workspace.ts';
+// Records a repository's files as a git tree, without disturbing an agent that is at work in it.
+import { existsSync, readdirSync } from 'node:fs';
+import { lstat } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import type { Unsaved } from '@debrief/shared/task';
+import { hasCode } from '@debrief/shared/util';
+import { split } from './git.ts';
+import type { Repository } from './repository.ts';
+import { type SetupChanges, undoSetup } from './setup-changes.ts';
+import { findTooLarge } from './size.ts';
+import type { Index, Workspace } from './workspace.ts';
 
-const NESTED = /embedded git repository: (.+)|'(.+)\/' does not have a commit checked out/g;
-const UNREADABLE = /unable to index file '(.*[^/])'$/gm;
-const EMPTY_BLOB = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
-const MAX_NESTING = 4;
+const UNREADABLE = /(?:could not open directory|cannot lstat|unable to index file) '(.+)'/g;
+const MAX_NESTING = 8;
+const GITLINK = '160000';
+const NOT_READ = 'could not be read, and was not saved.';
 
-const LEFT_BEHIND = {
-  'refs/stash': 'Stashed changes were not saved.',
-  MERGE_HEAD: 'A merge was in progress: its files were saved, but not its state.',
-  'rebase-merge': 'A rebase was in progress: its files were saved, but not its state.',
-  'rebase-apply': 'A rebase was in progress: its files were saved, but not its state.',
-};
+/**
+ * Git would wait for ever to read a FIFO that has the name of one of its files, so those go first.
+ * The index is copied with its time, which tells git which entries are too fresh to trust.
+ */
+const PREPARE = String.raw`
+find . -type p \( -name '.git*' -o -name .lfsconfig -o -path '*/.git/*' \) -print -exec rm -f {} + 2> /dev/null
+rm -f "$GIT_INDEX_FILE" "$GIT_INDEX_FILE.lock"
+cp -p "$GIT_DIR/index" "$GIT_INDEX_FILE" 2> /dev/null || git read-tree HEAD 2> /dev/null || true`;
 
-/** The tree of all unignored files, committed or not. What it cannot hold goes into the notes. */
-export async function writeTree(workspace: Workspace, signal: AbortSignal): Promise<string> {
-  const options = { signal, env: { GIT_INDEX_FILE: await copyIndex(workspace) } };
-  for (let depth = 0; ; depth += 1) {
-    const nested = await addAll(workspace, options);
-    if (nested.length === 0 || depth === MAX_NESTING) break;
-    await includeAsPlainFolders(workspace, nested, options);
-  }
+const LIST = ['ls-files', '-z', '-v', '--stage', '--others', '--modified', '--exclude-standard'];
 
-  for (const [path, note] of Object.entries(LEFT_BEHIND)) {
-    if (existsSync(join(workspace.gitFolder, path))) workspace.note(note);
-  }
-  if (!workspace.baseSha && existsSync(join(workspace.path, '.git')))
-    noteRepository(workspace, '.');
-  return workspace.git(['write-tree'], options);
+export interface Files {
+  /** All unignored files, committed or not. */
+  tree: string;
+  /** What the tree should hold, and does not. */
+  lost: Unsaved[];
+  /** The submodules that are checked out. The tree keeps the index's commit for each. */
+  submodules: string[];
+  /** The paths at which the index holds a conflict. */
+  unmerged: string[];
 }
 
-/** An empty index would drop files that are tracked but ignored. */
-async function copyIndex(workspace: Workspace): Promise<string> {
-  const [original, copy] = [join(workspace.gitFolder, 'index'), join(workspace.scratch, 'index')];
-  await Promise.all([copy, `${copy}.lock`].map((path) => rm(path, { force: true })));
-  // Git rereads files that are as new as the index. With a later time, it would miss such edits.
-  if (existsSync(original)) await cp(original, copy, { preserveTimestamps: true });
-  return copy;
+/** A line of `LIST`. */
+interface Entry {
+  /** `?` is untracked, `C` changed, `M` unmerged; `S` and lower case are hidden from `git status`. */
+  tag: string;
+  mode?: string;
+  path: string;
 }
 
-/** Returns the folders that git passed over, as being repositories of their own. */
-async function addAll(workspace: Workspace, options: GitOptions): Promise<string[]> {
-  const { stderr } = await workspace.tryGit(['add', '--all', '--ignore-errors'], options);
-  if (/^fatal: /m.test(stderr)) throw new Error(`git add failed: ${stderr}`);
-  for (const [, path] of stderr.matchAll(UNREADABLE)) {
-    workspace.note(`${path} could not be read, and was not saved.`);
+export async function writeTree(workspace: Workspace, repo: Repository): Promise<Files> {
+  const { index } = workspace;
+  const setup = repo.path === workspace.path ? workspace.setupChanges : undefined;
+  for (const fifo of split(await repo.shell(PREPARE, [], index))) {
+    const detail = 'is a FIFO, which git can neither read nor keep. It was removed.';
+    workspace.lost.push({ path: relative(workspace.path, join(repo.path, fifo)), detail });
   }
-  return [...stderr.matchAll(NESTED)].map(([, full, empty]) => full ?? empty ?? '');
+
+  const lost = new Map<string, string>();
+  let entries = await list(repo, index, lost);
+  if (await reveal(repo, entries, index)) entries = await list(repo, index, lost);
+  const submodules = findSubmodules(repo, entries, lost);
+  const unmerged = pathsOf(entries, ({ tag }) => tag === 'M');
+
+  for (let depth = 0; depth < MAX_NESTING; depth += 1) {
+    const nested = pathsOf(entries, ({ path }) => path.endsWith('/'));
+    if (nested.length === 0) break;
+    await openUp(workspace, repo, nested);
+    entries = await list(repo, index, lost);
+  }
+  const changed = pathsOf(entries, isChanged);
+  if (changed.length > 0) {
+    await leaveOutTooLarge(repo, changed, setup, lost);
+    const skipped = [...lost.keys(), ...submodules.filter((path) => !unmerged.includes(path))];
+    await addAll(repo, skipped, index, lost);
+  }
+
+  if (!workspace.remote && existsSync(join(repo.path, '.git'))) noteRepository(workspace, '.');
+  const tree = await repo.git(['write-tree'], index);
+  return {
+    tree: setup ? await undoSetup(repo, setup, tree, index) : tree,
+    lost: [...lost]
+      .filter(([path]) => !setup?.paths.has(path))
+      .map(([path, detail]) => ({ path, detail })),
+    submodules,
+    unmerged,
+  };
 }
 
-/** `git add` skips a nested repository unless it tracks a file there, so this adds a made-up one. */
-async function includeAsPlainFolders(
-  workspace: Workspace,
-  folders: string[],
-  options: GitOptions,
+async function list(repo: Repository, index: Index, lost: Map<string, string>): Promise<Entry[]> {
+  let listed = await repo.tryGit(LIST, index);
+  if (!listed.ok) {
+    // The index is broken. The files are all there, so only what was staged is forgotten.
+    await repo.shell('rm -f "$GIT_INDEX_FILE"; git read-tree HEAD || true', [], index);
+    listed = await repo.tryGit(LIST, index);
+  }
+  if (!listed.ok) throw new Error(`git ls-files failed: ${listed.stderr}`);
+  for (const [, path = ''] of listed.stderr.matchAll(UNREADABLE)) lost.set(path, NOT_READ);
+  return split(listed.stdout, '\0').map((line) => {
+    const tag = line.charAt(0);
+    if (tag === '?') return { tag, path: line.slice(2) };
+    return { tag, mode: line.slice(2, 8), path: line.slice(line.indexOf('\t') + 1) };
+  });
+}
+
+function isChanged({ tag }: Entry): boolean {
+  return '?CM'.includes(tag);
+}
+
+function pathsOf(entries: Entry[], wanted: (entry: Entry) => boolean): string[] {
+  return [...new Set(entries.filter(wanted).map(({ path }) => path))];
+}
+
+/** `--assume-unchanged` and `--skip-worktree` hide an edit from git. True if any file had one. */
+async function reveal(repo: Repository, entries: Entry[], index: Index): Promise<boolean> {
+  const hidden = pathsOf(
+    entries,
+    // A sparse checkout hides files that are absent, and those have not been deleted.
+    ({ tag, path }) => tag === 'h' || (/s/i.test(tag) && existsSync(join(repo.path, path))),
+  );
+  if (hidden.length === 0) return false;
+  const input = hidden.join('\0');
+  for (const flag of ['--no-assume-unchanged', '--no-skip-worktree']) {
+    await repo.git(['update-index', flag, '-z', '--stdin'], { ...index, input });
+  }
+  return true;
+}
+
+/** Git never looks into the folder of a submodule that is not checked out. */
+function findSubmodules(repo: Repository, entries: Entry[], lost: Map<string, string>): string[] {
+  return pathsOf(entries, ({ mode }) => mode === GITLINK).filter((path) => {
+    const folder = join(repo.path, path);
+    if (existsSync(join(folder, '.git'))) return true;
+    if (existsSync(`${folder}/`) && readdirSync(folder).length > 0)
+      lost.set(path, 'is a submodule that is not checked out, so the files in it were not saved.');
+    return false;
+  });
+}
+
+async function leaveOutTooLarge(
+  repo: Repository,
+  changed: string[],
+  setup: SetupChanges | undefined,
+  lost: Map<string, string>,
 ): Promise<void> {
-  const input = folders
-    .map((folder) => `100644 ${EMPTY_BLOB}\t${folder}/.debrief-absent\0`)
-    .join('');
-  await workspace.git(['update-index', '--add', '--replace', '-z', '--index-info'], {
-    ...options,
+  const [own, others] = [new Map<string, number>(), new Map<string, number>()];
+  for (const path of changed.filter((found) => !lost.has(found))) {
+    try {
+      (setup?.paths.has(path) ? others : own).set(path, (await lstat(join(repo.path, path))).size);
+    } catch (error) {
+      if (hasCode(error, 'EACCES')) lost.set(path, NOT_READ);
+    }
+  }
+  for (const { path, detail } of [own, others].flatMap(findTooLarge)) lost.set(path, detail);
+}
+
+async function addAll(
+  repo: Repository,
+  skipped: string[],
+  index: Index,
+  lost: Map<string, string>,
+): Promise<void> {
+  const args = ['add', '--all', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  const input = ['.', ...skipped.map((path) => `:(exclude,literal)${path}`)].join('\0');
+  const config = { 'core.sparseCheckout': 'false' };
+  let { ok, stderr } = await repo.tryGit(args, { ...index, input, config });
+  const [, ending] = /^fatal: (CRLF|LF) would be replaced/m.exec(stderr) ?? [];
+  if (ending) {
+    // core.safecrlf refuses to change a file's line endings, so it is kept with those that it has.
+    const asItIs = {
+      'core.safecrlf': 'false',
+      ...(ending === 'CRLF' && { 'core.autocrlf': 'false' }),
+    };
+    ({ ok, stderr } = await repo.tryGit(args, {
+      ...index,
+      input,
+      config: { ...config, ...asItIs },
+    }));
+  }
+  if (/^fatal: /m.test(stderr)) throw new Error(`git add failed: ${stderr}`);
+  if (ok) return;
+
+  // Whatever git's complaint was, what still differs from the index is what was not saved.
+  for (const path of pathsOf(await list(repo, index, lost), isChanged)) {
+    if (!skipped.includes(path) && !lost.has(path)) lost.set(path, NOT_READ);
+  }
+}
+
+/** Git passes over a repository inside another, unless the index has a file in it, even a missing one. */
+async function openUp(workspace: Workspace, repo: Repository, folders: string[]): Promise<void> {
+  const blob = await repo.git(['hash-object', '--stdin']);
+  const input = folders.map((folder) => `100644 ${blob}\t${folder}.debrief-absent\0`).join('');
+  await repo.git(['update-index', '--add', '--replace', '-z', '--index-info'], {
+    ...workspace.index,
     input,
   });
-  for (const folder of folders) noteRepository(workspace, folder);
+  for (const folder of folders)
+    noteRepository(workspace, relative(workspace.path, join(repo.path, folder)));
 }
 
 function noteRepository(workspace: Workspace, folder: string): void {

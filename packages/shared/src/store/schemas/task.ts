@@ -5,7 +5,9 @@ import { reviewSchema } from '../../task/proof.ts';
 import { reasonSchema } from '../../task/reasons.ts';
 import type {
   Checkpoint,
+  Loss,
   OutboxEntry,
+  Repeat,
   RunRecord,
   SavedConversation,
   SavedWorkspace,
@@ -64,6 +66,10 @@ const checkpoint = embedded<Checkpoint>({
     head_sha: text,
     tree_sha: required(text),
     snapshot_sha: text,
+    state_sha: text,
+    theirs_sha: text,
+    own_tips: listOf(text),
+    inherited: flag,
     target: text,
     files_changed: required(number),
     additions: number,
@@ -71,6 +77,7 @@ const checkpoint = embedded<Checkpoint>({
     bundle: file,
     patch: file,
   }),
+  lost: listOf(embedded<Loss>({ path: required(text), detail: required(text), seen: flag })),
   conversation: embedded<SavedConversation>({
     agent: required(text),
     session_id: required(text),
@@ -160,6 +167,10 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   work_run: number,
   open_todos: listOf(text),
   checkpoint,
+  repeat: embedded<Repeat>({
+    step: required(oneOf(['verify', 'push'])),
+    evidence: required(shaped(shape.brief.unwrap().shape.evidence)),
+  }),
   push_tips: listOf(text),
   needs_cleanup: number,
 

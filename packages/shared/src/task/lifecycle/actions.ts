@@ -4,6 +4,7 @@ import { addToHistory } from '../history.ts';
 import type { RunRecord, TaskRecord } from '../record.ts';
 import type { Answer, Overrides } from '../requests.ts';
 import type { Interaction, Question } from '../schema.ts';
+import { correct, markLossesSeen, stepToRepeat } from './corrections.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
 import { overLimit, questionEntry } from './interactions.ts';
 import { enqueueWork, explain } from './queueing.ts';
@@ -62,6 +63,8 @@ export function followedUp(
       'The task is running. Wait for it, or send the message with interrupt: true.',
     );
   }
+  const corrections = correct(task, message);
+  if ('refused' in corrections) return corrections;
   const append: Interaction[] = [
     {
       type: 'follow_up',
@@ -74,6 +77,7 @@ export function followedUp(
   return (
     overLimit(task, append) ?? {
       ...resume(task, message),
+      ...corrections,
       ...stopRun(task, 'interrupted'),
       open_todos: undefined,
       append,
@@ -82,8 +86,19 @@ export function followedUp(
 }
 
 export function retried(task: TaskRecord, { overrides, by }: EventOf<'retried'>, now: Date): Step {
+  const repeat = stepToRepeat(task, overrides);
+  if (task.state === 'completed' && !repeat) {
+    return refuse(
+      'wrong_state',
+      'The task is completed, and waits on no failed check or push. Send a follow-up instead.',
+    );
+  }
+  const corrections = correct(task, overrides);
+  if ('refused' in corrections) return corrections;
   const resumed = {
     ...resume(task, overrides),
+    ...corrections,
+    repeat,
     ...addToHistory(task, { action: 'retried', by }, now),
   };
   if (!task.under_review || !onlyRaisesLimits(overrides)) return resumed;
@@ -135,6 +150,7 @@ function resume(task: TaskRecord, overrides: Overrides = {}): Patch {
   return {
     ...start,
     ...COUNTS_RESET,
+    ...markLossesSeen(task),
     faults: 0,
     ...(agent && { agent, assigned: { type: agent.type, model: agent.model } }),
     ...(overrides.timeout_seconds && { timeout_seconds: overrides.timeout_seconds }),

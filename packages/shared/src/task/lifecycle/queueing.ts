@@ -21,7 +21,7 @@ export function enqueue(task: TaskOutline, wait?: Wait): Patch {
 
 /** Queues a `work` run, whatever kind the last one was. */
 export function enqueueWork(task: TaskOutline, wait?: Wait): Patch {
-  return { ...enqueue(task, wait), ...backToAuthor(task) };
+  return { ...enqueue(task, wait), ...backToAuthor(task), repeat: undefined };
 }
 
 /** Queues a run of another kind. It stays that kind through holds and lost runners. */

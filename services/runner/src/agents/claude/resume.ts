@@ -29,7 +29,10 @@ export async function resumeInput(turn: Turn, file: ConversationFile): Promise<I
   const open = conversation.calls.find(({ state }) => state === 'open');
   // Some gateways repeat ids, and the CLI then hides the later call's result from the model.
   const hookReachesModel = conversation.calls.filter(({ id }) => id === open?.id).length === 1;
-  if (open && hookReachesModel && lacking.every((passage) => callOf.get(passage) === open)) {
+  const onlyTheAnswer =
+    !turn.assignment.workspaceNews?.length &&
+    lacking.every((passage) => callOf.get(passage) === open);
+  if (open && hookReachesModel && onlyTheAnswer) {
     // With no prompt, the CLI runs the call again. The hook answers it, or parks it once more.
     return { stdin: '', hookAnswer: answerTo(open, lacking.at(-1)) };
   }

@@ -35,7 +35,8 @@ export function openingPrompt(passages: Passage[], assignment: Assignment): stri
 /** Goes on with a conversation, given the passages that it lacks. */
 export function resumingPrompt(lacking: Passage[], assignment: Assignment): string {
   const news = [...lacking.map(({ text }) => text), ...describeFailures(assignment)];
-  return paragraphs([...news, news.length === 0 && INTERRUPTED, GO_ON]);
+  const onlyNotes = news.length === (assignment.workspaceNews?.length ?? 0);
+  return paragraphs([...news, onlyNotes && INTERRUPTED, GO_ON]);
 }
 
 function describeBrief({ source, current_state, next_step, blocked_on }: Brief): string {
@@ -48,8 +49,10 @@ function describeBrief({ source, current_state, next_step, blocked_on }: Brief):
   return tagged('where_the_work_last_stood', quoted(lines.filter(Boolean).join('\n')));
 }
 
-function describeFailures({ failedVerify, failedChecks = [] }: Assignment): string[] {
+function describeFailures(assignment: Assignment): string[] {
+  const { failedVerify, failedChecks = [], workspaceNews = [] } = assignment;
   return [
+    ...workspaceNews.map((news) => tagged('workspace_note_from_debrief', quoted(news))),
     ...(failedVerify ? [describeFailure(failedVerify)] : []),
     ...failedChecks.map((failure) => tagged('failed_check_from_debrief', quoted(failure))),
   ];

@@ -1,4 +1,5 @@
 // The agent's turn: what it is told, running it, and what its ending means for other tasks.
+import { resolve } from 'node:path';
 import type { Logger } from '@debrief/shared/service';
 import type { Env } from '@debrief/shared/settings';
 import { raiseHold, type Store } from '@debrief/shared/store';
@@ -52,9 +53,9 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
   const { store, task, run, parent, workspace, env } = inputs;
   const { max_turns, allowed_tools, system_prompt } = task.agent;
   const scratch = workspace.agentScratch;
-  const saved = task.checkpoint?.conversation;
+  const { workspace: work, conversation: saved } = task.checkpoint ?? {};
   return {
-    workspace: workspace.path,
+    workspace: resolve(workspace.path, task.repo?.dir ?? '.'),
     scratch,
     env,
     options: {
@@ -68,7 +69,9 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
       instructions: task.instructions,
       interactions: task.interactions ?? [],
       branch: task.repo && workspace.branch,
-      continuing: task.checkpoint?.workspace?.bundle !== undefined,
+      dir: task.repo?.dir,
+      continuing: work?.bundle !== undefined && !work.inherited,
+      workspaceNews: workspace.news,
       lastBrief: task.brief,
       parentSummary: parent?.summary,
       failedVerify: task.failed_verify,

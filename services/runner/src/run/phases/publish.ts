@@ -1,46 +1,46 @@
-import { type Checkpoint, cutText, type TaskRecord } from '@debrief/shared/task';
+import { cutText, type RunResult, type TaskRecord } from '@debrief/shared/task';
 import type { Checkpointer } from '../../checkpoint/checkpointer.ts';
-import { REMOTE } from '../../workspace/git.ts';
+import { writeBundle } from '../../checkpoint/export.ts';
+import { pushCommit } from '../../workspace/push.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings } from '../findings.ts';
 import { ERROR_BYTES } from '../halt.ts';
 
+interface PublishInputs {
+  task: TaskRecord;
+  workspace: Workspace;
+  checkpointer: Checkpointer;
+  /** The values that the run was given. */
+  secrets: string[];
+}
+
 /** Pushes the checkpoint's head, if the task asks for that. A refused push is evidence. */
 export async function publish(
-  task: TaskRecord,
-  workspace: Workspace,
-  checkpointer: Checkpointer,
-  checkpoint: Checkpoint | undefined,
+  { task, workspace, checkpointer, secrets }: PublishInputs,
+  { checkpoint }: Pick<RunResult, 'checkpoint'>,
   signal: AbortSignal,
 ): Promise<Findings> {
-  const head = checkpoint?.workspace?.head_sha;
-  if (!task.repo?.push || !checkpoint || !head) return {};
+  const { remote, branch, theirsSha, pushable } = workspace;
+  const { head_sha: head, base_sha: base, state_sha: state } = checkpoint?.workspace ?? {};
+  if (!task.repo?.push || !remote || !checkpoint || !head || !base || head !== pushable) return {};
   // This throws if the lease is lost, so a replaced run never pushes. It also stores `head`: if the
   // runner dies after the push, the next run knows that commit as Debrief's own.
   await checkpointer.record(checkpoint, head);
-  const error = await pushBranch(workspace, head, task.push_tips ?? [], signal);
+
+  const bundle = await writeBundle(workspace, { base, head, state }, signal);
+  const stage = await remote.stage(workspace.hostPath('stage.git'), bundle, signal);
+  // A tip that Debrief pushed may hold a person's commit, which the agent has since rebased away.
+  const keepsTheirs = !theirsSha || (await stage.contains(head, theirsSha));
+  const overwritable = keepsTheirs ? task.push_tips : [];
+  const error = await pushCommit(stage, {
+    commit: head,
+    branch,
+    base,
+    state,
+    secrets,
+    overwritable,
+  });
   if (error === undefined) return { pushed: true };
   const push_error = cutText(error || 'git gave no reason.', ERROR_BYTES, '…');
   return { pushed: false, evidence: { push_error } };
-}
-
-/**
- * Pushes one commit to the task's branch, and returns git's reason if that fails. It overwrites
- * only one of `ownTips`: neither a person's commit, nor that of a run that has taken over.
- */
-async function pushBranch(
-  workspace: Workspace,
-  commit: string,
-  ownTips: string[],
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const ref = `refs/heads/${workspace.branch}`;
-  const remote = await workspace.tryGit(['ls-remote', REMOTE, ref], { signal });
-  if (!remote.ok) return remote.stderr;
-
-  const [tip = ''] = remote.stdout.split('\t', 1);
-  const force = ownTips.includes(tip) ? [`--force-with-lease=${ref}:${tip}`] : [];
-  const flags = ['--quiet', '--no-follow-tags', '--recurse-submodules=no', ...force];
-  const pushed = await workspace.tryGit(['push', ...flags, REMOTE, `${commit}:${ref}`], { signal });
-  return pushed.ok ? undefined : pushed.stderr.replace(/^To .*\n\s*/, '');
 }

@@ -1,61 +1,75 @@
-import { rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+// Making a run's workspace: a fresh clone, the saved work, and what others have added since.
+import { existsSync } from 'node:fs';
+import { mkdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { downloadFile, getTask, type Store } from '@debrief/shared/store';
-import type { SavedWorkspace, TaskRecord } from '@debrief/shared/task';
-import type { Cloner } from '../../workspace/mirrors.ts';
-import { DEBRIEF_IDENTITY, type Workspace } from '../../workspace/workspace.ts';
+import {
+  describeUnsaved,
+  namePaths,
+  type SavedWorkspace,
+  type TaskRecord,
+} from '@debrief/shared/task';
+import { readManifest, restoreState } from '../../checkpoint/state.ts';
+import { checkOut, cloneInto, fetchExtras } from '../../workspace/clone.ts';
+import { createCommit } from '../../workspace/commit.ts';
+import { isEmptyTree } from '../../workspace/git.ts';
+import { mergeIn } from '../../workspace/merge.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import { Halt } from '../halt.ts';
 
 /** The task named by `start_from`. Once this task has work of its own, the parent may be gone. */
 export async function findParent(store: Store, task: TaskRecord): Promise<TaskRecord | undefined> {
   if (!task.start_from) return undefined;
   const parent = await getTask(store, task.start_from);
-  if (parent || task.checkpoint) return parent;
+  if (parent || task.checkpoint?.workspace || task.checkpoint?.conversation) return parent;
   const error = `It starts from task ${task.start_from}, which was deleted. Create it again without start_from.`;
   throw new Halt('failed', 'workspace', error);
 }
 
 interface RestoreInputs {
   store: Store;
-  cloner: Cloner;
   task: TaskRecord;
-  parent: TaskRecord | undefined;
+  /** Its work is used if an API of release 0.1 released the task, and so gave it no checkpoint. */
+  parent?: TaskRecord;
   workspace: Workspace;
+  /** Whether to merge in the commits that others have added to the task's branch. */
+  takeIn?: boolean;
 }
 
-/** Makes the workspace afresh, with the task's saved work in it, or else its parent's. */
+/** Makes the workspace afresh, with the task's saved work in it. */
 export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSignal): Promise<void> {
-  const { store, cloner, task, parent, workspace } = inputs;
+  const { store, task, parent, workspace, takeIn } = inputs;
   const saved = (task.checkpoint ?? parent?.checkpoint)?.workspace;
   workspace.create();
-  const { repo, fetch_url: url } = task;
-  if (repo && url) {
-    const request = { url, ref: saved?.base_sha ?? repo.ref, into: workspace.path };
-    workspace.baseSha = await cloner(request, signal);
-    await workspace.git(['config', '--', 'remote.origin.url', repo.url], { signal });
-    await ensureIdentity(workspace, signal);
-  }
+  carryLosses(task, workspace);
+  const theirs = await cloneInto(workspace, { ...task.repo, saved }, signal);
   if (saved) await unbundle(store, workspace, saved, signal);
 
-  const head = saved?.head_sha ?? workspace.baseSha;
-  const files = saved?.snapshot_sha ?? head;
-  if (files)
-    await workspace.git(['checkout', '--quiet', '--force', '-B', workspace.branch, files], {
-      signal,
-    });
-  // The snapshot commit only carried the uncommitted files, so it is taken off the branch.
-  if (head && files !== head) await workspace.git(['reset', '--quiet', head], { signal });
+  const { baseSha } = workspace;
+  const head = saved?.head_sha ?? (baseSha && !isEmptyTree(baseSha) ? baseSha : undefined);
+  const snapshot = saved?.snapshot_sha;
+  if (!workspace.remote && !snapshot) return;
+  await checkOut(workspace, { head, snapshot }, signal);
+  if (!workspace.remote) return;
+
+  const own = [...(task.push_tips ?? []), ...(saved?.own_tips ?? []), head, snapshot];
+  if (takeIn && theirs && !own.includes(theirs))
+    await takeInCommits(workspace, theirs, saved, signal);
+
+  // The host writes into the workspace no later than this. The state may hold anything that the
+  // agent put there, such as a link to a folder of the host's.
+  const checkOutLfs = await fetchExtras(workspace, theirs, signal);
+  await enterFolder(workspace, task, saved !== undefined || !head);
+  if (saved?.state_sha) await restoreState(workspace, workspace.open(signal), saved.state_sha);
+  await checkOutLfs();
 }
 
-/** The agent is told to commit, which git refuses to a user who has no name. */
-async function ensureIdentity(workspace: Workspace, signal: AbortSignal): Promise<void> {
-  const { ok } = await workspace.tryGit(
-    ['-c', 'user.useConfigOnly=true', 'var', 'GIT_COMMITTER_IDENT'],
-    { signal },
-  );
-  if (ok) return;
-  await workspace.git(['config', 'user.name', DEBRIEF_IDENTITY.name], { signal });
-  await workspace.git(['config', 'user.email', DEBRIEF_IDENTITY.email], { signal });
+/** The agent hears of each loss. One that a person has seen in a verdict is then forgotten. */
+function carryLosses({ checkpoint }: TaskRecord, workspace: Workspace): void {
+  for (const { seen, ...loss } of checkpoint?.lost ?? []) {
+    workspace.news.push(`In an earlier run: ${describeUnsaved(loss)}`);
+    if (!seen) workspace.lost.push(loss);
+  }
 }
 
 async function unbundle(
@@ -70,4 +84,62 @@ async function unbundle(
   await workspace.ensureGit(signal);
   await workspace.git(['bundle', 'unbundle', path], { signal });
   await rm(path);
+}
+
+/** A conflict is left to the agent, which is told. */
+async function takeInCommits(
+  workspace: Workspace,
+  theirs: string,
+  saved: SavedWorkspace | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const repo = workspace.open(signal);
+  const { head_sha: head, snapshot_sha: snapshot, state_sha: state } = saved ?? {};
+  const name = `origin/${workspace.branch}`;
+  workspace.theirsSha = theirs;
+  if (head && (await repo.contains(head, theirs))) return;
+  const added = `Someone else has added commits to ${name}.`;
+
+  const operation = state && (await readManifest(repo, state)).operation;
+  if (operation) {
+    workspace.news.push(
+      `${added} Finish your ${operation.name}, and then merge ${name} if it is not merged yet.`,
+    );
+    return;
+  }
+  if (snapshot) {
+    // Git merges only what is committed. After `debrief checkout`, they built on the snapshot itself.
+    const work = {
+      tree: `${snapshot}^{tree}`,
+      parents: head ? [head] : [],
+      message: 'Uncommitted work',
+    };
+    const commit = (await repo.contains(theirs, snapshot))
+      ? snapshot
+      : await createCommit(workspace, work, signal);
+    await repo.git(['reset', '--quiet', commit]);
+  }
+  const conflicts = await mergeIn(workspace, { commit: theirs, name }, signal);
+  workspace.news.push(
+    conflicts.length === 0
+      ? `${added} They are merged into your branch. Keep them: do not rewrite or drop them.`
+      : `${added} Merging them gave a conflict in ${namePaths(conflicts)}. Resolve it, keeping both sides' work, and commit the merge.`,
+  );
+}
+
+/** `mayBeMissing`: the agent removed the folder in an earlier run, or there are no files yet. */
+async function enterFolder(
+  workspace: Workspace,
+  { repo }: TaskRecord,
+  mayBeMissing: boolean,
+): Promise<void> {
+  if (!repo?.dir) return;
+  let folder = workspace.path;
+  for (const name of repo.dir.split('/')) {
+    folder = resolve(folder, name);
+    if (mayBeMissing && !existsSync(folder)) await mkdir(folder);
+    if ((await realpath(`${folder}/`).catch(() => undefined)) === folder) continue;
+    const error = `repo.dir: the repository has no folder ${repo.dir}. Retry with another repo.dir.`;
+    throw new Halt('failed', 'workspace', error);
+  }
 }

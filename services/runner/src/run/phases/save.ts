@@ -1,16 +1,42 @@
 // Keeping what a run made: its commits, its output, and its last checkpoint.
-import { type Ending, firstLine } from '@debrief/shared/task';
+import {
+  type Checkpoint,
+  describeUnsaved,
+  type Ending,
+  firstLine,
+  type RunResult,
+  type Unsaved,
+} from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
-import type { Checkpointer, ConversationSource } from '../../checkpoint/checkpointer.ts';
+import {
+  boundLosses,
+  type Checkpointer,
+  type ConversationSource,
+} from '../../checkpoint/checkpointer.ts';
 import type { OutputWriter } from '../../output/writer.ts';
-import { commitLeftovers } from '../../workspace/snapshot.ts';
+import { finishWork } from '../../workspace/finish.ts';
+import { STASHED } from '../../workspace/snapshot.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings } from '../findings.ts';
-import { ERROR_BYTES } from '../halt.ts';
+import { endingOf, ERROR_BYTES, Halt } from '../halt.ts';
 
-/** Commits what the agent left uncommitted, with the task's name as the message. */
-export function commitWork(workspace: Workspace, name: string, signal: AbortSignal): Promise<void> {
-  return commitLeftovers(workspace, firstLine(name).replaceAll('\0', ' '), signal);
+/**
+ * Commits what the agent left uncommitted, with the task's name as the message. What cannot go with
+ * the branch, such as conflict markers, is evidence, and the branch is then not pushed.
+ */
+export async function commitWork(
+  workspace: Workspace,
+  name: string,
+  signal: AbortSignal,
+): Promise<Findings> {
+  const message = firstLine(name).replaceAll('\0', ' ');
+  const unsaved = await finishWork(workspace, message, signal).catch((error: unknown) => {
+    signal.throwIfAborted();
+    return [failed('could not be committed', error)];
+  });
+  if (unsaved.length > 0) return { evidence: { unsaved } };
+  workspace.pushable = workspace.finished?.head;
+  return {};
 }
 
 /** A run whose output was cut or lost does not count as completed. */
@@ -24,19 +50,38 @@ export async function save(
   checkpointer: Checkpointer,
   conversation: ConversationSource,
   workspace: Workspace,
-  ending: Ending,
+  { ending, evidence }: Pick<RunResult, 'ending' | 'evidence'>,
   signal: AbortSignal,
 ): Promise<Findings> {
+  const report = (checkpoint: Checkpoint): Findings => {
+    const unsaved = boundLosses([...(checkpoint.lost ?? []), ...(evidence?.unsaved ?? [])]);
+    for (const item of unsaved ?? []) {
+      workspace.note(
+        item.detail === STASHED ? 'Stashed changes were not saved.' : describeUnsaved(item),
+      );
+    }
+    return { checkpoint, ...(unsaved && { evidence: { unsaved } }) };
+  };
+
   try {
     signal.throwIfAborted();
-    return { checkpoint: await checkpointer.upload(conversation, signal) };
+    return report(await checkpointer.upload(conversation, signal, { last: true }));
   } catch (error) {
+    const lost = boundLosses([
+      failed('was not saved as the run left it', error),
+      ...workspace.lost,
+    ]);
     // A question or a rate limit still matters more than this failure. An agent's crash does not:
     // a full disk, say, would explain both.
     const crashed = 'reason' in ending && ending.reason === 'agent_error';
-    if (ending.outcome === 'completed' || crashed) throw error;
-    const cause = firstLine(messageOf(error), ERROR_BYTES);
-    workspace.note(`This run's last work was not saved: ${cause}`);
-    return {};
+    const ends = crashed || (ending.outcome === 'completed' && error instanceof Halt);
+    return {
+      ...report({ ...checkpointer.current, lost }),
+      ...(ends && { ending: endingOf(error) }),
+    };
   }
+}
+
+function failed(what: string, error: unknown): Unsaved {
+  return { path: '.', detail: `${what}: ${firstLine(messageOf(error), ERROR_BYTES)}` };
 }

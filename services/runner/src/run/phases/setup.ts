@@ -1,4 +1,7 @@
 import { MARK_VARIABLE } from '../../processes/mark.ts';
+import { findSetupChanges } from '../../workspace/setup-changes.ts';
+import { writeTree } from '../../workspace/tree.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
 import type { Commands } from '../commands.ts';
 import { Halt, quote } from '../halt.ts';
 
@@ -22,4 +25,18 @@ export async function setUp(commands: Commands, command: string | undefined): Pr
   if (code === 0) return;
   const error = `The setup command exited with code ${code}. Mend it in a new task, or mend the runner and retry.${quote(output)}`;
   throw new Halt('failed', 'setup', error);
+}
+
+/** The same, before work that will be committed: what the command makes is kept out of that work. */
+export async function setUpForWork(
+  commands: Commands,
+  command: string | undefined,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<void> {
+  if (!command || !workspace.remote) return setUp(commands, command);
+  const repo = workspace.open(signal);
+  const before = await writeTree(workspace, repo);
+  await setUp(commands, command);
+  workspace.setupChanges = await findSetupChanges(repo, before, await writeTree(workspace, repo));
 }

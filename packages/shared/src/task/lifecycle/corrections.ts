@@ -1,0 +1,45 @@
+// What a retry or a follow-up can put right, besides the agent.
+import type { TaskRecord } from '../record.ts';
+import { withoutCredentials } from '../repo.ts';
+import type { Overrides } from '../requests.ts';
+import { type Patch, type Refusal, refuse } from './events.ts';
+
+export function correct(
+  task: TaskRecord,
+  { setup, verify, repo: change }: Overrides,
+): Patch | Refusal {
+  const commands = { ...(setup && { setup }), ...(verify && { verify }) };
+  if (!change) return commands;
+  if (!task.repo)
+    return refuse(
+      'wrong_state',
+      'repo: the task has no repository. Create a new task that has one.',
+    );
+
+  const repo = { ...task.repo, ...change, url: withoutCredentials(change.url ?? task.repo.url) };
+  const fixed = (['ref', 'branch'] as const).find((field) => repo[field] !== task.repo?.[field]);
+  if (fixed && task.git) {
+    const detail = `repo.${fixed}: the task already has work on ${task.git.branch}. Leave it out, or create a new task.`;
+    return refuse('wrong_state', detail);
+  }
+  return { ...commands, repo, fetch_url: change.url ?? task.fetch_url };
+}
+
+/** The step that a retry runs again without the agent, if only the check or the push failed. */
+export function stepToRepeat(task: TaskRecord, { setup, verify }: Overrides): TaskRecord['repeat'] {
+  const { state, state_reason: reason, brief, run } = task;
+  const waits = state === 'completed' && brief && (reason === 'verify' || reason === 'push');
+  // The step itself may have failed, as when the new token is wrong too.
+  const unfinished =
+    state !== 'completed' && run?.exit_code === undefined ? task.repeat : undefined;
+  const repeat = waits ? { step: reason, evidence: brief.evidence } : unfinished;
+  return repeat && (setup || verify) ? { ...repeat, step: 'verify' } : repeat;
+}
+
+/** Work that was lost keeps the task from being done until a person has had a verdict that says so. */
+export function markLossesSeen({ state, checkpoint }: TaskRecord): Patch {
+  if (state !== 'completed' || !checkpoint?.lost) return {};
+  return {
+    checkpoint: { ...checkpoint, lost: checkpoint.lost.map((loss) => ({ ...loss, seen: true })) },
+  };
+}

@@ -1,0 +1,153 @@
+// When the agent has ended its work: commits what it left, and finds what cannot go with the branch.
+import type { Unsaved } from '@debrief/shared/task';
+import { findBase } from './base.ts';
+import { createCommit } from './commit.ts';
+import { split } from './git.ts';
+import type { Repository } from './repository.ts';
+import { commitSnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
+import type { Workspace } from './workspace.ts';
+
+const MARKERS = 'has conflict markers.';
+const IN_SUBMODULE =
+  'is a submodule with changes of its own. They are kept, but cannot go with the branch.';
+
+/** A git command of the agent's may have been killed while it held the lock, or broken the index. */
+const RESET = 'rm -f "$GIT_DIR/index.lock"; git "$@" || { rm -f "$GIT_DIR/index"; git "$@"; }';
+
+/** No agent may be running. From here on, the workspace's snapshot is what this saw. */
+export async function finishWork(
+  workspace: Workspace,
+  message: string,
+  signal: AbortSignal,
+): Promise<Unsaved[]> {
+  const snapshot = workspace.remote && (await takeSnapshot(workspace, signal, { orCommits: true }));
+  if (!snapshot) return [];
+  workspace.finished = snapshot;
+  const conflicts = await findConflicts(snapshot);
+  if (conflicts.length === 0)
+    workspace.finished = await commitLeftovers(workspace, snapshot, message, signal);
+  const submodules = [...snapshot.submodules.keys()].map((path) => ({
+    path,
+    detail: IN_SUBMODULE,
+  }));
+  await noteOtherBranches(workspace, workspace.finished);
+  return [...conflicts, ...submodules];
+}
+
+async function commitLeftovers(
+  workspace: Workspace,
+  snapshot: Snapshot,
+  message: string,
+  signal: AbortSignal,
+): Promise<Snapshot> {
+  const { repo, tree, uncommitted, leftBranch, operation } = snapshot;
+  const merged =
+    operation?.name === 'merge' ? split(await repo.shell('cat "$GIT_DIR/MERGE_HEAD"')) : [];
+  const parents = [...(snapshot.head ? [snapshot.head] : []), ...merged];
+  const commits = uncommitted || merged.length > 0;
+  const head = commits
+    ? await createCommit(workspace, { tree, parents, message }, signal)
+    : snapshot.head;
+  if (head && (commits || leftBranch)) {
+    const move = leftBranch ? ['checkout', '--force', '-B', workspace.branch] : ['reset'];
+    await repo.shell(RESET, [...move, '--quiet', head]);
+  }
+  // Concluding a merge of the target moves the base.
+  const base =
+    merged.length > 0 && snapshot.base
+      ? await findBase(workspace, snapshot.base, head, signal)
+      : snapshot.base;
+  return { ...snapshot, base, head, uncommitted: false, operation: undefined };
+}
+
+/** A merge whose conflicts are all resolved lacks only its commit, and is no conflict. */
+async function findConflicts(snapshot: Snapshot): Promise<Unsaved[]> {
+  const { operation } = snapshot;
+  const marked = await findMarkers(snapshot);
+  const found = marked.map((path) => ({ path, detail: MARKERS }));
+  if (!operation) return found;
+
+  const { name, unmerged } = operation;
+  const concludes = name === 'merge' || name === 'conflict';
+  for (const path of unmerged.filter((other) => !marked.includes(other))) {
+    if (!(await wasEdited(snapshot, path)))
+      found.push({ path, detail: 'has a conflict that was not resolved.' });
+  }
+  if (concludes) return found;
+  return [
+    ...found,
+    { path: '.', detail: `is in the middle of a ${name}, which is kept as it stands.` },
+  ];
+}
+
+/** Git leaves no markers in a binary file, or in one that the other side deleted: it leaves one side. */
+async function wasEdited({ repo, tree }: Snapshot, path: string): Promise<boolean> {
+  const idOf = async (name: string): Promise<string> =>
+    (await repo.tryGit(['rev-parse', '--verify', '--quiet', name])).stdout;
+  const left = (await idOf(`:2:${path}`)) || (await idOf(`:3:${path}`));
+  return left !== (await idOf(`${tree}:${path}`));
+}
+
+/**
+ * The files to which the work added markers that are still there. A file that was written with
+ * markers from the start, such as a test of a merge tool, has no conflict.
+ */
+async function findMarkers(snapshot: Snapshot): Promise<string[]> {
+  const { repo, base, head, tree, uncommitted, operation } = snapshot;
+  if (!base || (!uncommitted && (head ?? base) === base)) return [];
+  const pickaxe = ['-z', '--name-only', '--no-renames', '--no-textconv', '-G^<<<<<<< '];
+  const touched = await repo.lines(['diff-tree', '-r', ...pickaxe, base, tree]);
+  if (touched.length === 0) return [];
+
+  const tip = uncommitted ? await commitSnapshot(snapshot) : (head ?? base);
+  const edits = ['log', '--format=', '--diff-merges=separate', '--diff-filter=M', ...pickaxe];
+  const edited = new Set([
+    ...(await repo.lines([...edits, tip, `^${base}`])),
+    ...(operation?.unmerged ?? []),
+  ]);
+  const suspects = touched.filter((path) => edited.has(path));
+  const [before, after] = [
+    await countMarkers(repo, base, suspects),
+    await countMarkers(repo, tree, suspects),
+  ];
+  return suspects.filter((path) => (after.get(path) ?? 0) > (before.get(path) ?? 0));
+}
+
+async function countMarkers(
+  repo: Repository,
+  tree: string,
+  paths: string[],
+): Promise<Map<string, number>> {
+  if (paths.length === 0) return new Map();
+  const search = [
+    'grep',
+    '--no-color',
+    '-z',
+    '--count',
+    '--all-match',
+    '-e',
+    '^<<<<<<< ',
+    '-e',
+    '^>>>>>>> ',
+  ];
+  const { stdout } = await repo.tryGit(['--literal-pathspecs', ...search, tree, '--', ...paths]);
+  return new Map(
+    [...stdout.matchAll(/\w+:([^\0]+)\0(\d+)/g)].map(([, path = '', count]) => [
+      path,
+      Number(count),
+    ]),
+  );
+}
+
+async function noteOtherBranches(
+  workspace: Workspace,
+  { repo, head, branches, leftBranch }: Snapshot,
+): Promise<void> {
+  if (!head || leftBranch) return;
+  for (const [name, commit] of Object.entries(branches)) {
+    if (await repo.contains(head, commit)) continue;
+    workspace.note(
+      `The agent's ${name.replace('refs/heads/', 'branch ')} has commits that the task's branch does not.`,
+    );
+  }
+}

@@ -1,0 +1,173 @@
+import { existsSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { withoutCredentials } from '@debrief/shared/task';
+import { removeFolder } from './folders.ts';
+import { formatOf, type Git, type ObjectFormat, REMOTE, split } from './git.ts';
+import type { Mirrors } from './mirrors.ts';
+import { Repository } from './repository.ts';
+
+const FETCH = ['fetch', '--quiet', '--update-shallow', '--no-recurse-submodules'];
+const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+/** The user's settings that a workspace needs, and could not read from inside a sandbox. */
+const SHARED_SETTINGS = /^(user\.(name|email)|core\.(autocrlf|safecrlf|eol)|filter\.lfs\.\w+)$/;
+
+/** What a repository held when it was fetched. */
+export interface Fetched {
+  format: ObjectFormat;
+  /** Absent when its HEAD is detached, as in a CI checkout. */
+  defaultBranch?: string;
+  /** The commit at its HEAD; absent before the first commit. */
+  head?: string;
+  /** The commit at the tip of each branch. */
+  branches: Map<string, string>;
+}
+
+/** A repository as one run reaches it: from the host, with the run's credentials, through a mirror. */
+export class Remote {
+  readonly url: string;
+  readonly git: Git;
+  readonly #mirrors: Mirrors;
+  readonly #gitFor: (url: string) => Git;
+
+  constructor(url: string, mirrors: Mirrors, gitFor: (url: string) => Git) {
+    this.url = url;
+    this.git = gitFor(url);
+    this.#mirrors = mirrors;
+    this.#gitFor = gitFor;
+  }
+
+  /** Another repository, such as a submodule's. */
+  other(url: string): Remote {
+    return new Remote(url, this.#mirrors, this.#gitFor);
+  }
+
+  /** For reading. No task's work goes into it, or other tasks' clones would get that too. */
+  mirror(signal: AbortSignal): Repository {
+    return new Repository(this.git, { gitFolder: this.#mirrors.pathOf(this.url) }, signal);
+  }
+
+  /** Brings the mirror up to date. A wrong address or credential throws git's own reason. */
+  fetch(signal: AbortSignal): Promise<Fetched> {
+    return this.#mirrors.hold(this.url, signal, async () => {
+      await this.#mirrors.checkGit(this.git, signal);
+      const mirror = this.mirror(signal);
+      await mkdir(mirror.path, { recursive: true });
+      const listed = await this.#list(signal);
+      if (!existsSync(join(mirror.path, 'refs'))) await initBare(mirror, listed.format);
+      await mirror.git([...FETCH, '--prune', REMOTE, ...BRANCHES_AND_TAGS]);
+      // A clone's origin/HEAD follows this.
+      await mirror.git(['symbolic-ref', 'HEAD', `refs/heads/${listed.defaultBranch ?? 'main'}`]);
+      const format = '--format=%(objectname) %(refname)';
+      return { ...listed, branches: branchesIn(await mirror.git(['for-each-ref', format])) };
+    });
+  }
+
+  /** The commit that a branch, tag or SHA names, after `fetch`. It fetches one that is on no branch. */
+  resolve(ref: string, signal: AbortSignal): Promise<string> {
+    return this.#mirrors.hold(this.url, signal, async () => {
+      const mirror = this.mirror(signal);
+      const known = ref.endsWith('HEAD') ? undefined : await mirror.findCommit(ref);
+      if (known) return known;
+      await mirror.git([...FETCH, '--end-of-options', REMOTE, ref]);
+      return mirror.git(['rev-parse', '--verify', 'FETCH_HEAD^{commit}']);
+    });
+  }
+
+  /** Clones the mirror into an empty folder, with no checkout. The clone is sure to have `commit`. */
+  clone(into: string, commit: string | undefined, signal: AbortSignal): Promise<void> {
+    return this.#mirrors.hold(this.url, signal, async () => {
+      const { path } = this.mirror(signal);
+      const run = (cwd: string, ...args: string[]): Promise<string> =>
+        this.git.run(cwd, args, { signal });
+      const settings = (await this.#settings(signal)).map((setting) => `--config=${setting}`);
+      await run(
+        '/',
+        'clone',
+        '--quiet',
+        '--no-checkout',
+        '--origin=origin',
+        ...settings,
+        path,
+        into,
+      );
+      // A shallow mirror is cloned ref by ref, and no branch need reach this commit.
+      if (commit && existsSync(join(path, 'shallow'))) await run(into, ...FETCH, 'origin', commit);
+      await run(into, 'config', '--', 'remote.origin.url', withoutCredentials(this.url));
+    });
+  }
+
+  /**
+   * A bare repository that borrows the mirror's objects, and takes in a task's work from a bundle.
+   * Commits are signed, searched for secrets and pushed from here.
+   */
+  async stage(
+    folder: string,
+    bundle: string | undefined,
+    signal: AbortSignal,
+  ): Promise<Repository> {
+    const mirror = this.mirror(signal);
+    const stage = new Repository(this.git, { gitFolder: folder }, signal);
+    await removeFolder(folder);
+    const format = await mirror.git(['rev-parse', '--show-object-format']);
+    await mkdir(folder, { recursive: true });
+    await initBare(stage, format);
+    await writeFile(join(folder, 'objects/info/alternates'), `${join(mirror.path, 'objects')}\n`);
+    const shallow = join(mirror.path, 'shallow');
+    if (existsSync(shallow)) await cp(shallow, join(folder, 'shallow'));
+    if (bundle) await stage.git(['bundle', 'unbundle', bundle]);
+    return stage;
+  }
+
+  async #list(signal: AbortSignal): Promise<Omit<Fetched, 'branches'>> {
+    const mirror = this.mirror(signal);
+    const refs = await mirror.git(['ls-remote', '--symref', REMOTE, 'HEAD', 'refs/heads/*']);
+    const [, anyCommit] = /^([0-9a-f]+)\t/m.exec(refs) ?? [];
+    if (!anyCommit) return this.#describeEmpty(mirror.path, signal);
+    return {
+      format: formatOf(anyCommit),
+      defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(refs)?.[1],
+      head: /^([0-9a-f]+)\tHEAD$/m.exec(refs)?.[1],
+    };
+  }
+
+  /** Only a clone learns the default branch of a repository that has no commits. */
+  async #describeEmpty(mirror: string, signal: AbortSignal): Promise<Omit<Fetched, 'branches'>> {
+    const gitFolder = await mkdtemp(`${mirror}-`);
+    try {
+      const config = { [`url.${this.url}.insteadOf`]: `${REMOTE}:` };
+      await this.git.run('/', ['clone', '--bare', `${REMOTE}:`, gitFolder], { signal, config });
+      const clone = new Repository(this.git, { gitFolder }, signal);
+      return {
+        format: (await clone.git(['rev-parse', '--show-object-format'])) as ObjectFormat,
+        defaultBranch: await clone.git(['symbolic-ref', '--short', 'HEAD']),
+      };
+    } finally {
+      await removeFolder(gitFolder);
+    }
+  }
+
+  /** As `key=value`. The agent is told to commit, which git refuses to a user who has no name. */
+  async #settings(signal: AbortSignal): Promise<string[]> {
+    const found = new Map([
+      ['user.name', DEBRIEF_IDENTITY.name],
+      ['user.email', DEBRIEF_IDENTITY.email],
+    ]);
+    for (const setting of await this.mirror(signal).lines(['config', '--list', '-z'])) {
+      const [key = '', value = 'true'] = setting.split('\n');
+      if (SHARED_SETTINGS.test(key)) found.set(key, value);
+    }
+    return [...found].map(([key, value]) => `${key}=${value}`);
+  }
+}
+
+export const DEBRIEF_IDENTITY = { name: 'Debrief', email: 'debrief@localhost' };
+
+function initBare(repository: Repository, format: string): Promise<string> {
+  return repository.git(['init', '--quiet', '--bare', '--template=', `--object-format=${format}`]);
+}
+
+function branchesIn(refs: string): Map<string, string> {
+  const found = split(refs).map((line) => /^(\w+) refs\/heads\/(.+)/.exec(line) ?? []);
+  return new Map(found.flatMap(([, sha, name]) => (sha && name ? [[name, sha]] : [])));
+}

@@ -1,0 +1,118 @@
+// Checks out submodules, as `git clone --recurse-submodules` would.
+import { existsSync } from 'node:fs';
+import { join, posix, relative } from 'node:path';
+import { firstLine, repoUrlSchema } from '@debrief/shared/task';
+import { messageOf } from '@debrief/shared/util';
+import { split } from './git.ts';
+import { checkOutLfs, fetchLfs } from './lfs.ts';
+import type { Remote } from './remote.ts';
+import type { Repository } from './repository.ts';
+import type { Workspace } from './workspace.ts';
+
+const MAX_DEPTH = 8;
+const LOCAL = /^(file:\/\/)?\//;
+
+interface Parent {
+  repo: Repository;
+  remote: Remote;
+  /**
+   * The commit of the mirror whose `.gitmodules` is believed. The host clones with the user's
+   * credentials, so an address that the agent wrote could hand it any repository that the user can read.
+   */
+  trusted: string;
+}
+
+/** One that cannot be fetched is a note, not a failure. */
+export async function checkOutSubmodules(
+  workspace: Workspace,
+  parent: Parent,
+  signal: AbortSignal,
+  depth = 0,
+): Promise<void> {
+  const { repo, remote, trusted } = parent;
+  if (depth === MAX_DEPTH || !existsSync(join(repo.path, '.gitmodules'))) return;
+  const urls = await readUrls(remote.mirror(signal), trusted);
+  await repo.tryGit(['submodule', 'init']);
+  for (const entry of await repo.lines(['ls-files', '--stage', '-z'])) {
+    const [, commit, path] = /^160000 (\w+) [02]\t(.+)/s.exec(entry) ?? [];
+    if (!commit || !path) continue;
+    try {
+      const url = urls.get(path);
+      if (url === undefined) {
+        // The agent added it, so it is fetched with no more rights than the agent has.
+        await repo.git([
+          '--literal-pathspecs',
+          'submodule',
+          'update',
+          '--quiet',
+          '--recursive',
+          '--',
+          path,
+        ]);
+        workspace.submodules.set(join(repo.path, path), commit);
+      } else {
+        const inner = await clone(workspace, parent, { path, url, commit }, signal);
+        await checkOutSubmodules(workspace, inner, signal, depth + 1);
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      const name = relative(workspace.path, join(repo.path, path));
+      const text = `The submodule ${name} could not be fetched: ${firstLine(messageOf(error), 500)}`;
+      workspace.note(text);
+      workspace.news.push(text);
+    }
+  }
+}
+
+async function clone(
+  workspace: Workspace,
+  parent: Parent,
+  { path, url, commit }: { path: string; url: string; commit: string },
+  signal: AbortSignal,
+): Promise<Parent> {
+  const remote = parent.remote.other(resolveUrl(parent.remote.url, url));
+  await remote.fetch(signal);
+  // The branch may point at a commit of the agent's, which only the checkpoint has.
+  const start = await remote.resolve(commit, signal).catch(async () => {
+    const pinned = await parent.remote
+      .mirror(signal)
+      .git(['rev-parse', `${parent.trusted}:${path}`]);
+    return remote.resolve(pinned, signal);
+  });
+  await remote.clone(join(parent.repo.path, path), start, signal);
+  const repo = await parent.repo.nested(path);
+  await repo.git(['checkout', '--quiet', '--force', '--detach', start]);
+  workspace.submodules.set(repo.path, start);
+  const lfs = await fetchLfs(repo, remote, [start], signal);
+  if (lfs) await checkOutLfs(workspace, repo, lfs.failure);
+  return { repo, remote, trusted: start };
+}
+
+/** By path. */
+async function readUrls(
+  mirror: Repository,
+  commit: string,
+): Promise<Map<string, string | undefined>> {
+  const { stdout } = await mirror.tryGit([
+    'config',
+    '--blob',
+    `${commit}:.gitmodules`,
+    '--list',
+    '-z',
+  ]);
+  const settings = new Map(split(stdout, '\0').map((line) => line.split('\n') as [string, string]));
+  const paths = [...settings].filter(([key]) => key.endsWith('.path'));
+  return new Map(paths.map(([key, path]) => [path, settings.get(key.replace(/path$/, 'url'))]));
+}
+
+/** `../lib.git` is relative to the parent's address, and so shares its credentials. */
+export function resolveUrl(parent: string, url: string): string {
+  if (/^\.\.?\//.test(url)) {
+    const [, host = '', path = ''] = /^(\w+:\/\/[^/]*|[^/]*:|)(.*)/s.exec(parent) ?? [];
+    return host + posix.join(path, url);
+  }
+  // As git does, this keeps a repository on a server from naming one on the runner's disk.
+  if (!repoUrlSchema.safeParse(url).success || (LOCAL.test(url) && !LOCAL.test(parent)))
+    throw new Error(`${url} is not an address that a submodule may have.`);
+  return url;
+}
