@@ -8,6 +8,10 @@ export interface Place {
   supervise(command: LongCommand): Promise<Exit>;
   /** Runs a short command of Debrief's own, such as git, and collects its output. */
   capture(command: ShortCommand): Promise<Captured>;
+  /** What commands here need in their environment, such as where their CLI's settings are. */
+  variables(): Env;
+  /** Call it before reading what the agent has written to the adapter's folder. */
+  fetchAgentFiles(): void;
   /** Ends every process that the run still has here. */
   endProcesses(): Promise<void>;
 }
