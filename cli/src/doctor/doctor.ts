@@ -5,6 +5,7 @@ import { paint, printable, printJson, type Style } from '../terminal.ts';
 import { checkAgents } from './agents.ts';
 import { type Finding, probe } from './finding.ts';
 import { checkFleet } from './fleet.ts';
+import { checkSandbox } from './sandbox.ts';
 import { checkMongo, checkRedis } from './servers.ts';
 
 const STYLES: Record<Finding['level'], Style> = { ok: 'green', warn: 'yellow', fail: 'red' };
@@ -17,6 +18,7 @@ const CHECKS: Record<string, (env: Env) => Promise<Finding | Finding[]>> = {
   mongodb: checkMongo,
   redis: checkRedis,
   agents: checkAgents,
+  sandbox: checkSandbox,
   verdict: checkVerdict,
   api: checkFleet,
 };

@@ -2,6 +2,7 @@ import type { Backend } from '@debrief/shared/service';
 import type { Env } from '@debrief/shared/settings';
 import type { Offer } from '@debrief/shared/task';
 import type { Watchdog } from './processes/watchdog.ts';
+import type { SandboxMachine } from './sandbox/machine.ts';
 import type { RunnerSettings } from './settings.ts';
 import type { Disk } from './worker/disk.ts';
 import type { Mirrors } from './workspace/mirrors.ts';
@@ -17,6 +18,8 @@ export interface Runner {
   /** Holds workspaces and mirrors, and goes when the runner does. */
   folder: string;
   disk: Disk;
+  /** Absent if this machine cannot make a sandbox. */
+  sandboxes?: SandboxMachine;
   backend: Backend;
   watchdog: Watchdog;
   mirrors: Mirrors;
