@@ -4,7 +4,8 @@ import type { Finding } from './finding.ts';
 
 export async function checkSandbox(env: Env): Promise<Finding> {
   const support = await probeSandbox(env);
-  if (support.ok) return { check: 'sandbox', level: 'ok', detail: `made one with ${support.bwrap}` };
+  if (support.ok)
+    return { check: 'sandbox', level: 'ok', detail: `made one with ${support.bwrap}` };
   return {
     check: 'sandbox',
     level: env.DEBRIEF_SANDBOX === 'always' ? 'fail' : 'warn',

@@ -12,7 +12,9 @@ const readablePath = z
   .string()
   .transform((path) => resolve(path.replace(/^~(?=\/|$)/, homedir())))
   .refine((path) => path !== '/', 'must not be /, which would show all. Name the folders')
-  .refine(existsSync, { error: ({ input }) => `there is no ${String(input)}. Correct or remove it` });
+  .refine(existsSync, {
+    error: ({ input }) => `there is no ${String(input)}. Correct or remove it`,
+  });
 
 export const runnerSettings = serviceSettings.extend({
   DEBRIEF_HOME: homeSetting,

@@ -50,7 +50,10 @@ export async function prepareSandboxes(
   return {
     bwrap: support.bwrap,
     home,
-    hidden: [...findPrivateSystemFiles().filter((path) => !settings.DEBRIEF_SANDBOX_READ.includes(path)), ...ownFiles.flatMap((path) => realPathOf(path) ?? [])],
+    hidden: [
+      ...findPrivateSystemFiles().filter((path) => !settings.DEBRIEF_SANDBOX_READ.includes(path)),
+      ...ownFiles.flatMap((path) => realPathOf(path) ?? []),
+    ],
     gitConfig: await readGitIdentity(env),
     readable: (command) => [
       ...ownPrograms(),
@@ -83,7 +86,12 @@ function filesNamedIn(command: string[], home: string): string[] {
     .flatMap((path) => withPackages(resolve(path)));
 }
 
-async function readGitIdentity({ PATH, HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL }: Env): Promise<string> {
+async function readGitIdentity({
+  PATH,
+  HOME,
+  XDG_CONFIG_HOME,
+  GIT_CONFIG_GLOBAL,
+}: Env): Promise<string> {
   const { stdout } = await capture({
     argv: ['git', 'config', '--global', '--includes', '--get-regexp', '^user\\.(name|email)$'],
     env: { PATH, HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL },

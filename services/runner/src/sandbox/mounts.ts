@@ -24,7 +24,11 @@ export function hidden(at: string): Mount {
  * A deeper mount goes on top, so ~/.nvm can be read inside an otherwise empty home. At the same
  * path, the sandbox's `own` folder wins. A mask is needed only where a readable folder holds its path.
  */
-export function mountArguments(readable: string[], own: Mount[] = [], masks: Mount[] = []): string[] {
+export function mountArguments(
+  readable: string[],
+  own: Mount[] = [],
+  masks: Mount[] = [],
+): string[] {
   const wanted = [...new Set([...SYSTEM, ...readable])].flatMap((path) => {
     const real = realPathOf(path);
     if (!real) return [];

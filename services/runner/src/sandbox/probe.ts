@@ -8,16 +8,23 @@ import { mountArguments } from './mounts.ts';
 
 /** Its own users, processes and network; no privileges; no terminal; and it dies with the runner. */
 export const ISOLATION = [
-  ...['--unshare-all', '--unshare-user', '--die-with-parent', '--new-session'],
-  ...['--cap-drop', 'ALL', '--proc', '/proc', '--dev', '/dev'],
+  '--unshare-all',
+  '--unshare-user',
+  '--die-with-parent',
+  '--new-session',
+  '--cap-drop',
+  'ALL',
+  '--proc',
+  '/proc',
+  '--dev',
+  '/dev',
 ];
 
 const PROBE_TIMEOUT_MS = 20_000;
 const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 
 export type SandboxSupport =
-  | { ok: true; bwrap: string }
-  | { ok: false; problem: string; advice: string };
+  { ok: true; bwrap: string } | { ok: false; problem: string; advice: string };
 
 export interface Machine {
   platform: NodeJS.Platform;
@@ -42,12 +49,18 @@ export async function probeSandbox(env: Env): Promise<SandboxSupport> {
     platform: process.platform,
     installed: found !== null,
     inContainer: ['/.dockerenv', '/run/.containerenv'].some((path) => existsSync(path)),
-    appArmorRestricts: existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, 'utf8').trim() === '1',
+    appArmorRestricts:
+      existsSync(APPARMOR_SWITCH) && readFileSync(APPARMOR_SWITCH, 'utf8').trim() === '1',
   });
   return { ok: false, problem, advice };
 }
 
-export function adviceFor({ platform, installed, inContainer, appArmorRestricts }: Machine): string {
+export function adviceFor({
+  platform,
+  installed,
+  inContainer,
+  appArmorRestricts,
+}: Machine): string {
   if (platform !== 'linux') {
     return 'On macOS, start a runner for sandboxed tasks in a Linux VM or in Docker.';
   }

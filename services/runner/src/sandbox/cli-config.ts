@@ -1,0 +1,136 @@
+// What an agent's CLI needs in a sandbox: its login and settings, and its model's address.
+// It gets a copy. The user's own folder holds other conversations, and a hook that the agent wrote
+// there would later run outside.
+import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Format } from '@debrief/shared/fleet';
+import type { Env } from '@debrief/shared/settings';
+import { parse as parseToml } from 'smol-toml';
+import { z } from 'zod';
+import { homeOf, parseAs } from '../agents/files.ts';
+
+interface Cli {
+  /** The variable that moves its folder. */
+  variable: string;
+  /** The folder's place in the user's home, when the variable is unset. */
+  folder: string;
+  /** What is taken from the folder. */
+  entries: string[];
+  /** The URLs of its model. */
+  endpoints(env: Env, folder: string): (string | undefined)[];
+}
+
+const claudeSettingsSchema = z.object({ env: z.record(z.string(), z.coerce.string()) });
+
+const codexConfigSchema = z.looseObject({
+  model_provider: z.string().default('openai'),
+  model_providers: z.record(z.string(), z.object({ base_url: z.string().optional() })).default({}),
+  openai_base_url: z.string().optional(),
+  chatgpt_base_url: z.string().default('https://chatgpt.com'),
+});
+
+const CLIS: Partial<Record<Format, Cli>> = {
+  claude: {
+    variable: 'CLAUDE_CONFIG_DIR',
+    folder: '.claude',
+    entries: [
+      '.credentials.json',
+      'settings.json',
+      'CLAUDE.md',
+      'agents',
+      'commands',
+      'hooks',
+      'output-styles',
+      'plugins',
+      'rules',
+      'skills',
+    ],
+    endpoints(env, folder) {
+      const settings = parseAs(claudeSettingsSchema, textOf(join(folder, 'settings.json')));
+      const all = { ...env, ...settings?.env };
+      return [
+        all.ANTHROPIC_BASE_URL || 'https://api.anthropic.com',
+        all.ANTHROPIC_BEDROCK_BASE_URL,
+        all.ANTHROPIC_VERTEX_BASE_URL,
+      ];
+    },
+  },
+  codex: {
+    variable: 'CODEX_HOME',
+    folder: '.codex',
+    entries: ['auth.json', 'config.toml', '.env', 'AGENTS.md', 'prompts', 'rules', 'skills'],
+    endpoints(env, folder) {
+      const config = readCodexConfig(join(folder, 'config.toml'));
+      if (!config) return [];
+      const provider = config.model_providers[config.model_provider]?.base_url;
+      const own = provider ?? config.openai_base_url ?? env.OPENAI_BASE_URL;
+      return own ? [own] : ['https://api.openai.com', config.chatgpt_base_url];
+    },
+  },
+  gemini: {
+    variable: 'GEMINI_CLI_HOME',
+    folder: '',
+    entries: [
+      'oauth_creds.json',
+      'google_accounts.json',
+      'settings.json',
+      '.env',
+      'GEMINI.md',
+      'agents',
+      'commands',
+      'extensions',
+      'policies',
+      'skills',
+    ].map((name) => join('.gemini', name)),
+    endpoints(env, folder) {
+      const own = env.GOOGLE_GEMINI_BASE_URL || env.GOOGLE_VERTEX_BASE_URL;
+      if (own) return [own];
+      const signedIn = existsSync(join(folder, '.gemini', 'oauth_creds.json'));
+      const services = ['generativelanguage', ...(signedIn ? ['cloudcode-pa', 'oauth2'] : [])];
+      return services.map((service) => `https://${service}.googleapis.com`);
+    },
+  },
+};
+
+export interface CliConfig {
+  /** Points the CLI, and its adapter, at the copy. */
+  env: Env;
+  /** The user's folders that the copy links to, such as skills. */
+  readable: string[];
+  endpoints: URL[];
+}
+
+export function copyCliConfig(format: Format, env: Env, into: string): CliConfig {
+  const cli = CLIS[format];
+  if (!cli) return { env: {}, readable: [], endpoints: [] };
+
+  const original = env[cli.variable] || join(homeOf(env), cli.folder);
+  const readable: string[] = [];
+  mkdirSync(into, { recursive: true, mode: 0o700 });
+  for (const entry of cli.entries.filter((name) => existsSync(join(original, name)))) {
+    const [from, to] = [join(original, entry), join(into, entry)];
+    mkdirSync(join(to, '..'), { recursive: true });
+    if (statSync(from).isDirectory()) {
+      symlinkSync(from, to);
+      readable.push(from);
+    } else {
+      copyFileSync(from, to);
+    }
+  }
+  const urls = cli.endpoints(env, original);
+  const endpoints = urls.flatMap((url) => (url && URL.canParse(url) ? [new URL(url)] : []));
+  return { env: { [cli.variable]: into }, readable, endpoints };
+}
+
+function readCodexConfig(path: string): z.infer<typeof codexConfigSchema> | undefined {
+  try {
+    return codexConfigSchema.parse(parseToml(textOf(path)));
+  } catch {
+    // Codex itself will say what is wrong with the file.
+    return undefined;
+  }
+}
+
+function textOf(path: string): string {
+  return existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : '';
+}
