@@ -1,7 +1,7 @@
 // The faults that only the server can tell, found before any task is sent.
 import type { Client } from '@debrief/shared/client';
 import { UserError } from '@debrief/shared/util';
-import { agentFaults, DEFAULT_AGENT } from '@debrief/shared/fleet';
+import { agentFaults, DEFAULT_AGENT, reviewerFaults } from '@debrief/shared/fleet';
 import { ID_PREFIX, resolveId } from '../client/ids.ts';
 import type { Planned } from './plan.ts';
 
@@ -43,7 +43,9 @@ export async function check(client: Client, tasks: Planned[]): Promise<Checked> 
     }
     const agent = { ...request.agent, type: request.agent?.type ?? DEFAULT_AGENT };
     faults.push(
-      ...agentFaults(agent, types).map(({ field, message }) => `${place}${field}: ${message}`),
+      ...[...agentFaults(agent, types), ...reviewerFaults(agent, request.review, types)].map(
+        ({ field, message }) => `${place}${field}: ${message}`,
+      ),
     );
     for (const field of ['depends_on', 'start_from'] as const) {
       for (const name of [request[field] ?? []].flat()) {

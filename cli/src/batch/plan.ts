@@ -86,6 +86,7 @@ function withFlags(value: unknown, flags: TaskFlags, folder: string): unknown {
     tags: flags.tag && Array.isArray(tags) ? [...new Set([...flags.tag, ...tags])] : value.tags,
     metadata: merge(defaults.metadata, value.metadata),
     agent: merge(defaults.agent, value.agent),
+    review: merge(defaults.review, value.review),
     repo: repoOf(value, flags, folder),
   };
 }
@@ -123,6 +124,9 @@ function requestFaults(request: Omit<Entry, 'key'>): string[] {
     return start_from
       ? ['repo: comes from the task in start_from. Leave out its ref and push']
       : ['repo.url: is required with a ref or push, outside a git checkout'];
+  }
+  if (request.review && !repo && !start_from && !project) {
+    return ['review: needs a repository. Run it in a git checkout, or give a repo'];
   }
   if (byteLength(JSON.stringify(request)) > LIMITS.body) {
     return [`is over the limit of ${formatBytes(LIMITS.body)} as JSON. Shorten it`];

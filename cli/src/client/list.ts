@@ -4,6 +4,7 @@ import { type FilterFlags, queryOf } from '../flags/filters.ts';
 import { note, oneLine, printJson } from '../terminal.ts';
 import { connect } from './connect.ts';
 import { openTask } from './ids.ts';
+import { proofLabel } from './proof.ts';
 import { cost, describeTask, paintStatus, statusLabel } from './render.ts';
 import { type Column, table } from './table.ts';
 
@@ -13,6 +14,7 @@ const COLUMNS: Column<TaskRow>[] = [
   { heading: 'STATUS', cell: statusLabel, paint: ({ status }, text) => paintStatus(status, text) },
   { heading: 'STATE', cell: ({ state }) => state },
   { heading: 'AGENT', cell: ({ agent }) => agent.type },
+  { heading: 'PROOF', cell: proofLabel },
   { heading: 'SIZE', cell: size },
   { heading: 'COST', cell: cost },
   { heading: 'AGE', cell: ({ created_at }) => age(created_at) },

@@ -3,6 +3,7 @@ import type { Brief, Interaction, Question, Status, Task, TaskRow } from '@debri
 import { commandLine } from '../command-line.ts';
 import { age } from '../durations.ts';
 import { oneLine, paint, printable, type Style } from '../terminal.ts';
+import { proofFacts } from './proof.ts';
 
 const STATUSES: Record<Status, [label: string, style: Style]> = {
   working: ['working', 'cyan'],
@@ -105,6 +106,7 @@ export function verdict(brief: Brief): Fields {
     : [];
   return {
     Reason: `${reason} (${source === 'rules' ? 'a guess by the rules' : `from the ${source}`})`,
+    ...proofFacts(brief),
     'Model error': model_error,
     'Blocked on': blocked_on,
     'Next step': next_step,
@@ -127,6 +129,10 @@ function particulars(task: Task): string {
     Secrets: task.secrets?.join(', '),
     Agent: agents.map(({ type, model }) => (model ? `${type} (${model})` : type)).join(', then '),
     Repo: task.repo && (task.repo.ref ? `${task.repo.url} at ${task.repo.ref}` : task.repo.url),
+    Reviewer:
+      task.review && `${task.review.type ?? task.agent.type}, rounds: ${task.review.rounds}`,
+    Protects: task.protect?.join(', '),
+    Nudges: task.nudges ? String(task.nudges) : undefined,
     'Starts from': task.start_from,
     'Depends on': task.depends_on?.join(', '),
     Tags: task.tags?.join(', '),

@@ -4,9 +4,10 @@ import type { Command } from 'commander';
 import { addAgentFlags, type AgentFlags, agentFields } from './agent.ts';
 import { addGeneralFlags, type GeneralFlags, generalFields } from './general.ts';
 import { addNeedsFlags, type NeedsFlags, needsFields } from './needs.ts';
+import { addProofFlags, type ProofFlags, proofFields } from './proof.ts';
 import { addWorkspaceFlags, type WorkspaceFlags, workspaceFields } from './workspace.ts';
 
-export type TaskFlags = GeneralFlags & NeedsFlags & WorkspaceFlags & AgentFlags;
+export type TaskFlags = GeneralFlags & NeedsFlags & WorkspaceFlags & ProofFlags & AgentFlags;
 
 interface Topic {
   add: (command: Command) => Command;
@@ -17,6 +18,7 @@ interface Topic {
 const TOPICS: Topic[] = [
   { add: addGeneralFlags, fields: generalFields },
   { add: addWorkspaceFlags, fields: workspaceFields },
+  { add: addProofFlags, fields: proofFields },
   { add: addAgentFlags, fields: agentFields },
   { add: addNeedsFlags, fields: needsFields },
 ];

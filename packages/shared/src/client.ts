@@ -17,6 +17,7 @@ export type * from './project/schema.ts';
 export type { TaskDefaults, TaskRequest } from './project/unset.ts';
 export type { ListQuery } from './task/filters.ts';
 export type { HistoryEntry } from './task/history.ts';
+export type { Flag, Proof, Review, ReviewSettings } from './task/proof.ts';
 export type * from './task/replies.ts';
 export type * from './task/requests.ts';
 export type * from './task/schema.ts';

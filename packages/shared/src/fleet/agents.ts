@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Agent } from '../task/schema.ts';
+import type { Agent, AgentChoice } from '../task/schema.ts';
 
 /** How an agent's stdout is decoded. */
 export const formatSchema = z.enum(['claude', 'codex', 'gemini', 'text']);
@@ -54,4 +54,15 @@ export function agentFaults(agent: Agent, types: AgentTypes): { field: string; m
         message: `${index === 0 ? type : `the fallback ${type}`} cannot honour it. Remove it, or choose another agent`,
       }));
   });
+}
+
+/** The same for a task's reviewer, which by default is of the author's type. */
+export function reviewerFaults(
+  author: Pick<Agent, 'type'>,
+  review: Partial<AgentChoice> | undefined,
+  types: AgentTypes,
+): { field: string; message: string }[] {
+  if (!review?.type && !review?.model) return [];
+  const faults = agentFaults({ type: review.type ?? author.type, model: review.model }, types);
+  return faults.map(({ field, message }) => ({ field: field.replace('agent', 'review'), message }));
 }

@@ -7,6 +7,7 @@ export {
   DEFAULT_AGENT,
   type Format,
   formatSchema,
+  reviewerFaults,
 } from './agents.ts';
 export {
   agentInfoSchema,

@@ -65,7 +65,7 @@ export async function advanceIfUnchanged(
 
   const next = applyChange(task, change);
   log.info(describeChange(next, event), event.type);
-  countChange(backend.counters, change.set);
+  countChange(backend.counters, task, event, change);
   announce(backend, task, next);
   return { task: next };
 }

@@ -6,10 +6,12 @@ import type { Logger } from './service.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Store } from '../store/connect.ts';
 import { addToCounters, readCounters } from '../store/counters.ts';
-import type { Patch } from '../task/lifecycle/events.ts';
+import type { TaskEvent } from '../task/lifecycle/events.ts';
+import type { Change } from '../task/lifecycle.ts';
+import { flagSchema, proofOf, proofSchema } from '../task/proof.ts';
 import { handlingOf, reasonSchema } from '../task/reasons.ts';
-import type { RunRecord } from '../task/record.ts';
-import { type Brief, briefSourceSchema, verdictSchema } from '../task/schema.ts';
+import type { RunRecord, TaskRecord } from '../task/record.ts';
+import { type Brief, briefSourceSchema, causeSchema, verdictSchema } from '../task/schema.ts';
 import { verdictOf } from '../task/status.ts';
 
 const PAUSE_MS = 250;
@@ -23,6 +25,9 @@ export type CounterName =
   | 'run_seconds'
   | 'cost_usd'
   | 'verdicts'
+  | 'done'
+  | 'flags'
+  | 'sent_back'
   | 'model_calls'
   | 'model_tokens'
   | 'webhooks';
@@ -96,6 +101,9 @@ function knownSeries(agents: string[]): Series[] {
       source: briefSourceSchema.options,
       status: verdictSchema.options,
     }),
+    ...combinations('done', { proof: proofSchema.options }),
+    ...combinations('flags', { code: flagSchema.shape.code.options }),
+    ...combinations('sent_back', { cause: ['check', ...causeSchema.options] }),
     ...combinations('model_calls', { result: ['ok', 'failed'] }),
     ...combinations('model_tokens', { kind: ['input', 'output'] }),
     ...combinations('webhooks', { result: ['delivered', 'failed', 'dropped'] }),
@@ -110,10 +118,29 @@ function combinations(name: CounterName, choices: Record<string, string[]>): Ser
   return all.map((labels) => [name, labels]);
 }
 
-/** Counts the run that a saved change ended, and the brief that it stored. */
-export function countChange(counters: Counters, { run, brief }: Patch): void {
+/** Counts the run that a saved change ended, the brief that it stored, and work that it sent back. */
+export function countChange(
+  counters: Counters,
+  before: TaskRecord,
+  event: TaskEvent,
+  { set, append }: Change,
+): void {
+  const { run, brief, verify_retries_used = 0 } = set;
+  const found = event.type === 'judged' ? event.judgement.brief : undefined;
+  // When the model fails on a task that has a verdict, that verdict is only stored again.
+  const kept = before.state === 'completed' && found?.model_error;
   if (run) countRun(counters, run);
-  if (brief) countBrief(counters, brief);
+  if (found) countModelCall(counters, found);
+  if (brief && !kept) counters.add('verdicts', { source: brief.source, status: verdictOf(brief) });
+  if (brief && set.status === 'done' && before.status !== 'done') countDone(counters, brief);
+  if (verify_retries_used > before.verify_retries_used)
+    counters.add('sent_back', { cause: 'check' });
+  for (const { cause } of append) if (cause) counters.add('sent_back', { cause });
+}
+
+function countDone(counters: Counters, brief: Brief): void {
+  counters.add('done', { proof: proofOf(brief) ?? 'none' });
+  for (const { code } of brief.evidence.flags ?? []) counters.add('flags', { code });
 }
 
 function countRun(counters: Counters, run: RunRecord): void {
@@ -129,9 +156,8 @@ function countRun(counters: Counters, run: RunRecord): void {
   counters.add('cost_usd', { agent }, Math.max(0, cost_usd));
 }
 
-function countBrief(counters: Counters, brief: Brief): void {
+function countModelCall(counters: Counters, brief: Brief): void {
   const { source, model_error, model_tokens } = brief;
-  counters.add('verdicts', { source, status: verdictOf(brief) });
   if (source === 'model') counters.add('model_calls', { result: 'ok' });
   if (model_error) counters.add('model_calls', { result: 'failed' });
   if (!model_tokens) return;

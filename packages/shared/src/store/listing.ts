@@ -2,6 +2,7 @@
 import type { Scope } from '../project/access.ts';
 import type { RowRecord, TaskRecord } from '../task/record.ts';
 import { type Status, statusSchema } from '../task/schema.ts';
+import { type DependencyStatus, dependencyStatus } from '../task/status.ts';
 import type { Store } from './connect.ts';
 import { conditionsOf, type Filters } from './filters.ts';
 import type { TaskFilter } from './models.ts';
@@ -61,16 +62,23 @@ export function getRows(store: Store, ids: string[]): Promise<RowRecord[]> {
 }
 
 /** By id. A task that does not exist is left out. */
-export function getStatuses(store: Store, ids: string[]): Promise<Map<string, Status>> {
-  return readField(store, { _id: { $in: ids } }, 'status');
+export async function getStatuses(
+  store: Store,
+  ids: string[],
+): Promise<Map<string, DependencyStatus>> {
+  const projection = { status: 1, pin: 1, model_failures: 1, judging: 1 };
+  const found = await store.persist(() =>
+    store.tasks.find({ _id: { $in: ids } }, { projection }).toArray(),
+  );
+  return new Map(found.map((task) => [task._id, dependencyStatus(task)]));
 }
 
 export function getRevisions(store: Store, ids: string[]): Promise<Map<string, number>> {
-  return readField(store, { _id: { $in: ids } }, 'rev');
+  return readRevisions(store, { _id: { $in: ids } });
 }
 
 export function getRevisionsSince(store: Store, since: Date): Promise<Map<string, number>> {
-  return readField(store, { updated_at: { $gte: since.toISOString() } }, 'rev');
+  return readRevisions(store, { updated_at: { $gte: since.toISOString() } });
 }
 
 export async function findByIdempotencyKey(
@@ -106,13 +114,9 @@ export async function listRecentTags(store: Store, scope: Scope): Promise<string
   return tags.map(({ _id }) => _id);
 }
 
-async function readField<Field extends 'rev' | 'status'>(
-  store: Store,
-  filter: TaskFilter,
-  field: Field,
-): Promise<Map<string, TaskRecord[Field]>> {
+async function readRevisions(store: Store, filter: TaskFilter): Promise<Map<string, number>> {
   const found = await store.persist(() =>
-    store.tasks.find(filter, { projection: { [field]: 1 } }).toArray(),
+    store.tasks.find(filter, { projection: { rev: 1 } }).toArray(),
   );
-  return new Map(found.map((task: TaskRecord & { _id: string }) => [task._id, task[field]]));
+  return new Map(found.map(({ _id, rev }) => [_id, rev]));
 }

@@ -5,7 +5,8 @@ import { canServe, explainUnmetNeeds, type Needy, needsOf, type Offer } from './
 import { isHoldReason } from './reasons.ts';
 import type { TaskRecord } from './record.ts';
 import type { Hold, Runner } from '../fleet/schema.ts';
-import type { AgentChoice, Status } from './schema.ts';
+import type { AgentChoice } from './schema.ts';
+import type { DependencyStatus } from './status.ts';
 import { explainPause, type Switches } from './standstill.ts';
 
 export interface Fleet extends Switches {
@@ -46,13 +47,20 @@ export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
 /** What a `pending` task needs, given the status of each dependency that still exists. */
 export function reviewDependencies(
   task: Pick<TaskRecord, 'depends_on'>,
-  statuses: ReadonlyMap<string, Status>,
+  statuses: ReadonlyMap<string, DependencyStatus>,
 ): TaskEvent {
   const unfinished = (task.depends_on ?? []).filter((id) => statuses.get(id) !== 'done');
   if (unfinished.length === 0) return { type: 'released' };
-  const stuck = unfinished.find((id) => statuses.get(id) !== 'working');
+  const stopped = unfinished.filter((id) => statuses.get(id) !== 'working');
+  const stuck = stopped.find((id) => statuses.get(id) !== 'awaiting_model') ?? stopped[0];
   if (!stuck) return { type: 'waiting', wait: { reason: 'dependency' } };
   const status = statuses.get(stuck);
+  if (status === 'awaiting_model' || status === 'model_given_up') {
+    const blocked = status === 'model_given_up';
+    const next = blocked ? 'Re-summarize that one' : 'Wait until the model is asked again';
+    const error = `It depends on task ${stuck}, whose done is a guess because the verdict model failed. ${next}, or pin it as done.`;
+    return { type: 'waiting', wait: { reason: 'dependency', error, blocked } };
+  }
   const error = status
     ? `It depends on task ${stuck}, which is ${status.replaceAll('_', ' ')}. Finish that one, or pin it as done.`
     : `It depends on task ${stuck}, which was deleted. Cancel this one, and create it again.`;

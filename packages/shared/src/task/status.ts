@@ -1,3 +1,4 @@
+import type { TaskRecord } from './record.ts';
 import type { Brief, Pin, State, Status, Verdict } from './schema.ts';
 
 interface Standing {
@@ -17,6 +18,19 @@ export function verdictOf(brief: Brief): Verdict {
 export function statusOf(task: Standing): Status {
   const status = unpinnedStatus(task);
   return status === 'working' ? status : (task.pin?.status ?? status);
+}
+
+/** A guess of done, made because the verdict model failed, is not enough to start other tasks on. */
+export type DependencyStatus = Status | 'awaiting_model' | 'model_given_up';
+
+export function dependencyStatus({
+  status,
+  pin,
+  model_failures,
+  judging,
+}: Pick<TaskRecord, 'status' | 'pin' | 'model_failures' | 'judging'>): DependencyStatus {
+  if (status !== 'done' || pin || !model_failures) return status;
+  return judging ? 'awaiting_model' : 'model_given_up';
 }
 
 function unpinnedStatus({ state, brief, blocked }: Standing): Status {

@@ -5,10 +5,12 @@ import {
   type AgentOption,
   type AgentTypes,
   BUILT_IN_AGENTS,
+  reviewerFaults,
 } from '@debrief/shared/fleet';
+import type { AgentChoice } from '@debrief/shared/client';
 import type { Agent } from '@debrief/shared/task';
 import { cached } from '../cache.ts';
-import { invalid } from '../http/problem.ts';
+import { type FieldError, invalid } from '../http/problem.ts';
 
 const MAX_AGE_MS = 5000;
 
@@ -17,6 +19,12 @@ export interface AgentCatalog {
   list(): Promise<AgentTypes>;
   /** Throws a 400 for an unknown type, or for an option that would be ignored. `prefix` begins its field. */
   check(agent: Agent, prefix?: string): Promise<void>;
+  /** The same, for the agent that `review` names. */
+  checkReviewer(
+    agent: Agent,
+    review: Partial<AgentChoice> | undefined,
+    prefix?: string,
+  ): Promise<void>;
   fleetChanged(): void;
 }
 
@@ -29,15 +37,22 @@ export function createAgentCatalog(store: Store): AgentCatalog {
     ]);
   });
 
+  async function refuseFaults(
+    find: (known: AgentTypes) => FieldError[],
+    prefix = '',
+  ): Promise<void> {
+    if (find(await types.get()).length === 0) return;
+    // A runner may have offered the type a moment ago.
+    const faults = find(await types.refresh());
+    if (faults.length === 0) return;
+    throw invalid(faults.map(({ field, message }) => ({ field: prefix + field, message })));
+  }
+
   return {
     list: () => types.refresh(),
     fleetChanged: () => types.clear(),
-    async check(agent, prefix = '') {
-      if (agentFaults(agent, await types.get()).length === 0) return;
-      // A runner may have offered the type a moment ago.
-      const faults = agentFaults(agent, await types.refresh());
-      if (faults.length === 0) return;
-      throw invalid(faults.map(({ field, message }) => ({ field: prefix + field, message })));
-    },
+    check: (agent, prefix) => refuseFaults((known) => agentFaults(agent, known), prefix),
+    checkReviewer: (agent, review, prefix) =>
+      refuseFaults((known) => reviewerFaults(agent, review, known), prefix),
   };
 }

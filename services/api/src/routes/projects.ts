@@ -37,6 +37,11 @@ const put = endpoint(
     }
     const agent = body.defaults?.agent;
     if (agent) await api.agents.check({ type: DEFAULT_AGENT, ...agent }, 'defaults.');
+    await api.agents.checkReviewer(
+      { type: DEFAULT_AGENT, ...agent },
+      body.defaults?.review,
+      'defaults.',
+    );
 
     const project = { name, ...body };
     await putProject(api.backend.store, project);

@@ -62,6 +62,7 @@ export async function createTask(
   };
   if (isMember) requireSandbox(task);
   await agents.check(task.agent);
+  await checkReview(api, task);
 
   const stored = await submit(backend, task);
   if (stored.id !== task.id) return replay(stored, idempotency);
@@ -131,6 +132,16 @@ async function findParent(
   }
   if (repo?.ref) throw invalid([{ field: 'repo.ref', message: `${inherits}. Leave ref out` }]);
   return parent;
+}
+
+async function checkReview({ agents }: Api, { review, repo, agent }: TaskRecord): Promise<void> {
+  if (!review) return;
+  if (!repo) {
+    const message =
+      'needs a repository, since a reviewer reads the work against its base commit. Give repo, or leave review out';
+    throw invalid([{ field: 'review', message }]);
+  }
+  await agents.checkReviewer(agent, review);
 }
 
 function unknownTask(field: string, id: string): FieldError {

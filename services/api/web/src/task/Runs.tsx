@@ -43,7 +43,10 @@ function RunRow({ taskId, run }: { taskId: string; run: Run }): ReactNode {
     <li>
       <div className="spread">
         <p>
-          <strong>Run {run.number}</strong>{' '}
+          <strong>
+            Run {run.number}
+            {run.kind !== 'work' && ` (${run.kind})`}
+          </strong>{' '}
           <span className={run.outcome === 'failed' ? 'bad' : 'muted'}>
             {run.outcome ? OUTCOMES[run.outcome] : 'In progress'}
             {run.reason && ` (${run.reason})`}
