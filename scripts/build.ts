@@ -13,6 +13,7 @@ async function bundleServices(): Promise<void> {
     entryPoints: [
       'cli/src/main.ts',
       'packages/shared/src/client.ts',
+      'packages/shared/src/result/check-thread.ts',
       ...programs.map((file) => `${PROGRAMS}/${file}`),
     ],
     entryNames: '[name]',

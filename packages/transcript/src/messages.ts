@@ -24,8 +24,11 @@ export class AgentMessages {
   /** The next words begin a new message. */
   #paused = true;
   readonly #longStrings: LongStrings;
+  /** How much of the end of the last message is kept. */
+  readonly #tailChars: number;
 
-  constructor(longStrings: LongStrings) {
+  constructor(longStrings: LongStrings, tailChars = TAIL_CHARS) {
+    this.#tailChars = tailChars;
     this.#longStrings = longStrings;
   }
 
@@ -91,7 +94,7 @@ export class AgentMessages {
   read(): Pick<Reading, 'summary' | 'declared' | 'last_message'> {
     this.#endBlock();
     const summary = (this.#exact ?? this.#variant)?.read();
-    const tail = this.#tail.slice(-TAIL_CHARS).replace(/^[\uDC00-\uDFFF]/, '');
+    const tail = this.#tail.slice(-this.#tailChars).replace(/^[\uDC00-\uDFFF]/, '');
     return {
       ...(summary && { summary }),
       ...(this.#declared && { declared: this.#declared }),
@@ -115,8 +118,8 @@ export class AgentMessages {
   }
 
   #keep(text: string): void {
-    this.#tail += text.slice(-TAIL_CHARS);
-    if (this.#tail.length > 2 * TAIL_CHARS) this.#tail = this.#tail.slice(-TAIL_CHARS);
+    this.#tail += text.slice(-this.#tailChars);
+    if (this.#tail.length > 2 * this.#tailChars) this.#tail = this.#tail.slice(-this.#tailChars);
   }
 
   #endBlock(): void {

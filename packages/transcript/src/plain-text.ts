@@ -49,7 +49,11 @@ const START_ERROR =
 export class PlainText {
   /** How many characters have been read. */
   length = 0;
-  readonly #builder = new ReadingBuilder();
+  readonly #builder: ReadingBuilder;
+
+  constructor(messageChars?: number) {
+    this.#builder = new ReadingBuilder(messageChars);
+  }
 
   /** Takes whole lines. `onText` sees them as they are read: without colours and timestamps. */
   add(block: Uint8Array, onText?: (text: string) => void): void {

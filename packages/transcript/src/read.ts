@@ -18,12 +18,18 @@ export interface Reader {
   readonly settled: boolean;
 }
 
-export function createReader(format: Format): Reader {
-  return format === 'text' ? textReader() : recordReader(STDOUT_DIALECTS[format]);
+/** `messageChars` keeps more of the last message than a verdict needs. */
+export function createReader(
+  format: Format,
+  { messageChars }: { messageChars?: number } = {},
+): Reader {
+  return format === 'text'
+    ? textReader(messageChars)
+    : recordReader(STDOUT_DIALECTS[format], messageChars);
 }
 
-function textReader(): Reader {
-  const text = new PlainText();
+function textReader(messageChars?: number): Reader {
+  const text = new PlainText(messageChars);
   const framer = new LineFramer((block) => text.add(block));
   const utf8 = new Utf8Stream((bytes) => framer.push(bytes));
   return {
@@ -38,8 +44,8 @@ function textReader(): Reader {
   };
 }
 
-function recordReader(dialect: Dialect): Reader {
-  const builder = new ReadingBuilder();
+function recordReader(dialect: Dialect, messageChars?: number): Reader {
+  const builder = new ReadingBuilder(messageChars);
   const framer = new LineFramer((block) =>
     addRecords(builder, builder.longStrings.shorten(block), dialect),
   );

@@ -20,7 +20,7 @@ type Result = { failed: false } | { failed: true; report: ErrorReport; earlier?:
 export class ReadingBuilder {
   sessionId: string | undefined;
   readonly longStrings = new LongStrings();
-  readonly #messages = new AgentMessages(this.longStrings);
+  readonly #messages: AgentMessages;
   readonly #dialogue = new Dialogue();
   readonly #todos = new TodoList();
   #wroteTodos = false;
@@ -33,6 +33,10 @@ export class ReadingBuilder {
   #stopped = false;
   #maybeAsked: Asked | undefined;
   #hasStarted = false;
+
+  constructor(messageChars?: number) {
+    this.#messages = new AgentMessages(this.longStrings, messageChars);
+  }
 
   get settled(): boolean {
     return this.#result !== undefined && this.#background.size === 0;

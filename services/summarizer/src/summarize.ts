@@ -86,7 +86,7 @@ async function reachVerdict(
     // If a shutdown aborted the model call, fail the job so that it runs again. The rules' guess
     // would otherwise be stored for good.
     signal.throwIfAborted();
-    const fields = { task: task.id, run: run.id, cause: brief.model_error };
+    const fields = { task: task.id, run: run.number, cause: brief.model_error };
     backend.log.warn(fields, 'the verdict model failed');
   }
   const waiting = verdictOf(brief) === 'waiting_on_you';

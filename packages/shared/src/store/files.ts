@@ -30,13 +30,27 @@ export async function uploadFile(
 }
 
 export async function* downloadFile(store: Store, file: StoredFile): AsyncGenerator<Uint8Array> {
-  for (let number = 0; number < file.parts; number += 1) {
-    const part = await store.persist(() =>
-      store.file_parts.findOne({ _id: keyOf(file.id, number) }),
-    );
-    if (!part) throw new Error('The checkpoint was replaced while it was being read.');
-    yield part.data.value();
+  for (let number = 0; number < file.parts; number += 1) yield await readPart(store, file, number);
+}
+
+/** Of a file whose every part but the last holds `PART_BYTES`. */
+export async function* downloadRange(
+  store: Store,
+  file: StoredFile,
+  offset: number,
+  bytes: number,
+): AsyncGenerator<Uint8Array> {
+  const end = offset + bytes;
+  for (let number = Math.floor(offset / PART_BYTES); number * PART_BYTES < end; number += 1) {
+    const start = number * PART_BYTES;
+    yield (await readPart(store, file, number)).subarray(Math.max(0, offset - start), end - start);
   }
+}
+
+async function readPart(store: Store, file: StoredFile, number: number): Promise<Uint8Array> {
+  const part = await store.persist(() => store.file_parts.findOne({ _id: keyOf(file.id, number) }));
+  if (!part) throw new Error('The file was replaced while it was being read.');
+  return part.data.value();
 }
 
 export async function deleteFile(store: Store, file: StoredFile): Promise<void> {

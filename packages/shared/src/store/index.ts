@@ -17,7 +17,7 @@ export {
   getProjectsOfDeleted,
   listDeletionsSince,
 } from './deletions.ts';
-export { deleteFile, downloadFile, PART_BYTES, uploadFile } from './files.ts';
+export { deleteFile, downloadFile, downloadRange, PART_BYTES, uploadFile } from './files.ts';
 export {
   deleteHolds,
   findHold,

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mongo } from 'mongoose';
 import type { Change } from '../task/lifecycle.ts';
-import type { RunRecord, TaskRecord } from '../task/record.ts';
+import type { Progress, RunRecord, TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
 import { checkDocument, isDuplicateKey } from './models.ts';
 
@@ -60,10 +60,14 @@ export async function renewLease(
   store: Store,
   id: string,
   run: string,
+  { phase, last_output_at }: Progress,
 ): Promise<RunRecord | undefined> {
   const renewed = await store.tasks.findOneAndUpdate(
     { _id: id, 'run.id': run, lease_renewed_at: { $exists: true } },
-    { $currentDate: { lease_renewed_at: true } },
+    {
+      $currentDate: { lease_renewed_at: true },
+      $set: { 'run.phase': phase, 'run.last_output_at': last_output_at },
+    },
     { projection: { run: 1 } },
   );
   return renewed?.run;

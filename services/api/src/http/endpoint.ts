@@ -24,7 +24,7 @@ export interface Operation<
   /** The OpenAPI operation id. */
   name: string;
   method: 'get' | 'post' | 'put' | 'patch' | 'delete';
-  /** `{id}` stands for a task's id. Any other `{name}` is a field of `params`. */
+  /** `{id}` stands for a task's id. Any other `{name}` is a field of `params`. `{path}` may hold slashes. */
   path: string;
   summary: string;
   /** The lowest role that may call it. `public` needs no token. */
@@ -78,7 +78,13 @@ export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
       if (task && method !== 'get') requireSandbox(task);
     }
 
-    const params = operation.params && validate(operation.params, req.params, 'path');
+    // Express splits `{path}` at its slashes.
+    const inPath = Object.entries(req.params).map(([key, parts]) => [
+      key,
+      [parts].flat().join('/'),
+    ]);
+    const params =
+      operation.params && validate(operation.params, Object.fromEntries(inPath), 'path');
     const query = validate(operation.query ?? NOTHING, req.query, 'query');
     const headers = operation.headers && validate(operation.headers, req.headers, 'headers');
     const json = method === 'get' ? {} : await readJson(req, res);
@@ -101,7 +107,7 @@ export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
 
 export function mount(app: Express, api: Api, endpoints: Endpoint[]): void {
   for (const path of new Set(endpoints.map((each) => each.path))) {
-    const route = app.route(path.replace(/\{(\w+)\}/g, ':$1'));
+    const route = app.route(path.replace('{path}', '*path').replace(/\{(\w+)\}/g, ':$1'));
     const here = endpoints.filter((each) => each.path === path);
     for (const each of here)
       route[each.method]((req, res) => each.serve(forRequest(api, res), req, res));

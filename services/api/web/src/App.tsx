@@ -1,7 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { Route, Switch } from 'wouter';
 import { Board } from './board/Board.tsx';
+import { BASE } from './data/base.ts';
 import { sessionQuery } from './data/queries.ts';
 import { NewTask } from './new-task/NewTask.tsx';
 import { Runners } from './runners/Runners.tsx';
@@ -15,6 +16,11 @@ export function App(): ReactNode {
   const session = useQuery(sessionQuery);
   const signIn = useSignIn();
 
+  // The queue dashboard sends a browser here to sign in.
+  const dashboard = new URLSearchParams(location.search).get('dashboard');
+  if (session.data && dashboard?.startsWith('/'))
+    return <Leave to={`${BASE}/admin/queues${dashboard}`} />;
+
   if (session.data) {
     return (
       <Shell user={session.data.name}>
@@ -27,6 +33,11 @@ export function App(): ReactNode {
       <Loaded query={session}>{() => <SignIn signIn={signIn} />}</Loaded>
     </main>
   );
+}
+
+function Leave({ to }: { to: string }): ReactNode {
+  useEffect(() => location.replace(to), [to]);
+  return null;
 }
 
 function Pages(): ReactNode {

@@ -1,6 +1,6 @@
 import { messageOf } from '@debrief/shared/util';
 import { renewLease } from '@debrief/shared/store';
-import type { RunRecord } from '@debrief/shared/task';
+import type { Progress, RunRecord } from '@debrief/shared/task';
 import { Halt } from '../run/halt.ts';
 import { monotonicMs } from '../processes/orders.ts';
 import type { Runner } from '../runner.ts';
@@ -15,6 +15,8 @@ export const SAVE_MS = 50_000;
 /** Keeps a run's lease, and carries whatever halts the run in one signal. */
 export class Lease {
   readonly task: string;
+  /** Stored with each renewal, so that keeping it current costs no write of its own. */
+  readonly progress: Progress = { phase: 'restore' };
   readonly #run: RunRecord;
   readonly #runner: Runner;
   readonly #halted = new AbortController();
@@ -68,14 +70,14 @@ export class Lease {
     const { store, log } = this.#runner.backend;
     const sentAt = monotonicMs();
     try {
-      const run = await renewLease(store, this.task, this.#run.id);
+      const run = await renewLease(store, this.task, this.#run.id, this.progress);
       if (this.#released) return;
       if (!run) return this.lose();
       this.#extend(sentAt);
       if (run.stop) this.halt(new Halt('incomplete', run.stop, `A person ${run.stop} the run.`));
     } catch (error) {
       log.warn(
-        { task: this.task, run: this.#run.id, cause: messageOf(error) },
+        { task: this.task, run: this.#run.number, cause: messageOf(error) },
         'cannot renew the lease',
       );
     }

@@ -17,7 +17,7 @@ export function explain(task: TaskRow): string {
     case 'pending':
       return error ?? 'Waits for other tasks to finish.';
     case 'queued':
-      return error ?? 'Queued for a runner.';
+      return error ?? 'Waits for a free slot. If this lasts, all slots are busy.';
     case 'running':
       return 'The agent is at work.';
     case 'summarizing':

@@ -1,0 +1,2 @@
+export { findMisfit, findSchemaFault } from './check.ts';
+export { indexSchema, RESULT_LIMITS, type ResultIndex, resultSchema } from './schema.ts';
