@@ -1,21 +1,17 @@
 // Places a waiting task as soon as a wake-up affects it: its dependency ends, a runner comes or
 // goes, or a hold changes. If the wake-up is lost, the next sweep places the task. Each kind of
 // wake-up has a loop of its own, so that a chain never waits while a long queue is being placed.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Backend, Service } from '@debrief/shared/service';
-import { every } from '@debrief/shared/util';
 import { pagePendingOn, pageQueuedAmong } from '@debrief/shared/store';
 import { routeQueued, type TaskOutline, type TaskRecord } from '@debrief/shared/task';
 import { cached } from '../cache.ts';
 import { logFailure } from '../log-failure.ts';
 import { startBacklogReview } from './backlog.ts';
+import { inBatches } from './batches.ts';
 import { watchRedis, withCurrentWait } from './current.ts';
 import { placeTasks, readFleet } from './placing.ts';
 
 const FLEET_MAX_AGE_MS = 500;
-/** Wake-ups that come this close together share their queries. */
-const GATHER_MS = 50;
-const IDLE_MS = 60_000;
 
 export interface Scheduler extends Service {
   /** For a task that was just created or resumed. It never fails: the task is already stored. */
@@ -70,28 +66,5 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
     async stop() {
       await Promise.all([parents.stop(), queued.stop(), backlog.stop(), redis.stop()]);
     },
-  };
-}
-
-/** The ids that are added during one call of `handle` go together to the next. */
-function inBatches(
-  handle: (ids: string[]) => Promise<void>,
-  onError: (error: unknown) => void,
-): Service & { add(id: string): void } {
-  const ids = new Set<string>();
-  async function pass(): Promise<void> {
-    if (ids.size === 0) return;
-    const batch = [...ids];
-    ids.clear();
-    await handle(batch);
-    await sleep(GATHER_MS);
-  }
-  const loop = every(IDLE_MS, pass, onError);
-  return {
-    add(id) {
-      ids.add(id);
-      loop.nudge();
-    },
-    stop: () => loop.stop(),
   };
 }

@@ -22,7 +22,7 @@ export type Fields<Stored> = Record<keyof Stored, Field>;
 export const text: Field = { type: String, cast: false };
 export const number: Field = { type: Number, cast: false };
 export const flag: Field = { type: Boolean, cast: false };
-export const date: Field = { type: Date };
+export const date: Field = { type: Schema.Types.Date };
 /** Its values are not checked. */
 export const bytes: Field = { type: Schema.Types.Mixed };
 
