@@ -1,6 +1,6 @@
 import type { Env } from '@debrief/shared/settings';
 import type { AgentOption, Format } from '@debrief/shared/fleet';
-import type { Agent, Asked, Brief, Interaction, Verify } from '@debrief/shared/task';
+import type { Agent, Asked, Brief, Interaction, Usage, Verify } from '@debrief/shared/task';
 import type { Argv } from '../processes/place.ts';
 import type { ReviewAssignment } from './prompt/review.ts';
 
@@ -45,6 +45,8 @@ export interface ConversationFile {
 export interface Turn {
   /** The folder in which the agent starts. */
   workspace: string;
+  /** The top of the repository, which is above `workspace` when the task has a `repo.dir`. */
+  top?: string;
   /** An empty folder beside the workspace, removed with it. */
   scratch: string;
   /** The allow-listed environment, with `DEBRIEF_TASK_ID` and `DEBRIEF_RUN`. */
@@ -52,6 +54,8 @@ export interface Turn {
   /** `max_budget_usd` is what the earlier runs left. */
   options: Pick<Agent, AgentOption>;
   assignment: Assignment;
+  /** Whether the repository's hooks and MCP servers may run. */
+  trustRepoConfig?: boolean;
   /** The conversation to go on with: a copy in `scratch`, cut at its last whole line. */
   resume?: ConversationFile;
 }
@@ -65,6 +69,8 @@ export interface Launch {
   findConversation?(sessionId: string | undefined): Promise<ConversationFile | undefined>;
   /** Called after the exit, for a question that stdout does not show in full. */
   findQuestion?(sessionId: string | undefined): Promise<Asked | undefined>;
+  /** The session's running totals, for a CLI that was stopped before it could print them. */
+  findTotals?(sessionId: string | undefined): Promise<Usage | undefined>;
   /** The provider's HTTP status, for a CLI that tells it by its exit code and not on stdout. */
   statusOf?(exitCode: number): number | undefined;
   /** Removes what the turn left outside `scratch`, so that no stale conversation stays behind. */

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { decodeText, messageOf, UserError } from '@debrief/shared/util';
+import { decodeTextStrictly, messageOf, UserError } from '@debrief/shared/util';
 import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/fleet';
 import { z } from 'zod';
 import type { AgentAdapter } from './adapter.ts';
@@ -51,8 +51,9 @@ export async function readAgentsFile(path: string): Promise<AgentAdapter[]> {
 
 async function readJson(path: string): Promise<unknown> {
   try {
-    return JSON.parse(decodeText(await readFile(path)));
+    return JSON.parse(decodeTextStrictly(await readFile(path), `DEBRIEF_AGENTS_FILE: ${path}`));
   } catch (error) {
+    if (error instanceof UserError) throw error;
     const fault = error instanceof SyntaxError ? 'is not valid JSON' : 'cannot be read';
     throw new UserError(`DEBRIEF_AGENTS_FILE: ${path} ${fault}: ${messageOf(error)}`);
   }

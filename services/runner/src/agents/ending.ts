@@ -11,6 +11,8 @@ import {
 import { type Reading, toFailure } from '@debrief/transcript';
 import { quote } from '../run/halt.ts';
 
+const STDERR_CHARS = 1500;
+
 export interface AgentExit {
   reading: Reading;
   code: number;
@@ -45,12 +47,15 @@ export function decideEnding(exit: AgentExit): Ending {
     return toFailure({ status: exit.status, message: said });
   }
 
+  // A CLI also fails to begin over a typing error in its config, and the conversation outlasts that.
   const neverBegan = ending.outcome === 'incomplete' && code !== 0 && !reading.session_id;
-  if (resumed && (neverBegan || ending.reason === 'session_missing')) {
+  const cause = neverBegan ? toFailure({ message: exit.stderr.slice(-STDERR_CHARS) }) : ending;
+  if (resumed && cause.reason === 'session_missing') {
     const error =
       'The conversation could not be resumed, so the agent starts afresh with the history.';
     return { outcome: 'failed', reason: 'session_missing', error };
   }
+  // Starting afresh once more would be the same run again, so it is left to a person's retry.
   if (ending.reason === 'session_missing') return { ...ending, reason: 'agent_error' };
   if (ending.reason !== 'interrupted') return ending;
   return crashed(code === 0 ? ending.outcome : 'failed', exit);

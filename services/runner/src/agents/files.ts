@@ -1,9 +1,12 @@
+import { createReadStream } from 'node:fs';
 import { open, readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import type { Env } from '@debrief/shared/settings';
+import type { Usage } from '@debrief/shared/task';
 import { hasCode } from '@debrief/shared/util';
-import { forEachLine, LineFramer } from '@debrief/transcript';
+import { forEachLine, LineFramer, readLogFile } from '@debrief/transcript';
 import type { z } from 'zod';
+import type { ConversationFile } from './adapter.ts';
 
 /** The home folder as the agent will see it. */
 export function homeOf(env: Env): string {
@@ -46,4 +49,10 @@ export async function readRecords<T>(path: string, schema: z.ZodType<T>, from = 
   for await (const bytes of file?.createReadStream({ start: from }) ?? []) framer.push(bytes);
   framer.end();
   return records;
+}
+
+/** The cost and tokens that a conversation file has recorded for its whole session. */
+export async function totalsIn(file: ConversationFile | undefined): Promise<Usage | undefined> {
+  const log = file && (await readLogFile(createReadStream(file.path)).catch(() => undefined));
+  return log?.reading.running_totals.includes('tokens') ? log.reading.usage : undefined;
 }

@@ -65,7 +65,7 @@ export class AgentSession implements ConversationSource {
   async execute(commands: Commands, output: OutputWriter, clock: AgentClock): Promise<AgentResult> {
     const { code, stderr, halted } = await this.#run(commands, clock);
     const { settled } = this.#reader;
-    const reading = this.#reader.finish();
+    const reading = await this.#withTotals(this.#reader.finish(), settled);
     const ending = decideEnding({
       code,
       stderr,
@@ -101,6 +101,13 @@ export class AgentSession implements ConversationSource {
 
   async cleanUp(): Promise<void> {
     await this.#launch.cleanUp?.(this.#reader.sessionId);
+  }
+
+  /** What an interrupted run used is only in its conversation, and would be charged to the next. */
+  async #withTotals(reading: Reading, settled: boolean): Promise<Reading> {
+    if (settled && reading.usage.tokens) return reading;
+    const usage = await this.#launch.findTotals?.(reading.session_id);
+    return usage ? { ...reading, usage, running_totals: ['cost_usd', 'tokens'] } : reading;
   }
 
   async #findQuestion(

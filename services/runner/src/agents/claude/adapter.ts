@@ -7,16 +7,15 @@ import { programCommand } from '../../processes/programs.ts';
 import { openingPrompt } from '../prompt/compose.ts';
 import { systemPassages, taskPassages } from '../prompt/passages.ts';
 import { preamble } from '../prompt/preamble.ts';
-import type { Launch, Turn } from '../adapter.ts';
-import { findSession, removeSession, restoreSession } from './conversation.ts';
+import type { ConversationFile, Launch, Turn } from '../adapter.ts';
+import { totalsIn } from '../files.ts';
+import { findSession, projectsFolder, removeSession, restoreSession } from './conversation.ts';
+import { loadRepoConfig, type RepoConfig } from './repo-config.ts';
 import { type HookAnswer, type Input, resumeInput } from './resume.ts';
+import { packToolResults } from './tool-results.ts';
 
 const HOW_TO_ASK =
   'call the `AskUserQuestion` tool, by itself and not from a sub-agent. The task waits, and the answer comes as its result.';
-
-// `--setting-sources user` keeps the repository's hooks off, but also its nested CLAUDE.md files.
-const NESTED_CONVENTIONS =
-  'A CLAUDE.md in a subfolder is not loaded for you. Read it before you work in that folder.';
 
 const HEADLESS = ['--print', '--output-format', 'stream-json', '--verbose'];
 
@@ -35,19 +34,22 @@ const helpTexts = new Map<string, Promise<string>>();
 
 export async function prepareClaude(program: string, turn: Turn): Promise<Launch> {
   const { assignment, env } = turn;
-  const resume = turn.resume && (await restoreSession(turn.resume));
+  const resume = turn.resume && (await restoreSession(env, turn.resume));
   const sessionId = resume?.sessionId ?? randomUUID();
   const input: Input = resume
     ? await resumeInput(turn, resume)
     : { stdin: openingPrompt(taskPassages(assignment), assignment) };
+  const repo = await loadRepoConfig(turn);
+  const findLive = async (): Promise<ConversationFile | undefined> =>
+    resume ?? findSession(env, sessionId);
   return {
     argv: [
       program,
       ...HEADLESS,
-      ...settingsFlags(turn),
+      ...repo.flags,
       ...(resume ? await resumeFlags(program, env, resume.path) : ['--session-id', sessionId]),
-      ...(await preambleFlags(turn)),
-      ...(await questionFlags(turn, input.hookAnswer)),
+      ...(await preambleFlags(turn, repo)),
+      ...(await settingsFlags(turn, repo, input.hookAnswer)),
       ...optionFlags(turn),
     ],
     stdin: input.stdin,
@@ -57,7 +59,11 @@ export async function prepareClaude(program: string, turn: Turn): Promise<Launch
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
       CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? '2',
     },
-    findConversation: async () => resume ?? findSession(env, sessionId),
+    async findConversation() {
+      const live = await findLive();
+      return live && packToolResults(projectsFolder(env), live, join(turn.scratch, 'packed.jsonl'));
+    },
+    findTotals: async () => totalsIn(await findLive()),
     cleanUp: () => removeSession(turn, sessionId),
   };
 }
@@ -73,27 +79,30 @@ async function readHelp(program: string, env: Env): Promise<string> {
   return (await capture({ argv: [program, '--help'], env, signal })).stdout;
 }
 
-/** The repository's hooks and MCP servers stay off. `--add-dir` still loads its CLAUDE.md. */
-function settingsFlags({ workspace }: Turn): string[] {
-  return ['--setting-sources', 'user', '--add-dir', workspace];
-}
-
-async function preambleFlags({ scratch, assignment, options }: Turn): Promise<string[]> {
+async function preambleFlags(
+  { scratch, assignment, options }: Turn,
+  repo: RepoConfig,
+): Promise<string[]> {
   const file = join(scratch, 'preamble.md');
   const additions = systemPassages(options.system_prompt).map(({ text }) => text);
   await writeFile(
     file,
-    [NESTED_CONVENTIONS, preamble(HOW_TO_ASK, assignment), ...additions].join('\n\n'),
+    [...repo.instructions, preamble(HOW_TO_ASK, assignment), ...additions].join('\n\n'),
   );
   return ['--append-system-prompt-file', file];
 }
 
 /** `AskUserQuestion` is offered only with a prompt tool, and parked only by the hook. */
-async function questionFlags({ scratch }: Turn, answer: HookAnswer | undefined): Promise<string[]> {
+async function settingsFlags(
+  { scratch }: Turn,
+  { permissions }: RepoConfig,
+  answer: HookAnswer | undefined,
+): Promise<string[]> {
   const answerFile = join(scratch, 'answer.json');
   if (answer) await writeFile(answerFile, JSON.stringify(answer));
   const command = [...programCommand('defer-hook'), answerFile].map(quoteForShell).join(' ');
   const settings = {
+    permissions,
     disableAllHooks: false,
     hooks: { PreToolUse: [{ matcher: 'AskUserQuestion', hooks: [{ type: 'command', command }] }] },
   };

@@ -1,12 +1,13 @@
 // Claude Code's session file: where it is, and what it has been told.
 import { randomUUID } from 'node:crypto';
-import { appendFile, rename, rm, stat } from 'node:fs/promises';
+import { appendFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
 import { z } from 'zod';
 import { passageIdsIn } from '../prompt/passages.ts';
 import type { ConversationFile, Turn } from '../adapter.ts';
 import { homeOf, ifPresent, namesIn, readRecords } from '../files.ts';
+import { sessionFolders, unpackToolResults } from './tool-results.ts';
 
 const deferralSchema = z.object({
   type: z.literal('hook_deferred_tool'),
@@ -103,12 +104,16 @@ function configFolder(env: Env): string {
   return env.CLAUDE_CONFIG_DIR || join(homeOf(env), '.claude');
 }
 
+export function projectsFolder(env: Env): string {
+  return join(configFolder(env), 'projects');
+}
+
 /** The project's folder is searched for, since its name is a digest when the workspace's is long. */
 export async function findSession(
   env: Env,
   sessionId: string,
 ): Promise<ConversationFile | undefined> {
-  const projects = join(configFolder(env), 'projects');
+  const projects = projectsFolder(env);
   for (const project of await namesIn(projects)) {
     const path = join(projects, project, `${sessionId}.jsonl`);
     if (await ifPresent(stat(path))) return { sessionId, path };
@@ -117,25 +122,31 @@ export async function findSession(
 }
 
 /** Resumed by its path, the file grows in place, and no copy elsewhere can be taken for it. */
-export async function restoreSession({
-  sessionId,
-  path,
-}: ConversationFile): Promise<ConversationFile> {
+export async function restoreSession(
+  env: Env,
+  { sessionId, path }: ConversationFile,
+): Promise<ConversationFile> {
   // Under any other name, the file does not get the running cost.
   const named = join(dirname(path), `${sessionId}.jsonl`);
   await rename(path, named);
-  return { sessionId, path: named };
+  const restored = { sessionId, path: named };
+  await unpackToolResults(projectsFolder(env), restored);
+  return restored;
 }
 
 /** Removes what the user's config folder holds of this session and its throwaway workspace. */
 export async function removeSession({ env, workspace }: Turn, sessionId: string): Promise<void> {
   const config = configFolder(env);
   const session = await findSession(env, sessionId);
+  const restored = await sessionFolders(projectsFolder(env), sessionId);
   const leftovers = [
     ...(session ? [session.path] : []),
     join(config, 'projects', workspace.replace(/[^a-zA-Z0-9]/g, '-')),
+    ...restored,
     join(config, 'session-env', sessionId),
     join(config, 'file-history', sessionId),
   ];
   await Promise.all(leftovers.map((path) => rm(path, { recursive: true, force: true })));
+  // Restored tool results lie under the folders of earlier workspaces, which are now empty.
+  await Promise.allSettled(restored.map((folder) => rmdir(dirname(folder))));
 }

@@ -2,16 +2,22 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promptFor } from '../prompt/compose.ts';
 import type { ConversationFile, Launch, Turn } from '../adapter.ts';
-import { homeOf, ifPresent } from '../files.ts';
+import { homeOf, ifPresent, totalsIn } from '../files.ts';
 import { type AskServer, askServer, howToAskByTool, toAsked } from '../questions.ts';
+import { repoConfigFlags } from './repo-config.ts';
 import { findRollout, readBuiltInQuestions, readPassageIds, restoreRollout } from './rollout.ts';
 
 const HOW_TO_ASK = howToAskByTool('mcp__debrief__ask_question');
 
 const HEADLESS = ['--json', '--dangerously-bypass-approvals-and-sandbox', '--skip-git-repo-check'];
 
-/** With this on, Codex waits for ever for a provider that it cannot reach. */
-const ENDLESS_RETRIES = 'unbounded_connection_retries';
+/** Turned off, unless the user's config names them. */
+const UNFIT_DEFAULTS = [
+  // Codex would wait for ever for a provider that it cannot reach.
+  'features.unbounded_connection_retries',
+  // A login shell resets PATH, and so would not find the programs that the runner can.
+  'allow_login_shell',
+];
 
 export async function prepareCodex(program: string, turn: Turn): Promise<Launch> {
   const codexHome = turn.env.CODEX_HOME || join(homeOf(turn.env), '.codex');
@@ -34,6 +40,7 @@ export async function prepareCodex(program: string, turn: Turn): Promise<Launch>
       turn.workspace,
       ...(restored ? ['resume'] : []),
       ...HEADLESS,
+      ...(await repoConfigFlags(turn)),
       ...overrides.flatMap((override) => ['--config', override]),
       ...(turn.options.model ? ['--model', turn.options.model] : []),
       ...(restored ? [restored.sessionId] : []),
@@ -43,6 +50,7 @@ export async function prepareCodex(program: string, turn: Turn): Promise<Launch>
     stdin: promptFor(turn, HOW_TO_ASK, passageIds),
     env: {},
     findConversation,
+    findTotals: async (id) => totalsIn(await findConversation(id)),
     async findQuestion(id) {
       const rollout = await findConversation(id);
       const builtIn = rollout ? await readBuiltInQuestions(rollout.path, restored?.bytes ?? 0) : [];
@@ -57,12 +65,13 @@ export async function prepareCodex(program: string, turn: Turn): Promise<Launch>
 
 async function configOverrides(codexHome: string, { launch }: AskServer): Promise<string[]> {
   const userConfig = await ifPresent(readFile(join(codexHome, 'config.toml'), 'utf8'));
+  const unset = UNFIT_DEFAULTS.filter((key) => !userConfig?.includes(key.replace('features.', '')));
   const server = { ...launch, required: true, default_tools_approval_mode: 'approve' };
   return [
     // These values read the same in JSON and in TOML.
     ...Object.entries(server).map(
       ([key, value]) => `mcp_servers.debrief.${key}=${JSON.stringify(value)}`,
     ),
-    ...(userConfig?.includes(ENDLESS_RETRIES) ? [] : [`features.${ENDLESS_RETRIES}=false`]),
+    ...unset.map((key) => `${key}=false`),
   ];
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { promptFor } from '../prompt/compose.ts';
+import { promptOf, standingPassages } from '../prompt/compose.ts';
+import { taskPassages } from '../prompt/passages.ts';
 import type { Launch, Turn } from '../adapter.ts';
 import { askServer, howToAskByTool, toAsked } from '../questions.ts';
 import { ASK_TOOL, createHome } from './home.ts';
@@ -14,12 +15,13 @@ const REFUSALS = [401, 402, 403, 408, 413, 429, 500, 502, 503, 504];
 export async function prepareGemini(program: string, turn: Turn): Promise<Launch> {
   const { workspace, options } = turn;
   const server = askServer(turn.scratch);
-  const home = await createHome(turn, server);
+  const rules = standingPassages(turn, howToAskByTool(ASK_TOOL)).map(({ text }) => text);
+  const home = await createHome(turn, server, rules);
   const passageIds = turn.resume && (await readPassageIds(turn.resume.path));
   // Gemini refuses to resume a conversation whose only prompt it has taken back.
   const resume = passageIds?.size ? turn.resume : undefined;
   if (resume) await restoreSession(home, workspace, resume);
-  const prompt = promptFor(turn, howToAskByTool(ASK_TOOL), resume && passageIds);
+  const prompt = promptOf(turn, taskPassages(turn.assignment), resume && passageIds);
   return {
     argv: [
       program,
@@ -28,9 +30,14 @@ export async function prepareGemini(program: string, turn: Turn): Promise<Launch
       ...(resume ? ['--resume', resume.sessionId] : []),
     ],
     stdin: escapeFileMentions(prompt, workspace),
-    // `--skip-trust` trusts the workspace only once the settings are read. Trusted before that, as
-    // any folder under a trusted one is, its hooks and MCP servers would run.
-    env: { GEMINI_CLI_HOME: home, GEMINI_CLI_TRUST_WORKSPACE: 'false' },
+    env: {
+      GEMINI_CLI_HOME: home,
+      // `--skip-trust` trusts the workspace only once the settings are read. Trusted before that,
+      // as any folder under a trusted one is, its hooks and MCP servers run.
+      GEMINI_CLI_TRUST_WORKSPACE: String(turn.trustRepoConfig === true),
+      // With no login, Gemini would ask whether to open a browser, and take the prompt as the answer.
+      NO_BROWSER: 'true',
+    },
     findConversation: async (id) => (id ? findSession(home, workspace, id) : undefined),
     findQuestion: async () => toAsked(await server.questions()),
     statusOf,

@@ -10,13 +10,21 @@ const GO_ON = 'Go on with the task, and end with the Outcome line and the summar
 const INTERRUPTED =
   'Your last turn was cut short, and its latest changes may be lost: check the workspace. If you asked a question that has no answer above, ask it again.';
 
-/** The prompt, preamble included, for a new conversation or for one that holds these passageIds. */
-export function promptFor(turn: Turn, howToAsk: string, passageIds?: Set<string>): string {
-  const passages = [
+/** What holds for the whole conversation: the preamble, and the operator's addition to it. */
+export function standingPassages(turn: Turn, howToAsk: string): Passage[] {
+  return [
     passage('rules', preamble(howToAsk, turn.assignment)),
     ...systemPassages(turn.options.system_prompt),
-    ...taskPassages(turn.assignment),
   ];
+}
+
+/** The prompt, preamble included, for a new conversation or for one that holds these passageIds. */
+export function promptFor(turn: Turn, howToAsk: string, passageIds?: Set<string>): string {
+  const passages = [...standingPassages(turn, howToAsk), ...taskPassages(turn.assignment)];
+  return promptOf(turn, passages, passageIds);
+}
+
+export function promptOf(turn: Turn, passages: Passage[], passageIds?: Set<string>): string {
   if (!passageIds) return openingPrompt(passages, turn.assignment);
   const lacking = passages.filter(({ id }) => !passageIds.has(id));
   return resumingPrompt(lacking, turn.assignment);

@@ -56,6 +56,7 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
   const { workspace: work, conversation: saved } = task.checkpoint ?? {};
   return {
     workspace: resolve(workspace.path, task.repo?.dir ?? '.'),
+    top: workspace.path,
     scratch,
     env,
     options: {
@@ -65,6 +66,7 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
       system_prompt,
       max_budget_usd: budgetLeft(task),
     },
+    trustRepoConfig: task.trust_repo_config,
     assignment: {
       instructions: task.instructions,
       interactions: task.interactions ?? [],
