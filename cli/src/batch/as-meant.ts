@@ -16,13 +16,22 @@ type Fields = Record<PropertyKey, unknown>;
 export function asMeant(schema: z.ZodType, entry: unknown): unknown {
   const root: Fields = { entry: structuredClone(entry) };
   for (let pass = 0; pass < PASSES; pass += 1) {
-    for (const issue of schema.safeParse(root.entry).error?.issues ?? []) {
+    for (const issue of (schema.safeParse(root.entry).error?.issues ?? []).flatMap(innermost)) {
       const [field, parents] = [issue.path.at(-1), ['entry', ...issue.path.slice(0, -1)]];
       const parent = parents.reduce((outer, key) => outer[key] as Fields, root);
       if (field !== undefined) parent[field] = meaningOf(parent[field], issue) ?? parent[field];
     }
   }
   return root.entry;
+}
+
+/** `sandbox` is a flag or an object. Where it is an object, the fault is that of a field inside it. */
+export function innermost(issue: Issue): Issue[] {
+  if (issue.code !== 'invalid_union') return [issue];
+  const inner = issue.errors.find((faults) => faults.some(({ path }) => path.length > 0));
+  return (
+    inner?.flatMap((each) => innermost({ ...each, path: [...issue.path, ...each.path] })) ?? [issue]
+  );
 }
 
 function meaningOf(value: unknown, issue: Issue): unknown {

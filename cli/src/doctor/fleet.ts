@@ -7,6 +7,11 @@ import type { Finding } from './finding.ts';
 export async function checkFleet(env: Env): Promise<Finding[]> {
   try {
     const { client, url } = await connect(env);
+    const { role } = await client.getSession();
+    if (role !== 'admin') {
+      const detail = `${url} accepts the token. It is a ${role}'s, so the fleet is not checked`;
+      return [{ check: 'api', level: 'ok', detail }];
+    }
     const [runners, summarizers, pause, holds] = await Promise.all([
       client.listRunners(),
       client.listSummarizers(),

@@ -2,7 +2,7 @@
 import { DEFAULT_FIELDS, nameSchema, type Project, projectSchema } from '@debrief/shared/project';
 import { hasCode, messageOf, UserError } from '@debrief/shared/util';
 import { z } from 'zod';
-import { asMeant } from '../batch/as-meant.ts';
+import { asMeant, innermost } from '../batch/as-meant.ts';
 import { parseBatch, type RawEntry, readInput } from '../batch/read.ts';
 
 export const PROJECT_FILE = 'debrief.yaml';
@@ -47,7 +47,7 @@ export function parseProjectFile(bytes: Uint8Array, path: string): ProjectFile {
 
   function read<Value>(schema: z.ZodType<Value>): Value {
     const parsed = schema.safeParse(asMeant(schema, value), { error: sayMissing });
-    if (!parsed.success) throw refuse(parsed.error.issues.flatMap(toFaults));
+    if (!parsed.success) throw refuse(parsed.error.issues.flatMap(innermost).flatMap(toFaults));
     return parsed.data;
   }
 

@@ -33,7 +33,9 @@ export function detectNode(files: Files): Toolchain | undefined {
   const install = isModernYarn ? 'yarn install --immutable' : manager?.install;
   return {
     language: 'Node',
-    setup: files.has(...locks) ? install : `${name} install`,
+    setup: files.has(...locks)
+      ? install
+      : `${name} install${name === 'npm' ? ' --no-package-lock' : ''}`,
     verify: testCommand(name, scripts?.test),
     hosts: [
       'registry.npmjs.org',
