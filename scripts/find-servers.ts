@@ -2,14 +2,12 @@
 import { findServer } from '@debrief/cli/servers/find';
 import { messageOf } from '@debrief/shared/util';
 import { findGitea } from '../test/support/forges/find-gitea.ts';
-import { findPromtool } from '../test/support/promtool.ts';
 
 try {
   for (const name of ['mongod', 'redis-server'] as const) {
     console.error(`Using ${await findServer(name, process.env)}`);
   }
   console.error(`Using ${await findGitea()}`);
-  console.error(`Using ${await findPromtool()}`);
 } catch (error) {
   console.error(messageOf(error));
   process.exitCode = 1;
