@@ -32,6 +32,7 @@ test.each<[string, string | Buffer]>([
   ['as it is', CLEAN],
   ['with a BOM and CRLF', `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`],
   ['as UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le')],
+  ['with no-break spaces', CLEAN.replaceAll('  ', ' \u00a0').replaceAll(': ', ':\u00a0')],
   ['as JSON', JSON.stringify(PROJECT, null, 2)],
   ['with markers and comments', `---\n# Ours\n${CLEAN}...\n`],
   ['in a code fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`],

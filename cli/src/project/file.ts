@@ -1,6 +1,6 @@
 // debrief.yaml: a project as people edit it. Each fault is reported with its line and its field.
 import { DEFAULT_FIELDS, nameSchema, type Project, projectSchema } from '@debrief/shared/project';
-import { hasCode, messageOf, UserError } from '@debrief/shared/util';
+import { decodeTextStrictly, hasCode, messageOf, UserError } from '@debrief/shared/util';
 import { z } from 'zod';
 import { asMeant, innermost } from '../batch/as-meant.ts';
 import { parseBatch, type RawEntry, readInput } from '../batch/read.ts';
@@ -8,6 +8,8 @@ import { parseBatch, type RawEntry, readInput } from '../batch/read.ts';
 export const PROJECT_FILE = 'debrief.yaml';
 
 const FAULTS_SHOWN = 20;
+/** A line's indent, dash and key. Copied from a web page, their spaces are often no-break ones. */
+const BEFORE_VALUE = /^[ \u00a0-]*(?:\w+:[ \u00a0]*)?/gm;
 
 export interface Fault {
   path: PropertyKey[];
@@ -60,7 +62,10 @@ export function parseProjectFile(bytes: Uint8Array, path: string): ProjectFile {
 
 function onlyEntry(bytes: Uint8Array, path: string): RawEntry {
   try {
-    const [entry, second] = parseBatch(bytes);
+    const text = decodeTextStrictly(bytes, 'it').replace(BEFORE_VALUE, (start) =>
+      start.replaceAll('\u00a0', ' '),
+    );
+    const [entry, second] = parseBatch(Buffer.from(text));
     if (!entry) throw new UserError('it is empty. It needs at least a name.');
     if (second) throw new UserError(`a second project starts on line ${second.line}. Keep one.`);
     return entry;

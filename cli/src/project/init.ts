@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { probeSandbox } from '@debrief/runner/sandbox/probe';
 import type { Client, Project } from '@debrief/shared/client';
 import { nameSchema } from '@debrief/shared/project';
 import { UserError } from '@debrief/shared/util';
@@ -100,7 +101,9 @@ async function refuseToReplace(client: Client, path: string, name: string): Prom
   }
 }
 
-async function canSandbox({ client }: ConnectedApi): Promise<boolean> {
+/** The runners decide. Before any has started, this machine stands for them if the API is on it. */
+async function canSandbox({ client, url }: ConnectedApi): Promise<boolean> {
   const { data: runners } = await client.listRunners();
-  return runners.some(({ sandbox }) => sandbox);
+  if (runners.length > 0 || !isOnThisMachine(url)) return runners.some(({ sandbox }) => sandbox);
+  return (await probeSandbox(process.env)).ok;
 }
