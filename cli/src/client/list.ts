@@ -5,7 +5,7 @@ import { note, oneLine, printJson } from '../terminal.ts';
 import { connect } from './connect.ts';
 import { openTask } from './ids.ts';
 import { proofLabel } from './proof.ts';
-import { cost, describeTask, paintStatus, statusLabel } from './render.ts';
+import { cost, describeTask, paintStatus, paragraphs, statusLabel } from './render.ts';
 import { type Column, table } from './table.ts';
 
 const PAGE_SIZE = 200;
@@ -41,9 +41,22 @@ export async function list(options: ListOptions): Promise<void> {
 }
 
 export async function show(prefix: string, { json }: { json?: boolean }): Promise<void> {
-  const { task } = await openTask(prefix);
+  const { client, task } = await openTask(prefix);
   if (json) printJson(task);
-  else console.log(describeTask(task));
+  else console.log(paragraphs(describeTask(task), await explainSlots(client, task)));
+}
+
+/** Only an admin may list the runners. To anyone else, a queued task with no reason says enough. */
+async function explainSlots(client: Client, task: TaskRow): Promise<string | undefined> {
+  if (task.state !== 'queued' || task.state_reason) return undefined;
+  const { type } = task.agent;
+  const { data: all = [] } = await client.listRunners().catch(() => ({ data: undefined }));
+  const runners = all.filter(({ agents, draining }) => agents.includes(type) && !draining);
+  const slots = runners.reduce((sum, runner) => sum + runner.slots, 0);
+  const full = slots > 0 && runners.every((runner) => (runner.busy[type] ?? 0) >= runner.slots);
+  return full
+    ? `All slots are busy: ${slots} of ${slots} for ${type}.`
+    : 'It waits for a free slot.';
 }
 
 async function fetchTasks(

@@ -55,6 +55,14 @@ export function addInspectCommands(program: Command): void {
     .action(lazy(() => import('../client/diff.ts'), 'diff'));
 
   program
+    .command('result')
+    .description("print a task's last message, its JSON result and its files")
+    .argument(...ID_ARGUMENT)
+    .option('--out <folder>', 'save the files there; nothing is overwritten')
+    .option(...JSON_FLAG)
+    .action(lazy(() => import('../client/result.ts'), 'result'));
+
+  program
     .command('checkout')
     .description("switch this repository to a task's branch")
     .argument(...ID_ARGUMENT)

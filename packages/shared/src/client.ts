@@ -5,6 +5,7 @@ import { type ArtifactMethods, artifactMethods } from './client/artifacts.ts';
 import { type EventMethods, eventMethods } from './client/events.ts';
 import { type FleetMethods, fleetMethods } from './client/fleet.ts';
 import { type ProjectMethods, projectMethods } from './client/projects.ts';
+import { type ResultMethods, resultMethods } from './client/results.ts';
 import { type SessionMethods, sessionMethods } from './client/session.ts';
 import { type TaskMethods, taskMethods } from './client/tasks.ts';
 import { type Connection, createTransport } from './client/transport.ts';
@@ -15,6 +16,7 @@ export type * from './fleet/schema.ts';
 export type { Role } from './project/access.ts';
 export type * from './project/schema.ts';
 export type { TaskDefaults, TaskRequest } from './project/unset.ts';
+export type { JsonSchema, Result } from './result/schema.ts';
 export type { ListQuery } from './task/filters.ts';
 export type { HistoryEntry } from './task/history.ts';
 export type { Flag, Proof, Review, ReviewSettings } from './task/proof.ts';
@@ -29,6 +31,7 @@ export interface Client
     EventMethods,
     FleetMethods,
     ProjectMethods,
+    ResultMethods,
     SessionMethods,
     TaskMethods {}
 
@@ -40,6 +43,7 @@ export function createClient(connection: Connection): Client {
     ...eventMethods(transport),
     ...fleetMethods(transport),
     ...projectMethods(transport),
+    ...resultMethods(transport),
     ...sessionMethods(transport),
     ...taskMethods(transport),
   };

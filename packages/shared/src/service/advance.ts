@@ -16,9 +16,7 @@ export type Advanced = { task: TaskRecord; refusal?: Refusal };
 /** Stores a new task. With an idempotency key that is taken, it returns the earlier one. */
 export async function submit(backend: Backend, task: TaskRecord): Promise<TaskRecord> {
   const stored = await insertTask(backend.store, task);
-  if (stored.id !== task.id) return stored;
-  backend.log.info({ task: task.id, state: task.state, by: task.created_by }, 'created');
-  announce(backend, undefined, stored);
+  if (stored.id === task.id) announce(backend, undefined, stored);
   return stored;
 }
 

@@ -23,6 +23,7 @@ const FINDERS: ((evidence: Evidence) => Obstacle | undefined)[] = [
   unsavedWork,
   protectedPaths,
   failedVerify,
+  unfitResult,
   refusedPush,
 ];
 
@@ -75,6 +76,17 @@ function failedVerify({ verify }: Evidence): Obstacle | undefined {
     next_step: 'Read the verify output, then send a follow-up. A retry runs only the check again.',
     // The agent is told from `failed_verify`, which runners of release 0.1 read too.
     check: {},
+  };
+}
+
+function unfitResult({ result_error: detail }: Evidence): Obstacle | undefined {
+  if (!detail) return undefined;
+  return {
+    reason: 'result',
+    detail,
+    current_state: 'The agent ended its work, but gave no result that fits the schema.',
+    next_step: 'Send a follow-up that asks for the result again.',
+    check: { tell: `${detail} Write one that fits the task's schema.` },
   };
 }
 

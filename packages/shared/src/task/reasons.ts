@@ -37,6 +37,7 @@ const HANDLING = {
   review: 'explain',
   verdict: 'explain',
   unsaved: 'explain',
+  result: 'explain',
   no_runner: 'explain',
   no_summarizer: 'explain',
   paused: 'explain',

@@ -124,6 +124,7 @@ const evidenceSchema = z
     denied_tools: z.array(z.string()).optional(),
     verify: verifySchema.optional(),
     push_error: z.string().optional(),
+    result_error: z.string().optional().describe('Why the result does not meet `result_schema`.'),
     protected: z.array(z.string()).optional().describe('Changed paths that `protect` matches.'),
     flags: z.array(flagSchema).optional(),
     review: reviewSchema.optional(),
