@@ -1,4 +1,4 @@
-import { numberSetting, serviceSettings } from '@debrief/shared/settings';
+import { landingSettings, numberSetting, serviceSettings } from '@debrief/shared/settings';
 import { z } from 'zod';
 import { tokensSetting } from './auth/tokens.ts';
 import { isSigningSecret } from './delivery/post.ts';
@@ -17,6 +17,9 @@ const fields = serviceSettings.extend({
     .transform(({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''))
     .optional(),
   DEBRIEF_TOKEN: tokensSetting,
+  ...landingSettings,
+  DEBRIEF_CHECKS_GRACE_SECONDS: numberSetting(0, 24 * 3600).optional(),
+  DEBRIEF_CHECKS_SECONDS: numberSetting(1, 7 * 24 * 3600).default(3600),
   DEBRIEF_WEBHOOK_URL: httpUrlSetting('https://example.com/hooks/debrief').optional(),
   DEBRIEF_WEBHOOK_SECRET: z.string().refine(isSigningSecret, `must be ${SECRET_FORM}`).optional(),
 });

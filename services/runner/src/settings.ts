@@ -1,7 +1,13 @@
 import { existsSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { resolve } from 'node:path';
-import { homeSetting, listSetting, numberSetting, serviceSettings } from '@debrief/shared/settings';
+import {
+  homeSetting,
+  landingSettings,
+  listSetting,
+  numberSetting,
+  serviceSettings,
+} from '@debrief/shared/settings';
 import { labelSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 
@@ -17,6 +23,7 @@ const readablePath = z
   });
 
 export const runnerSettings = serviceSettings.extend({
+  ...landingSettings,
   DEBRIEF_HOME: homeSetting,
   DEBRIEF_RUNNER_NAME: z
     .string()

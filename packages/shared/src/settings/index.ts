@@ -1,4 +1,5 @@
 export { agentEnvironment } from './environment.ts';
+export { forgeTokensIn, landingSettings } from './forge-tokens.ts';
 export {
   type Env,
   homeSetting,

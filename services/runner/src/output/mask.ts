@@ -1,4 +1,5 @@
 import type { Env } from '@debrief/shared/settings';
+import { forgeSecretsIn } from '../workspace/forge-token.ts';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
 /** A shorter value would match ordinary text. */
@@ -7,9 +8,10 @@ const MASK = Buffer.from('[masked]');
 const NOTHING = Buffer.alloc(0);
 
 export function secretsIn(env: Env): string[] {
-  return Object.entries(env).flatMap(([name, value]) =>
+  const named = Object.entries(env).flatMap(([name, value]) =>
     value && SECRET_NAME.test(name) ? [value] : [],
   );
+  return [...named, ...forgeSecretsIn(env)];
 }
 
 /** Masks secrets in a stream of bytes, wherever the stream happens to be split. */

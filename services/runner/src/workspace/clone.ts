@@ -107,19 +107,21 @@ async function keepAsCheckedOut(repo: Repository): Promise<void> {
 }
 
 /**
- * Checks out submodules, and downloads the Git LFS content of the base and of `tip`. Returns the step
+ * Checks out submodules, and downloads the Git LFS content of the base and of `tips`. Returns the step
  * that puts that content into the files, for when the checkpoint's own has been restored too.
  */
 export async function fetchExtras(
   workspace: Workspace,
-  tip: string | undefined,
+  tips: (string | undefined)[],
   signal: AbortSignal,
 ): Promise<() => Promise<void>> {
   const { remote, baseSha } = workspace;
   if (!remote || !baseSha) return async () => {};
   const repo = workspace.open(signal);
   await checkOutSubmodules(workspace, { repo, remote, trusted: baseSha }, signal);
-  const commits = [baseSha, ...(tip ? [tip] : [])].filter((sha) => !isEmptyTree(sha));
+  const commits = [baseSha, ...tips.filter((tip) => tip !== undefined)].filter(
+    (sha) => !isEmptyTree(sha),
+  );
   const lfs = await fetchLfs(repo, remote, commits, signal);
   return async () => (lfs ? checkOutLfs(workspace, repo, lfs.failure) : undefined);
 }

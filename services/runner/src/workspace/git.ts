@@ -4,6 +4,7 @@
 import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { credentialsIn, withoutCredentials } from '@debrief/shared/task';
 import type { Argv, Captured, Place } from '../processes/place.ts';
+import { explainAccess, tokenConfig } from './forge-token.ts';
 
 /** The name of the task's repository in the host's commands. No file ever holds its URL. */
 export const REMOTE = 'debrief-remote';
@@ -53,14 +54,18 @@ export function createGit(place: Place, runnerEnv: Env): Git {
 }
 
 /** For mirrors. A credential helper or `GIT_ASKPASS` may read any variable, so it gets them all. */
-export function createHostGit(host: Place, runnerEnv: Env, url: string): Git {
+export function createHostGit(host: Place, runnerEnv: Env, url: string, taskUrl = url): Git {
   const all = Object.entries(agentEnvironment(runnerEnv, ['']));
   const env = Object.fromEntries(all.filter(([name]) => !NAMES_A_REPOSITORY.test(name)));
   // A checkout made with --filter=blob:none must fetch what it lacks before it can serve it.
-  return gitIn(host, { GIT_NO_LAZY_FETCH: '0', ...env }, url);
+  const whole = withConfig(
+    { GIT_NO_LAZY_FETCH: '0', ...env },
+    tokenConfig(runnerEnv, url, taskUrl),
+  );
+  return gitIn(host, whole, url, (stderr) => explainAccess(stderr, runnerEnv, url));
 }
 
-function gitIn(place: Place, baseEnv: Env, url: string): Git {
+function gitIn(place: Place, baseEnv: Env, url: string, explain = (stderr: string) => stderr): Git {
   async function capture(cwd: string, argv: Argv, options: GitOptions): Promise<Captured> {
     const { signal, env, config, input: stdin, appendTo } = options;
     signal.throwIfAborted();
@@ -68,7 +73,7 @@ function gitIn(place: Place, baseEnv: Env, url: string): Git {
     const whole = { ...withConfig(baseEnv, { ...CONFIG, ...remote, ...config }), ...env };
     const result = await place.capture({ argv, cwd, env: whole, stdin, appendTo, signal });
     signal.throwIfAborted();
-    return { ...result, stderr: redact(result.stderr, url) };
+    return { ...result, stderr: explain(redact(result.stderr, url)) };
   }
 
   return {

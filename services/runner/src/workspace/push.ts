@@ -14,11 +14,16 @@ export interface Push {
   secrets: string[];
   /** The tips that it may overwrite. At any other, the branch can only move forward. */
   overwritable?: string[];
+  /** The one tip from which it may move the branch; empty for none. At any other, the result is `MOVED`. */
+  onlyFrom?: string;
+  config?: Record<string, string>;
 }
+
+export const MOVED = 'The branch has moved.';
 
 /** Pushes from a `Remote.stage`, with its Git LFS content first. Returns the reason if it is refused. */
 export async function pushCommit(stage: Repository, push: Push): Promise<string | undefined> {
-  const { commit, branch, base, state, secrets, overwritable = [] } = push;
+  const { commit, branch, base, state, secrets, overwritable = [], onlyFrom, config } = push;
   const ref = `refs/heads/${branch}`;
   const listed = await stage.tryGit(['ls-remote', REMOTE, ref]);
   if (!listed.ok) return listed.stderr;
@@ -28,6 +33,8 @@ export async function pushCommit(stage: Repository, push: Push): Promise<string 
       .find((line) => line.endsWith(`\t${ref}`))
       ?.split('\t') ?? [];
   if (tip === commit) return undefined;
+  // Git would take a push to a branch that was rewound, and so bring back what was dropped.
+  if (onlyFrom !== undefined && tip !== onlyFrom) return MOVED;
 
   const lfs = state ? await unpackLfs(stage, state) : [];
   const known = tip && (await stage.findCommit(tip)) ? [tip] : [];
@@ -44,6 +51,6 @@ export async function pushCommit(stage: Repository, push: Push): Promise<string 
 
   const force = overwritable.includes(tip) ? [`--force-with-lease=${ref}:${tip}`] : [];
   const flags = ['--quiet', '--no-follow-tags', '--recurse-submodules=no', ...force];
-  const pushed = await stage.tryGit(['push', ...flags, REMOTE, `${commit}:${ref}`]);
+  const pushed = await stage.tryGit(['push', ...flags, REMOTE, `${commit}:${ref}`], { config });
   return pushed.ok ? undefined : pushed.stderr.replace(/^To .*\n\s*/, '');
 }

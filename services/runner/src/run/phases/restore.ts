@@ -34,11 +34,13 @@ interface RestoreInputs {
   workspace: Workspace;
   /** Whether to merge in the commits that others have added to the task's branch. */
   takeIn?: boolean;
+  /** Moves the branch before submodules and LFS files are checked out. Returns a commit that it merged in. */
+  adjust?: () => Promise<string | undefined>;
 }
 
 /** Makes the workspace afresh, with the task's saved work in it. */
 export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSignal): Promise<void> {
-  const { store, task, parent, workspace, takeIn } = inputs;
+  const { store, task, parent, workspace, takeIn, adjust } = inputs;
   const saved = (task.checkpoint ?? parent?.checkpoint)?.workspace;
   workspace.create();
   carryLosses(task, workspace);
@@ -55,10 +57,11 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
   const own = [...(task.push_tips ?? []), ...(saved?.own_tips ?? []), head, snapshot];
   if (takeIn && theirs && !own.includes(theirs))
     await takeInCommits(workspace, theirs, saved, signal);
+  const merged = await adjust?.();
 
   // The host writes into the workspace no later than this. The state may hold anything that the
   // agent put there, such as a link to a folder of the host's.
-  const checkOutLfs = await fetchExtras(workspace, theirs, signal);
+  const checkOutLfs = await fetchExtras(workspace, [theirs, merged], signal);
   await enterFolder(workspace, task, saved !== undefined || !head);
   if (saved?.state_sha) await restoreState(workspace, workspace.open(signal), saved.state_sha);
   await checkOutLfs();
