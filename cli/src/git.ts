@@ -6,6 +6,8 @@ export interface Git {
   run(...args: string[]): Promise<string>;
   /** Its output, or nothing if it fails. */
   tryRun(...args: string[]): Promise<string | undefined>;
+  /** Writes its output to a file. */
+  save(file: string, ...args: string[]): Promise<void>;
 }
 
 export function gitIn(cwd: string): Git {
@@ -15,6 +17,10 @@ export function gitIn(cwd: string): Git {
       const { failed, stdout, stderr, shortMessage } = await git('git', args);
       if (failed) throw new UserError(stderr || shortMessage);
       return stdout;
+    },
+    async save(file, ...args) {
+      const { failed, stderr } = await git('git', args, { stdout: { file }, buffer: { stdout: false } });
+      if (failed) throw new UserError(stderr);
     },
     async tryRun(...args) {
       const { failed, stdout } = await git('git', args);

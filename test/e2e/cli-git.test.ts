@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { adjustToCheckout } from '../../cli/src/client/current-checkout.ts';
 import { cliOf, runProgram } from '../support/cli.ts';
 import { commitFiles, createRepo, git } from '../support/git.ts';
 import { cleanEnv } from '../support/processes.ts';
@@ -10,6 +11,7 @@ import { useCluster } from '../support/use-cluster.ts';
 const cluster = useCluster();
 const { debrief, json } = cliOf(cluster);
 const read = (folder: string, name: string) => readFileSync(join(folder, name), 'utf8');
+const scripted = (script: string) => [shellTask(script).instructions, '--agent', 'shell'];
 const workOn = (url: string, script: string) =>
   cluster.runTask({ ...shellTask(script), repo: { url } });
 
@@ -20,7 +22,7 @@ describe('run, inside a checkout', () => {
     expect((await debrief(['run', 'Work'], options)).stderr).not.toContain('uncommitted');
     writeFileSync(join(repo, 'src/a.txt'), 'edited');
     const { stdout, stderr } = await debrief(['run', 'Work', '--json'], options);
-    expect(JSON.parse(stdout).repo).toEqual({ url: repo, ref: git(repo, 'rev-parse', 'HEAD') });
+    expect(JSON.parse(stdout).repo).toEqual({ url: repo, ref: git(repo, 'rev-parse', 'HEAD'), target: 'main' });
     expect(stderr).toContain('uncommitted');
   });
 
@@ -31,13 +33,61 @@ describe('run, inside a checkout', () => {
     expect([first.repo, second.repo, second.start_from]).toEqual([undefined, undefined, first.id]);
   });
 
-  test('says so when there is no commit to start from', async () => {
+  test('works in a repository that has no commit yet', async () => {
     const cwd = mkdtempSync(join(cluster.dir, 'new-'));
-    git(cwd, 'init');
-    expect(await debrief(['run', 'Work'], { cwd })).toMatchObject({
-      exitCode: 1,
-      stderr: expect.stringContaining('--no-repo'),
+    git(cwd, 'init', '--initial-branch=trunk');
+    const task = await json(['run', ...scripted(`touch first; ${finish()}`), '--wait'], { cwd });
+    expect(task).toMatchObject({ status: 'done', git: { target: 'trunk', files_changed: 1 } });
+    await json(['checkout', task.id], { cwd });
+    expect(git(cwd, 'ls-files')).toBe('first');
+  });
+
+  test('in a subfolder says that it works from the top, and starts there with --dir', async () => {
+    const repo = createRepo(cluster.dir, { 'packages/billing/only.sh': 'test -f made -a -f set' });
+    const options = { cwd: join(repo, 'packages/billing') };
+    const args = [...scripted(`touch made; ${finish()}`), '--setup', 'touch set', '--verify', 'sh only.sh', '--wait'];
+    const { stderr } = await debrief(['run', ...args], options);
+    expect(stderr).toMatch(/from the top .* packages\/billing.* --dir/);
+    expect(await json(['run', '--dir', ...args], options)).toMatchObject({
+      status: 'done',
+      repo: { dir: 'packages/billing' },
     });
+  });
+
+  test('says where --push pushes to, and checks out a branch of my choosing', async () => {
+    const cwd = createRepo(cluster.dir);
+    const args = ['run', ...scripted(`echo a > a; ${finish()}`), '--push', '--branch', 'fix/a', '--wait', '--json'];
+    const { stdout, stderr } = await debrief(args, { cwd });
+    const { id } = JSON.parse(stdout);
+    expect(stderr).toContain(`only to this checkout, ${cwd}`);
+    expect((await debrief(['show', id])).stdout).toContain(`(+1 -0), for main, pushed to ${cwd}`);
+    expect(await json(['checkout', id], { cwd })).toMatchObject({ branch: 'fix/a' });
+  });
+
+  test("sends a server on another machine the upstream's address, if HEAD is there", async () => {
+    const origin = createRepo(cluster.dir);
+    const url = `${origin}-clone`;
+    git(cluster.dir, 'clone', origin, url);
+    const adjusted = async () => {
+      const repo = { url, ref: git(url, 'rev-parse', 'HEAD'), target: 'main' };
+      const requests = [{ instructions: 'Work', repo }];
+      await adjustToCheckout({ ...repo, branch: 'main' }, requests, { runnersAreHere: false });
+      return repo;
+    };
+    expect(await adjusted()).toMatchObject({ url: origin, target: 'main' });
+    commitFiles(url, { unpushed: '' });
+    expect(await adjusted()).toMatchObject({ url });
+  });
+});
+
+test('retry corrects a wrong address, and then a wrong check', async () => {
+  const url = createRepo(cluster.dir);
+  const task = { ...shellTask(`touch a; ${finish()}`), verify: 'false', max_attempts: 1 };
+  const { id } = await cluster.runTask({ ...task, repo: { url: `${url}-typo` } });
+  await debrief(['retry', id, '--repo', url, '--wait']);
+  expect(await json(['retry', id, '--verify', 'test -f a', '--wait'])).toMatchObject({
+    status: 'done',
+    repo: { url },
   });
 });
 
@@ -123,6 +173,16 @@ describe('checkout', () => {
     await json(['say', id, 'More', '--wait']);
     await json(['checkout', id]);
     expect(read(folder, 'a.txt')).toBe('2\n');
+  });
+
+  test('brings Git LFS content that was never pushed', async () => {
+    const cwd = createRepo(cluster.dir, { '.gitattributes': '*.png filter=lfs -text\n' });
+    const { id } = await workOn(cwd, `echo pixels > logo.png; ${finish()}`);
+    await json(['checkout', id], { cwd });
+    expect([read(cwd, 'logo.png'), git(cwd, 'show', 'HEAD:logo.png')]).toEqual([
+      'pixels\n',
+      expect.stringContaining('oid sha256:'),
+    ]);
   });
 
   test('says so when a task changed nothing', async () => {

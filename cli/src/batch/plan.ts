@@ -14,8 +14,8 @@ const loosened = {
   key: z.string().min(1).optional(),
   repo: z
     .strictObject(
-      { url: z.string(), ref: z.string(), push: z.boolean() },
-      'must be false, or an object with url, ref or push',
+      { url: z.string(), ref: z.string(), branch: z.string(), target: z.string(), dir: z.string(), push: z.boolean() },
+      'must be false, or an object with url, ref, branch, target, dir or push',
     )
     .partial()
     .optional(),
@@ -47,7 +47,11 @@ export interface Source {
 
 export interface Checkout {
   url: string;
+  /** Absent before the first commit. */
   ref: string | undefined;
+  branch?: string;
+  /** Where the command was started, if not at the top. */
+  subfolder?: string;
 }
 
 export interface Plan {
@@ -93,7 +97,7 @@ function withFlags(value: unknown, flags: TaskFlags, folder: string): unknown {
 
 function repoOf(
   { repo, start_from }: Record<string, unknown>,
-  { repo: url, ref, push }: TaskFlags,
+  { repo: url, ref, branch, target, dir, push }: TaskFlags,
   folder: string,
 ): unknown {
   if ((repo ?? url) === false) return undefined;
@@ -102,7 +106,7 @@ function repoOf(
   }
   // A later step of a chain takes its repository from the first.
   if (start_from) return repo;
-  return merge({ url: typeof url === 'string' ? located(url, '.') : undefined, ref, push }, repo);
+  return merge({ url: typeof url === 'string' ? located(url, '.') : undefined, ref, branch, target, dir, push }, repo);
 }
 
 function merge(defaults: object | undefined, own: unknown): unknown {
@@ -115,7 +119,10 @@ function completeRepo(
   checkout?: Checkout,
 ): Entry['repo'] {
   if (repo.url !== undefined || start_from || project || !checkout) return definedFields(repo);
-  return { ...checkout, ...definedFields(repo) };
+  const { url, ref, branch } = checkout;
+  // With another `ref`, the current branch says nothing of where the work should go.
+  const target = repo.ref === undefined && repo.branch !== branch ? branch : undefined;
+  return definedFields({ url, ref, target, ...definedFields(repo) });
 }
 
 function requestFaults(request: Omit<Entry, 'key'>): string[] {
@@ -137,7 +144,7 @@ function requestFaults(request: Omit<Entry, 'key'>): string[] {
 }
 
 /** Git's own rule: without a colon before its first slash, a location is a path. */
-function located(url: string, folder: string): string {
+export function located(url: string, folder: string): string {
   return /^-|^[^/]*:|^$/.test(url) ? url : resolve(folder, url);
 }
 

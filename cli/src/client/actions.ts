@@ -2,6 +2,7 @@
 import type { Answer, Client, Task, Verdict } from '@debrief/shared/client';
 import { UsageError } from '../failure.ts';
 import { type AgentFlags, agentFields } from '../flags/agent.ts';
+import { type CorrectionFlags, correctionFields } from '../flags/corrections.ts';
 import type { GeneralFlags } from '../flags/general.ts';
 import { definedFields, textOf } from '../flags/values.ts';
 import { printJson } from '../terminal.ts';
@@ -30,7 +31,7 @@ export async function answer(
 export async function say(
   prefix: string,
   words: string[],
-  options: ReportOptions & AgentFlags & { interrupt?: boolean; onBehalfOf?: string },
+  options: ReportOptions & AgentFlags & CorrectionFlags & { interrupt?: boolean; onBehalfOf?: string },
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
   const message = {
@@ -38,13 +39,15 @@ export async function say(
     interrupt: options.interrupt,
     on_behalf_of: options.onBehalfOf,
     ...agentFields(options),
+    ...correctionFields(options),
   };
   await report(client, await client.sendMessage(task.id, message), options);
 }
 
-export async function retry(prefix: string, options: ReportOptions & AgentFlags): Promise<void> {
+export async function retry(prefix: string, options: ReportOptions & AgentFlags & CorrectionFlags): Promise<void> {
   const { client, task } = await openTask(prefix);
-  await report(client, await client.retry(task.id, agentFields(options)), options);
+  const overrides = { ...agentFields(options), ...correctionFields(options) };
+  await report(client, await client.retry(task.id, overrides), options);
 }
 
 export async function pin(

@@ -1,18 +1,21 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { ApiError, type Client, type Task } from '@debrief/shared/client';
+import { branchOf } from '@debrief/shared/task';
 import { UserError } from '@debrief/shared/util';
 import { type Git, gitIn } from '../git.ts';
 import { note, printable, printJson } from '../terminal.ts';
 import { openTask } from './ids.ts';
 
 const SNAPSHOT_REF = 'refs/debrief/snapshot';
+const STATE_REF = 'refs/debrief/state';
+const LFS_ENTRY = /^100644 blob (\w+)\tgit\/(lfs\/objects\/\w\w\/\w\w\/[0-9a-f]{64})$/gm;
 
 export async function checkout(prefix: string, { json }: { json?: boolean }): Promise<void> {
   const { client, task } = await openTask(prefix);
-  const branch = `debrief/${task.id}`;
+  const branch = task.git?.branch ?? branchOf(task);
   const scratch = await mkdtemp(join(tmpdir(), 'debrief-'));
   try {
     const bundle = join(scratch, 'work.bundle');
@@ -61,7 +64,7 @@ async function currentRepository({ repo, git: work }: Task): Promise<string> {
 /** The files of a task without a repository get a folder of their own. */
 async function ownRepository({ id }: Task): Promise<string> {
   const folder = resolve(`debrief-${id}`);
-  if (!existsSync(join(folder, '.git'))) await gitIn('.').run('init', '--quiet', folder);
+  if (!existsSync(join(folder, '.git'))) await gitIn('.').run('init', '--quiet', '--object-format=sha1', folder);
   return folder;
 }
 
@@ -73,9 +76,26 @@ async function unbundle(git: Git, bundle: string, branch: string): Promise<strin
   const shaOf = (ref: string): string | undefined => heads.find(([, name]) => name === ref)?.[0];
   const snapshot = shaOf(SNAPSHOT_REF);
   if (snapshot) note('The last commit holds the work that the agent had not committed.');
-  const tip = snapshot ?? shaOf(`refs/heads/${branch}`);
+  const state = shaOf(STATE_REF);
+  if (state) await unpackState(git, state);
+  const tip = snapshot ?? shaOf(`refs/heads/${branch}`) ?? shaOf('HEAD');
   if (!tip) throw new UserError(`The task's bundle does not hold ${branch}.`);
   return tip;
+}
+
+/** Git LFS content that was never pushed is only in the bundle, and the checkout needs it. */
+async function unpackState(git: Git, state: string): Promise<void> {
+  const listing = await git.run('ls-tree', '-r', state, '--', 'git/lfs', 'packs');
+  const gitFolder = await git.run('rev-parse', '--path-format=absolute', '--git-common-dir');
+  for (const [, blob = '', path = ''] of listing.matchAll(LFS_ENTRY)) {
+    const file = join(gitFolder, path);
+    if (existsSync(file)) continue;
+    await mkdir(dirname(file), { recursive: true });
+    await git.save(file, 'cat-file', 'blob', blob);
+  }
+  if (listing.includes('\tpacks/')) {
+    note(`The task's changes inside submodules are not checked out. They are the packs in ${state}:packs.`);
+  }
 }
 
 /** Moves the branch only when that loses no commit of the user's. Git itself guards their files. */

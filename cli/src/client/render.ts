@@ -84,8 +84,7 @@ function standing(task: TaskRow): string {
       (task.state === 'completed' || task.state === 'failed') &&
       verdict(task.brief)),
     Branch:
-      task.git &&
-      `${task.git.branch}, files changed: ${task.git.files_changed}${task.git.pushed ? ', pushed' : ''}`,
+      describeBranch(task),
     Cost: cost(task),
     Page: task.url,
   });
@@ -185,4 +184,12 @@ export function paragraphs(...parts: (string | undefined)[]): string {
 
 function indent(text: string, width = 2): string {
   return text.replace(/^(?=.)/gm, ' '.repeat(width));
+}
+
+function describeBranch({ git, repo }: Pick<Task, 'git' | 'repo'>): string | undefined {
+  if (!git) return undefined;
+  const lines = git.additions === undefined ? '' : ` (+${git.additions} -${git.deletions})`;
+  const target = git.target ? `, for ${git.target}` : '';
+  const pushed = git.pushed ? `, pushed to ${repo?.url}` : '';
+  return `${git.branch}, files changed: ${git.files_changed}${lines}${target}${pushed}`;
 }

@@ -8,14 +8,15 @@ import { sendAll } from '../batch/send.ts';
 import { UsageError } from '../failure.ts';
 import type { TaskFlags } from '../flags/task.ts';
 import { textOf } from '../flags/values.ts';
-import { gitIn } from '../git.ts';
 import { checkOwnProject, findOwnProject } from '../project/choose.ts';
 import { note, oneLine, printJson } from '../terminal.ts';
 import type { ReportOptions } from './actions.ts';
 import { connect, isOnThisMachine, type ConnectedApi } from './connect.ts';
+import { adjustToCheckout, findCheckout } from './current-checkout.ts';
 import { awaitTasks } from './wait.ts';
 
 const FAULTS_SHOWN = 20;
+const REPO_FLAGS = ['ref', 'branch', 'target', 'dir', 'push'] as const;
 
 export interface RunOptions extends TaskFlags, ReportOptions {
   file?: string;
@@ -23,13 +24,19 @@ export interface RunOptions extends TaskFlags, ReportOptions {
 }
 
 export async function run(words: string[], options: RunOptions): Promise<void> {
-  if (options.repo === false && (options.ref || options.push)) {
-    throw new UsageError('--ref and --push need a repository. Leave them out, or --no-repo.');
+  if (words.length === 0 && !options.file && typeof options.dir === 'string') {
+    // In `run --dir "Fix the test"`, what follows the flag is no folder.
+    return run([options.dir], { ...options, dir: true });
+  }
+  if (options.repo === false && REPO_FLAGS.some((flag) => options[flag])) {
+    throw new UsageError(
+      '--ref and --push need a repository, as do --branch, --target and --dir. Leave them out, or --no-repo.',
+    );
   }
   const sources = await readSources(words, options.file);
   const checkout = await findCheckout();
   const own = options.project === undefined ? await findOwnProject() : undefined;
-  const flags = { ...options, project: own?.name ?? options.project };
+  const flags = { ...options, dir: chooseDir(options.dir, checkout), project: own?.name ?? options.project };
   const { tasks, faults } = plan(sources, flags, checkout);
   if (faults.length > 0)
     throw options.file ? batchError(faults) : new UsageError(faults.join('\n'));
@@ -38,9 +45,9 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   if (own) await checkOwnProject(session.client, own);
   const checked = await check(session.client, tasks);
   if (checked.faults.length > 0) throw batchError(checked.faults);
-  const repos = tasks.map(({ request }) => request.repo);
-  if (checkout && repos.some((repo) => repo?.url === checkout.url && repo.ref === checkout.ref)) {
-    await warnAbout(checkout, session);
+  if (checkout) {
+    const requests = tasks.map(({ request }) => request);
+    await adjustToCheckout(checkout, requests, { runnersAreHere: isOnThisMachine(session.url) });
   }
 
   const ids: string[] = [];
@@ -69,24 +76,11 @@ async function readSources(words: string[], file: string | undefined): Promise<S
   }));
 }
 
-async function findCheckout(): Promise<Checkout | undefined> {
-  const git = gitIn(process.cwd());
-  const url = await git.tryRun('rev-parse', '--show-toplevel');
-  return url
-    ? { url, ref: await git.tryRun('rev-parse', '--verify', '--quiet', 'HEAD') }
-    : undefined;
-}
-
-async function warnAbout({ url, ref }: Checkout, session: ConnectedApi): Promise<void> {
-  if (!ref) throw new UserError(`${url} has no commit to start from. Make one, or pass --no-repo.`);
-  if (await gitIn(url).tryRun('--no-optional-locks', 'status', '--porcelain')) {
-    note(
-      `Warning: the agent starts from commit ${ref.slice(0, 7)}, without your uncommitted changes.`,
-    );
-  }
-  if (!isOnThisMachine(session.url)) {
-    note(`Warning: the runners must be able to read ${url}. If they cannot, pass --repo URL.`);
-  }
+/** A bare --dir means the current subfolder. */
+function chooseDir(dir: RunOptions['dir'], checkout: Checkout | undefined): string | undefined {
+  if (dir !== true) return dir;
+  if (!checkout) throw new UsageError('--dir needs a folder outside a git checkout, as in: --dir web');
+  return checkout.subfolder;
 }
 
 async function senderFor(

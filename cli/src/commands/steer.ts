@@ -1,6 +1,7 @@
 import { verdictSchema } from '@debrief/shared/task';
 import { Argument, type Command } from 'commander';
 import { addAgentFlags } from '../flags/agent.ts';
+import { addCorrectionFlags } from '../flags/corrections.ts';
 import { addEditableFlags } from '../flags/general.ts';
 import { ID_ARGUMENT, IDS_ARGUMENT, JSON_FLAG, lazy, addWaitFlags } from './common.ts';
 
@@ -26,13 +27,13 @@ export function addSteerCommands(program: Command): void {
     .argument('<text...>', 'the message; - reads stdin')
     .option('-i, --interrupt', 'stop a running agent to tell it now')
     .option(...ON_BEHALF_FLAG);
-  addWaitFlags(addAgentFlags(say)).action(lazy(actions, 'say'));
+  addWaitFlags(addCorrectionFlags(addAgentFlags(say))).action(lazy(actions, 'say'));
 
   const retry = program
     .command('retry')
-    .description('go on with a failed or cancelled task')
+    .description('go on with a failed or cancelled task, or repeat its failed check or push')
     .argument(...ID_ARGUMENT);
-  addWaitFlags(addAgentFlags(retry)).action(lazy(actions, 'retry'));
+  addWaitFlags(addCorrectionFlags(addAgentFlags(retry))).action(lazy(actions, 'retry'));
 
   program
     .command('cancel')

@@ -1,4 +1,5 @@
 import type { Env } from '@debrief/shared/settings';
+import { checkGitVersion } from '@debrief/shared/task';
 import { judgeOptionsFrom } from '@debrief/summarizer/settings';
 import { explainFailure } from '../failure.ts';
 import { paint, printable, printJson, type Style } from '../terminal.ts';
@@ -37,7 +38,8 @@ export async function doctor({ json }: { json?: boolean }): Promise<void> {
 
 async function checkGit(env: Env): Promise<Finding> {
   const version = await probe('git', ['--version'], env);
-  if (version) return { check: 'git', level: 'ok', detail: version };
+  const fix = version && checkGitVersion(version);
+  if (version) return { check: 'git', level: fix ? 'fail' : 'ok', detail: version, fix };
   return {
     check: 'git',
     level: 'fail',

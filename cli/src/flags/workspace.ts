@@ -7,6 +7,10 @@ export interface WorkspaceFlags {
   /** False with --no-repo. */
   repo?: string | false;
   ref?: string;
+  branch?: string;
+  target?: string;
+  /** True for the current subfolder. */
+  dir?: string | true;
   push?: boolean;
   setup?: string;
   verify?: string;
@@ -19,7 +23,10 @@ export function addWorkspaceFlags(command: Command): Command {
     .option('--repo <url>', 'a git URL or path to clone')
     .option('--no-repo', 'an empty folder, even inside a checkout')
     .option('--ref <ref>', 'the branch, tag or commit to start from')
-    .option('--push', 'push the branch debrief/<id> when a run ends normally')
+    .option('--branch <name>', 'the branch to work on and push (default: debrief/<id>)')
+    .option('--target <name>', 'the branch that the work is meant for (default: the current one)')
+    .option('--dir [folder]', 'start in this subfolder, or with no folder in the current one')
+    .option('--push', 'push the branch when a run ends normally')
     .option('--setup <command>', 'a shell command to run before the agent')
     .option('--verify <command>', 'a shell command that must pass for the task to be done')
     .option(

@@ -1,0 +1,33 @@
+// The flags with which `retry` and `say` put a task's repository or commands right.
+import type { Overrides } from '@debrief/shared/client';
+import type { Command } from 'commander';
+import { located } from '../batch/plan.ts';
+import { definedFields } from './values.ts';
+
+export interface CorrectionFlags {
+  repo?: string;
+  ref?: string;
+  branch?: string;
+  target?: string;
+  dir?: string;
+  setup?: string;
+  verify?: string;
+}
+
+export function addCorrectionFlags(command: Command): Command {
+  return command
+    .optionsGroup('Workspace:')
+    .option('--repo <url>', 'the same repository, with new credentials or at a corrected address')
+    .option('--ref <ref>', 'another commit to start from, if the task has no work yet')
+    .option('--branch <name>', 'another branch to work on, if the task has no work yet')
+    .option('--target <name>', 'another branch that the work is meant for')
+    .option('--dir <folder>', 'another subfolder to start in')
+    .option('--setup <command>', 'another setup command')
+    .option('--verify <command>', 'another check');
+}
+
+export function correctionFields(flags: CorrectionFlags): Overrides {
+  const { repo, ref, branch, target, dir, setup, verify } = flags;
+  const url = repo && located(repo, '.');
+  return { setup, verify, repo: definedFields({ url, ref, branch, target, dir }) };
+}
