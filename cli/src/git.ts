@@ -19,7 +19,10 @@ export function gitIn(cwd: string): Git {
       return stdout;
     },
     async save(file, ...args) {
-      const { failed, stderr } = await git('git', args, { stdout: { file }, buffer: { stdout: false } });
+      const { failed, stderr } = await git('git', args, {
+        stdout: { file },
+        buffer: { stdout: false },
+      });
       if (failed) throw new UserError(stderr);
     },
     async tryRun(...args) {

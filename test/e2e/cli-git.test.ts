@@ -22,7 +22,11 @@ describe('run, inside a checkout', () => {
     expect((await debrief(['run', 'Work'], options)).stderr).not.toContain('uncommitted');
     writeFileSync(join(repo, 'src/a.txt'), 'edited');
     const { stdout, stderr } = await debrief(['run', 'Work', '--json'], options);
-    expect(JSON.parse(stdout).repo).toEqual({ url: repo, ref: git(repo, 'rev-parse', 'HEAD'), target: 'main' });
+    expect(JSON.parse(stdout).repo).toEqual({
+      url: repo,
+      ref: git(repo, 'rev-parse', 'HEAD'),
+      target: 'main',
+    });
     expect(stderr).toContain('uncommitted');
   });
 
@@ -45,7 +49,14 @@ describe('run, inside a checkout', () => {
   test('in a subfolder says that it works from the top, and starts there with --dir', async () => {
     const repo = createRepo(cluster.dir, { 'packages/billing/only.sh': 'test -f made -a -f set' });
     const options = { cwd: join(repo, 'packages/billing') };
-    const args = [...scripted(`touch made; ${finish()}`), '--setup', 'touch set', '--verify', 'sh only.sh', '--wait'];
+    const args = [
+      ...scripted(`touch made; ${finish()}`),
+      '--setup',
+      'touch set',
+      '--verify',
+      'sh only.sh',
+      '--wait',
+    ];
     const { stderr } = await debrief(['run', ...args], options);
     expect(stderr).toMatch(/from the top .* packages\/billing.* --dir/);
     expect(await json(['run', '--dir', ...args], options)).toMatchObject({
@@ -56,7 +67,15 @@ describe('run, inside a checkout', () => {
 
   test('says where --push pushes to, and checks out a branch of my choosing', async () => {
     const cwd = createRepo(cluster.dir);
-    const args = ['run', ...scripted(`echo a > a; ${finish()}`), '--push', '--branch', 'fix/a', '--wait', '--json'];
+    const args = [
+      'run',
+      ...scripted(`echo a > a; ${finish()}`),
+      '--push',
+      '--branch',
+      'fix/a',
+      '--wait',
+      '--json',
+    ];
     const { stdout, stderr } = await debrief(args, { cwd });
     const { id } = JSON.parse(stdout);
     expect(stderr).toContain(`only to this checkout, ${cwd}`);

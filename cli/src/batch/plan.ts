@@ -14,7 +14,14 @@ const loosened = {
   key: z.string().min(1).optional(),
   repo: z
     .strictObject(
-      { url: z.string(), ref: z.string(), branch: z.string(), target: z.string(), dir: z.string(), push: z.boolean() },
+      {
+        url: z.string(),
+        ref: z.string(),
+        branch: z.string(),
+        target: z.string(),
+        dir: z.string(),
+        push: z.boolean(),
+      },
       'must be false, or an object with url, ref, branch, target, dir or push',
     )
     .partial()
@@ -106,7 +113,17 @@ function repoOf(
   }
   // A later step of a chain takes its repository from the first.
   if (start_from) return repo;
-  return merge({ url: typeof url === 'string' ? located(url, '.') : undefined, ref, branch, target, dir, push }, repo);
+  return merge(
+    {
+      url: typeof url === 'string' ? located(url, '.') : undefined,
+      ref,
+      branch,
+      target,
+      dir,
+      push,
+    },
+    repo,
+  );
 }
 
 function merge(defaults: object | undefined, own: unknown): unknown {

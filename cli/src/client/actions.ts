@@ -31,7 +31,9 @@ export async function answer(
 export async function say(
   prefix: string,
   words: string[],
-  options: ReportOptions & AgentFlags & CorrectionFlags & { interrupt?: boolean; onBehalfOf?: string },
+  options: ReportOptions &
+    AgentFlags &
+    CorrectionFlags & { interrupt?: boolean; onBehalfOf?: string },
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
   const message = {
@@ -44,7 +46,10 @@ export async function say(
   await report(client, await client.sendMessage(task.id, message), options);
 }
 
-export async function retry(prefix: string, options: ReportOptions & AgentFlags & CorrectionFlags): Promise<void> {
+export async function retry(
+  prefix: string,
+  options: ReportOptions & AgentFlags & CorrectionFlags,
+): Promise<void> {
   const { client, task } = await openTask(prefix);
   const overrides = { ...agentFields(options), ...correctionFields(options) };
   await report(client, await client.retry(task.id, overrides), options);

@@ -64,7 +64,8 @@ async function currentRepository({ repo, git: work }: Task): Promise<string> {
 /** The files of a task without a repository get a folder of their own. */
 async function ownRepository({ id }: Task): Promise<string> {
   const folder = resolve(`debrief-${id}`);
-  if (!existsSync(join(folder, '.git'))) await gitIn('.').run('init', '--quiet', '--object-format=sha1', folder);
+  if (!existsSync(join(folder, '.git')))
+    await gitIn('.').run('init', '--quiet', '--object-format=sha1', folder);
   return folder;
 }
 
@@ -94,7 +95,9 @@ async function unpackState(git: Git, state: string): Promise<void> {
     await git.save(file, 'cat-file', 'blob', blob);
   }
   if (listing.includes('\tpacks/')) {
-    note(`The task's changes inside submodules are not checked out. They are the packs in ${state}:packs.`);
+    note(
+      `The task's changes inside submodules are not checked out. They are the packs in ${state}:packs.`,
+    );
   }
 }
 

@@ -16,7 +16,12 @@ export async function findCheckout(): Promise<Checkout | undefined> {
     git.tryRun('branch', '--show-current'),
     git.tryRun('rev-parse', '--show-prefix'),
   ]);
-  return { url, ref, branch: branch || undefined, subfolder: prefix?.replace(/\/$/, '') || undefined };
+  return {
+    url,
+    ref,
+    branch: branch || undefined,
+    subfolder: prefix?.replace(/\/$/, '') || undefined,
+  };
 }
 
 /**
@@ -31,19 +36,27 @@ export async function adjustToCheckout(
   const { url, ref, subfolder } = checkout;
   const repos = requests.flatMap(({ repo }) => (repo?.url === url ? [repo] : []));
   const atTheTop = (request: CreateTask): boolean =>
-    (request.repo?.url === url || (request.project !== undefined && !request.repo?.url)) && !request.repo?.dir;
+    (request.repo?.url === url || (request.project !== undefined && !request.repo?.url)) &&
+    !request.repo?.dir;
   if (subfolder && requests.some(atTheTop)) {
-    note(`The task works from the top of the repository, not from ${subfolder}. To start there, pass --dir.`);
+    note(
+      `The task works from the top of the repository, not from ${subfolder}. To start there, pass --dir.`,
+    );
   }
 
   const fromHead = repos.filter((repo) => repo.ref === ref);
-  if (fromHead.length > 0 && (await gitIn(url).tryRun('--no-optional-locks', 'status', '--porcelain'))) {
+  if (
+    fromHead.length > 0 &&
+    (await gitIn(url).tryRun('--no-optional-locks', 'status', '--porcelain'))
+  ) {
     const start = ref ? `commit ${ref.slice(0, 7)}` : 'an empty repository';
     note(`Warning: the agent starts from ${start}, without your uncommitted changes.`);
   }
   if (fromHead.length > 0 && !runnersAreHere) await useUpstream(checkout, fromHead);
   if (repos.some((repo) => repo.push && repo.url === url)) {
-    note(`The branch will be pushed only to this checkout, ${url}. To push it to a server, pass --repo URL.`);
+    note(
+      `The branch will be pushed only to this checkout, ${url}. To push it to a server, pass --repo URL.`,
+    );
   }
 }
 
@@ -59,11 +72,15 @@ async function useUpstream({ url, branch }: Checkout, repos: Repo[]): Promise<vo
 
   // A token in the address is this user's own, and is not handed to the server unasked.
   const upstream = withoutCredentials(located(address, url));
-  const tracked = (await git.tryRun('config', `branch.${branch}.merge`))?.replace('refs/heads/', '') ?? branch;
-  const isThere = (await git.run(...refs)).split('\n').includes(`refs/remotes/${remote}/${tracked}`);
+  const tracked =
+    (await git.tryRun('config', `branch.${branch}.merge`))?.replace('refs/heads/', '') ?? branch;
+  const isThere = (await git.run(...refs))
+    .split('\n')
+    .includes(`refs/remotes/${remote}/${tracked}`);
   for (const repo of repos) {
     repo.url = upstream;
-    if (repo.target === branch) repo.target = isThere && tracked !== repo.branch ? tracked : undefined;
+    if (repo.target === branch)
+      repo.target = isThere && tracked !== repo.branch ? tracked : undefined;
   }
   note(`The server is on another machine, so the task starts from ${upstream}.`);
 }

@@ -83,8 +83,7 @@ function standing(task: TaskRow): string {
     ...(task.brief &&
       (task.state === 'completed' || task.state === 'failed') &&
       verdict(task.brief)),
-    Branch:
-      describeBranch(task),
+    Branch: describeBranch(task),
     Cost: cost(task),
     Page: task.url,
   });

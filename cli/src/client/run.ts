@@ -36,7 +36,11 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   const sources = await readSources(words, options.file);
   const checkout = await findCheckout();
   const own = options.project === undefined ? await findOwnProject() : undefined;
-  const flags = { ...options, dir: chooseDir(options.dir, checkout), project: own?.name ?? options.project };
+  const flags = {
+    ...options,
+    dir: chooseDir(options.dir, checkout),
+    project: own?.name ?? options.project,
+  };
   const { tasks, faults } = plan(sources, flags, checkout);
   if (faults.length > 0)
     throw options.file ? batchError(faults) : new UsageError(faults.join('\n'));
@@ -79,7 +83,8 @@ async function readSources(words: string[], file: string | undefined): Promise<S
 /** A bare --dir means the current subfolder. */
 function chooseDir(dir: RunOptions['dir'], checkout: Checkout | undefined): string | undefined {
   if (dir !== true) return dir;
-  if (!checkout) throw new UsageError('--dir needs a folder outside a git checkout, as in: --dir web');
+  if (!checkout)
+    throw new UsageError('--dir needs a folder outside a git checkout, as in: --dir web');
   return checkout.subfolder;
 }
 

@@ -4,6 +4,7 @@ import type { Redis } from 'ioredis';
 import { z } from 'zod';
 import { needsOf } from '../task/needs.ts';
 import { holdsLease, type TaskRecord } from '../task/record.ts';
+import { isSetAside } from '../task/status.ts';
 import { registerQueue, runsQueue } from './names.ts';
 
 export const SUMMARIES_QUEUE = 'summaries';
@@ -38,12 +39,13 @@ export type Deliverable = Pick<
   | 'resumed'
   | 'backoff_until'
   | 'judging'
+  | 'pin'
 >;
 
 /** The jobs that should be in Redis for a task as it stands. */
 export function jobsOwed(task: Deliverable): Job[] {
   const jobs: Job[] = [];
-  if (task.state === 'queued' && !holdsLease(task)) {
+  if (task.state === 'queued' && !holdsLease(task) && !isSetAside(task)) {
     const { delivery, backoff_until } = task;
     jobs.push({
       queue: runsQueue(task.assigned.type, needsOf(task)),

@@ -106,6 +106,6 @@ export {
   type Verify,
 } from './schema.ts';
 export { reviewSummarizers } from './standstill.ts';
-export { verdictOf } from './status.ts';
+export { isSetAside, verdictOf } from './status.ts';
 export { labelSchema, type Offer, unmetNeeds } from './needs.ts';
 export { type HostPattern, parseHostPattern, type Sandbox } from './sandbox.ts';

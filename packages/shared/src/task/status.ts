@@ -14,6 +14,11 @@ export function verdictOf(brief: Brief): Verdict {
   return brief.finished ? 'done' : 'waiting_on_you';
 }
 
+/** A pin keeps a task that has not started from starting, until the pin is cleared. */
+export function isSetAside({ pin, run }: { pin?: Pin; run?: unknown }): boolean {
+  return pin !== undefined && (pin.status === 'done' || run === undefined);
+}
+
 /** A working task shows as working. Otherwise a pin decides, then the state, then the brief. */
 export function statusOf(task: Standing): Status {
   const status = unpinnedStatus(task);

@@ -13,6 +13,7 @@ import {
   type Store,
 } from '@debrief/shared/store';
 import {
+  isSetAside,
   reviewDependencies,
   reviewSummarizers,
   type TaskEvent,
@@ -20,6 +21,7 @@ import {
   type TaskRecord,
 } from '@debrief/shared/task';
 import { readRunners } from '../fleet/runners.ts';
+import { withInheritance } from './inherit.ts';
 import { type FleetOnTrial, routeSteadily, TRIAL_MS } from './steady.ts';
 
 /** Leaves connections free for requests while a long queue is rewritten. */
@@ -69,6 +71,7 @@ async function prepareDecisions(
     tasks.some(({ state }) => state === 'summarizing') ? listLiveSummarizers(store) : [],
   ]);
   return (task) => {
+    if (isSetAside(task)) return undefined;
     if (task.state === 'pending') return statuses && reviewDependencies(task, statuses);
     if (task.state === 'summarizing') return reviewSummarizers(task, summarizers.length);
     return task.state === 'queued' ? fleet && routeSteadily(task, fleet) : undefined;
@@ -78,8 +81,9 @@ async function prepareDecisions(
 async function apply<Read extends TaskOutline>(
   backend: Backend,
   task: Read,
-  event?: TaskEvent,
+  decided?: TaskEvent,
 ): Promise<Read | TaskRecord> {
+  const event = await withInheritance(backend, task, decided);
   if (!event) return task;
   // The steps that place a task take only its outline, so the blank is neither read nor saved.
   const advanced = await advanceIfUnchanged(backend, { instructions: '', ...task }, event);

@@ -32,7 +32,7 @@ export interface Judgement {
 export type TaskEvent = Happening & { by_member?: boolean };
 
 type Happening =
-  | { type: 'released' }
+  | { type: 'released'; checkpoint?: Checkpoint }
   | { type: 'waiting'; wait: Wait }
   | { type: 'rerouted'; agent: AgentChoice }
   | { type: 'claimed'; delivery: number; claim: Claim; offer?: Offer }

@@ -1,6 +1,7 @@
 // Steps of a task that has not started.
 import type { TaskOutline } from '../record.ts';
 import type { AgentChoice, RunKind } from '../schema.ts';
+import { isSetAside } from '../status.ts';
 import { type EventOf, type Patch, STALE, type Step, UNCHANGED, type Wait } from './events.ts';
 
 export function explain({ reason, error, held_until, blocked }: Wait = {}): Patch {
@@ -43,8 +44,9 @@ export function backToAuthor({ next_run }: TaskOutline): Patch {
   };
 }
 
-export function released(task: TaskOutline): Step {
-  return { ...enqueue(task), released: true };
+export function released(task: TaskOutline, { checkpoint }: EventOf<'released'>): Step {
+  if (isSetAside(task)) return STALE;
+  return { ...enqueue(task), released: true, ...(checkpoint && { checkpoint }) };
 }
 
 export function waiting(task: TaskOutline, { wait }: EventOf<'waiting'>): Step {

@@ -11,6 +11,7 @@ import {
 } from '../record.ts';
 import { kindOf, latestWorkRun } from '../run-kind.ts';
 import type { RunKind } from '../schema.ts';
+import { isSetAside } from '../status.ts';
 import { type EventOf, type Move, type Patch, STALE, type Step } from './events.ts';
 import { canServe } from '../needs.ts';
 import { explain } from './queueing.ts';
@@ -31,7 +32,7 @@ export function claimed(
   { delivery, claim, offer = {} }: EventOf<'claimed'>,
   now: Date,
 ): Step {
-  if (delivery !== task.delivery || holdsLease(task)) return STALE;
+  if (delivery !== task.delivery || holdsLease(task) || isSetAside(task)) return STALE;
   // An API of release 0.1 sends every job to the agent's plain queue, whatever the task needs.
   if (!canServe(offer, task)) return STALE;
   const { type: agent, model } = task.assigned;
