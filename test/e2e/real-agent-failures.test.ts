@@ -160,3 +160,29 @@ test.each(['claude', 'codex'] as const)(
     expect(runs[0]!.cost_usd ?? 0).toBeCloseTo(3 * (runs[1]!.cost_usd ?? 0), 6);
   },
 );
+
+test('a weekly limit on Opus holds that model alone, and a fallback to another helps', async () => {
+  const headers = {
+    'anthropic-ratelimit-unified-status': 'rejected',
+    'anthropic-ratelimit-unified-representative-claim': 'seven_day_opus',
+    'anthropic-ratelimit-unified-reset': String(Date.parse(NEXT_WEEK) / 1000),
+  };
+  const error = { type: 'rate_limit_error', message: 'Limited' };
+  models.claude.add(
+    { status: 429, error, headers, match: '"model":"claude-opus', repeat: true },
+    { ...finish('Ran.'), repeat: true },
+  );
+  const login = { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'made-up-token' };
+  await startRunner({ env: { ...NO_RETRIES.env, ...login } });
+
+  const fallback = [{ type: 'claude', model: 'sonnet' }];
+  const moved = await cluster.runTask({ instructions: 'Go', agent: { model: 'opus', fallback } });
+  expect((await runsOf(moved.id)).map(({ model }) => model)).toEqual(['opus', 'sonnet']);
+  expect(await holds()).toMatchObject([{ model: 'opus', until: `${NEXT_WEEK}T00:00:00.000Z` }]);
+
+  const held = await cluster.client.createTask({ instructions: 'Wait', agent: { model: 'opus' } });
+  const free = await cluster.runTask({ instructions: 'Go', agent: { model: 'sonnet' } });
+  expect([moved.status, free.status]).toEqual(['done', 'done']);
+  await cluster.waitForTask(held.id, ({ state_reason }) => state_reason === 'rate_limit');
+  expect(await runsOf(held.id)).toEqual([]);
+});

@@ -75,11 +75,11 @@ function describePause({ paused, by, at, reason }: PauseState): Finding[] {
   return paused ? [{ check: 'pause', level: 'warn', detail, fix: 'Run `debrief resume`.' }] : [];
 }
 
-function describeHold({ agent, account, until, error }: Hold): Finding {
+function describeHold({ agent, model, account, until, error }: Hold): Finding {
   return {
     check: 'holds',
     level: 'warn',
-    detail: `${agent} is held on account ${account} until ${until}: ${error}`,
+    detail: `${model ? `${agent}'s model ${model}` : agent} is held on account ${account} until ${until}: ${error}`,
     fix: 'Mend the cause. The hold lifts by itself, or at once on the Runners page.',
   };
 }

@@ -20,3 +20,4 @@ export {
   runnerSchema,
   summarizersSchema,
 } from './schema.ts';
+export { modelName, stops } from './choice.ts';

@@ -53,6 +53,10 @@ export const holdSchema = z
   .object({
     account: z.string(),
     agent: z.string(),
+    model: z
+      .string()
+      .optional()
+      .describe('Set if only this model is held. `default` stands for tasks that name none.'),
     reason: holdReasonSchema,
     error: z.string(),
     until: timeSchema,

@@ -7,7 +7,11 @@ import { keyOf } from './models.ts';
 /** No quota resets less often than monthly, so a later time has been misread. */
 const LONGEST_HOLD_MS = 32 * 24 * 3600 * 1000;
 
-type Scope = Pick<Hold, 'account' | 'agent'>;
+type Scope = Pick<Hold, 'account' | 'agent' | 'model'>;
+
+function idOf({ account, agent, model }: Scope): string {
+  return keyOf(model === undefined ? agent : `${agent}/${model}`, account);
+}
 
 export function isInForce(hold: Hold | undefined, now = new Date()): boolean {
   return hold !== undefined && hold.until > now.toISOString();
@@ -20,13 +24,21 @@ export async function findHold(store: Store, { account, agent }: Scope): Promise
   );
 }
 
+/** The holds in force that each stop one of the agent's models. */
+export function listModelHolds(store: Store, { account, agent }: Scope): Promise<Hold[]> {
+  const until = { $gt: store.now().toISOString() };
+  return store.persist(() =>
+    store.holds.find({ account, agent, model: { $exists: true }, until }).toArray(),
+  );
+}
+
 /** Holds until `resetsAt` if that is still ahead, and never shortens a hold. Returns its end. */
 export function raiseHold(
   store: Store,
   hold: Omit<Hold, 'until'>,
   resetsAt?: string,
 ): Promise<string> {
-  const _id = keyOf(hold.agent, hold.account);
+  const _id = idOf(hold);
   return store.persist(async () => {
     const now = store.now();
     const earlier = await store.holds.findOne({ _id });

@@ -24,6 +24,7 @@ export {
   forgetHold,
   isInForce,
   listHoldsInForce,
+  listModelHolds,
   raiseHold,
 } from './holds.ts';
 export {

@@ -2,6 +2,7 @@
 import { runsQueue } from '../queue/names.ts';
 import type { TaskEvent, Wait } from './lifecycle/events.ts';
 import { canServe, explainUnmetNeeds, type Needy, needsOf, type Offer } from './needs.ts';
+import { isSameChoice, stops } from '../fleet/choice.ts';
 import { isHoldReason } from './reasons.ts';
 import type { TaskRecord } from './record.ts';
 import type { Hold, Runner } from '../fleet/schema.ts';
@@ -34,9 +35,9 @@ export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
     ),
   };
   const choices = choicesOf(task);
-  const open = choices.find(({ type }) => holdsOn(type, fleet).includes(undefined));
+  const open = choices.find((choice) => holdsOn(choice, fleet).includes(undefined));
   if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet, whole) };
-  if (open.type !== task.assigned.type) return { type: 'rerouted', agent: open };
+  if (!isSameChoice(open, task.assigned)) return { type: 'rerouted', agent: open };
   const outdated =
     task.state_reason === 'no_runner' ||
     task.state_reason === 'paused' ||
@@ -76,15 +77,15 @@ function choicesOf({ agent, assigned, checkpoint, next_run }: Queued): AgentChoi
 }
 
 /** For each runner that offers the type: the hold that stops it, if any. */
-function holdsOn(type: string, { runners, holds }: Fleet): (Hold | undefined)[] {
+function holdsOn(choice: AgentChoice, { runners, holds }: Fleet): (Hold | undefined)[] {
   return runners
-    .filter((runner) => runner.agents.includes(type))
-    .map(({ account }) => holds.find((hold) => hold.agent === type && hold.account === account));
+    .filter((runner) => runner.agents.includes(choice.type))
+    .map(({ account }) => holds.find((hold) => hold.account === account && stops(hold, choice)));
 }
 
 function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet, whole: Fleet): Wait {
   const [hold] = choices
-    .flatMap(({ type }) => holdsOn(type, fleet))
+    .flatMap((choice) => holdsOn(choice, fleet))
     .filter((found) => found !== undefined)
     .toSorted((a, b) => a.until.localeCompare(b.until));
   if (!hold) {

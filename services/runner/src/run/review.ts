@@ -43,7 +43,7 @@ export async function review(claimed: ClaimedRun, resources: RunResources): Prom
   const { settings } = runner;
   return runPhases(log, [
     () => runAgent(agent, { task, settings, commands, output, lease, log }),
-    ({ ending }) => holdIfLimited(store, settings.DEBRIEF_ACCOUNT, run.agent, ending),
+    ({ ending }) => holdIfLimited(store, settings.DEBRIEF_ACCOUNT, run, ending),
     ifCompleted(async () => {
       const found = readReview(agent.lastMessage);
       return { evidence: { review: found && { ...found, agent: run.agent } } };

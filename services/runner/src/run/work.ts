@@ -46,7 +46,7 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
   const { settings } = runner;
   return runPhases(log, [
     () => runAgent(agent, { task, settings, commands, output, checkpointer, lease, log }),
-    ({ ending }) => holdIfLimited(store, settings.DEBRIEF_ACCOUNT, run.agent, ending),
+    ({ ending }) => holdIfLimited(store, settings.DEBRIEF_ACCOUNT, run, ending),
     ...afterTheAgent(claimed, resources, agent, true),
     () => agent.cleanUp().catch((err: unknown) => log.warn({ err }, 'cannot clean up')),
   ]);

@@ -1,9 +1,15 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runJobSchema } from '@debrief/shared/queue';
-import { findHold, isInForce, isPausedOrDrained } from '@debrief/shared/store';
-import type { Hold } from '@debrief/shared/fleet';
-import { type Job, WaitingError } from 'bullmq';
+import {
+  findHold,
+  getTask,
+  isInForce,
+  isPausedOrDrained,
+  listModelHolds,
+} from '@debrief/shared/store';
+import { type Hold, stops } from '@debrief/shared/fleet';
+import { DelayedError, type Job, WaitingError } from 'bullmq';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Halt } from '../run/halt.ts';
 import { executeRun } from '../run/execute.ts';
@@ -12,6 +18,8 @@ import { type ClaimedRun, claimRun } from './claim.ts';
 import { Lease } from './lease.ts';
 
 const HOLD_POLL_MS = 1000;
+/** How soon a task whose model is held is looked at again, in case the hold has been lifted. */
+const MODEL_HOLD_POLL_MS = 10_000;
 const CLAIM_POLL_MS = 10;
 /** A claim that hangs for this share of a lease, as when MongoDB is away, hands its job back. */
 const CLAIM_TIMEOUT_SHARE = 1 / 6;
@@ -52,8 +60,17 @@ export class Slots {
       this.#claims.delete(job);
     };
     try {
-      const hold = await this.#findHold(adapter);
-      if (await this.#mustWait(hold)) {
+      const [hold, isModelHeld] = await Promise.all([
+        this.#findHold(adapter),
+        this.#isModelHeld(adapter, delivery.task),
+      ]);
+      if (isModelHeld && !handedBack) {
+        // Its queue also has tasks for the agent's other models, so this job steps aside.
+        endClaim();
+        await job.moveToDelayed(Date.now() + MODEL_HOLD_POLL_MS, token);
+        throw new DelayedError();
+      }
+      if (isModelHeld || (await this.#mustWait(hold))) {
         endClaim();
         handBack();
         await this.#waitForHoldToEnd(adapter);
@@ -119,6 +136,14 @@ export class Slots {
   #findHold({ type }: AgentAdapter): Promise<Hold | undefined> {
     const { backend, settings } = this.#runner;
     return findHold(backend.store, { account: settings.DEBRIEF_ACCOUNT, agent: type });
+  }
+
+  async #isModelHeld({ type }: AgentAdapter, id: string): Promise<boolean> {
+    const { backend, settings } = this.#runner;
+    const scope = { account: settings.DEBRIEF_ACCOUNT, agent: type };
+    const holds = await listModelHolds(backend.store, scope);
+    const task = holds.length > 0 ? await getTask(backend.store, id) : undefined;
+    return task?.state === 'queued' && holds.some((hold) => stops(hold, task.assigned));
   }
 
   async #mustWait(hold: Hold | undefined): Promise<boolean> {

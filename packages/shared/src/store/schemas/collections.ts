@@ -156,6 +156,7 @@ export const COLLECTIONS = {
   holds: collection<Hold & { strikes: number }>({
     account: required(text),
     agent: required(text),
+    model: text,
     reason: required(oneOf(holdReasonSchema.options)),
     error: required(text),
     until: required(text),

@@ -1,5 +1,6 @@
 // The agent's turn: what it is told, running it, and what its ending means for other tasks.
 import { resolve } from 'node:path';
+import { modelName } from '@debrief/shared/fleet';
 import type { Logger } from '@debrief/shared/service';
 import type { Env } from '@debrief/shared/settings';
 import { raiseHold, type Store } from '@debrief/shared/store';
@@ -115,15 +116,16 @@ export async function runAgent(agent: AgentSession, inputs: AgentInputs): Promis
   return { ending, exit_code: exitCode, ...usage, evidence };
 }
 
-/** After a rate limit or a refused login, holds back the account's other tasks for this agent. */
+/** After a rate limit or a refused login, holds back the account's other tasks for this agent or model. */
 export async function holdIfLimited(
   store: Store,
   account: string,
-  agent: string,
+  { agent, model }: Pick<RunRecord, 'agent' | 'model'>,
   ending: Ending,
 ): Promise<Findings> {
   if (!('reason' in ending) || !isHoldReason(ending.reason)) return {};
   const error = cutText(ending.error, ERROR_BYTES, '…');
-  const hold = { account, agent, reason: ending.reason, error };
+  const scope = { account, agent, ...(ending.model_only && { model: modelName(model) }) };
+  const hold = { ...scope, reason: ending.reason, error };
   return { ending: { ...ending, retry_at: await raiseHold(store, hold, ending.retry_at) } };
 }
