@@ -2,12 +2,15 @@
 import { findServer } from '@debrief/cli/servers/find';
 import { messageOf } from '@debrief/shared/util';
 import { findGitea } from '../test/support/forges/find-gitea.ts';
+import { findPromtool } from '../test/support/promtool.ts';
 
 try {
   for (const name of ['mongod', 'redis-server'] as const) {
     console.error(`Using ${await findServer(name, process.env)}`);
   }
   console.error(`Using ${await findGitea()}`);
+  // Where it cannot be had, as on macOS without Homebrew's, only its own tests fail.
+  console.error(await findPromtool().then((path) => `Using ${path}`, messageOf));
 } catch (error) {
   console.error(messageOf(error));
   process.exitCode = 1;

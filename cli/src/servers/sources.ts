@@ -7,8 +7,10 @@ export interface Server {
   name: string;
   /** Any of these on PATH will do. */
   programs: readonly string[];
-  condaPackage: string;
+  condaPackage?: string;
   version: string;
+  /** For a program that conda-forge lacks. */
+  installer?: Installer;
 }
 
 export const SERVERS = {
@@ -47,7 +49,8 @@ export async function installersFor(server: Server, env: Env): Promise<Installer
   const named = [env.MAMBA_EXE, env.CONDA_EXE].filter((path) => path !== undefined);
   const manager = await findProgram(['micromamba', 'mamba', 'conda', ...named, 'pixi'], env);
   return [
-    ...(manager ? [condaForge(server, manager, env)] : []),
+    ...(manager && server.condaPackage ? [condaForge(server, manager, env)] : []),
+    ...(server.installer ? [server.installer] : []),
     ...(server.name === 'mongod' ? [mongodbDownload] : []),
   ];
 }
