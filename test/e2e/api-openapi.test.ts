@@ -12,7 +12,7 @@ import { cleanEnv, ROOT } from '../support/processes.ts';
 import { ask, byRun, finish, shellTask } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 
-const cluster = useCluster();
+const cluster = useCluster({ env: { DEBRIEF_RUNNER_NAME: 'described' } });
 const COMMITTED = `${ROOT}/docs/openapi.json`;
 const document = JSON.parse(await readFile(COMMITTED, 'utf8'));
 
@@ -30,11 +30,16 @@ test('every operation replies as the document says, with no field that it leaves
   const ajv = addFormats(new Ajv2020({ strict: false })).addSchema(closed, 'api');
   const called = new Set<string>();
   let id = '0'.repeat(16);
+  // Of the runner, and also of a project and a token.
+  const name = 'described';
 
   async function call(status: number, method: string, route: string, body?: object) {
     const [path = ''] = route.split('?');
     const operation = document.paths[path][method.toLowerCase()];
-    const response = await cluster.request(route.replace('{id}', id), json(method, body));
+    const response = await cluster.request(
+      route.replace('{id}', id).replace('{name}', name),
+      json(method, body),
+    );
     expect([route, response.status]).toEqual([route, status]);
     if (response.ok) called.add(operation.operationId);
 
@@ -64,7 +69,7 @@ test('every operation replies as the document says, with no field that it leaves
   await call(200, 'POST', '/api/tasks/{id}/answer', { answers: ['a'] });
   await call(409, 'POST', '/api/tasks/{id}/answer', { answer: 'b' });
   expect(await call(200, 'GET', '/api/tasks/{id}?wait=55')).toHaveProperty('git');
-  for (const part of ['runs', 'log', 'diff', 'bundle', 'events']) {
+  for (const part of ['runs', 'log', 'diff', 'bundle', 'events', 'history']) {
     await call(200, 'GET', `/api/tasks/{id}/${part}`);
   }
   await call(202, 'POST', '/api/tasks/{id}/summarize');
@@ -73,8 +78,21 @@ test('every operation replies as the document says, with no field that it leaves
   await call(200, 'POST', '/api/tasks/{id}/messages', { content: 'x', agent: { type: 'codex' } });
   await call(200, 'POST', '/api/tasks/{id}/cancel');
   await call(200, 'POST', '/api/tasks/{id}/retry');
-  for (const name of ['tasks', 'stats', 'events', 'agents', 'runners', 'holds', 'session']) {
-    await call(200, 'GET', `/api/${name}`);
+  await call(200, 'PATCH', '/api/tasks/{id}', { name: 'Renamed' });
+  await call(200, 'PUT', '/api/pause', { reason: 'Upgrading.' });
+  await call(200, 'POST', '/api/runners/{name}/drain');
+  await call(200, 'POST', '/api/runners/{name}/resume');
+  await call(200, 'PUT', '/api/projects/{name}', { defaults: { nudges: 1 }, secrets: ['KEY'] });
+  await call(200, 'GET', '/api/projects/{name}');
+  await call(201, 'POST', '/api/tokens', { name, role: 'viewer', projects: [name] });
+  for (const part of ['tasks', 'stats', 'events', 'agents', 'runners', 'holds', 'session']) {
+    await call(200, 'GET', `/api/${part}`);
+  }
+  for (const part of ['summarizers', 'pause', 'projects', 'tokens']) {
+    await call(200, 'GET', `/api/${part}`);
+  }
+  for (const path of ['/api/pause', '/api/projects/{name}', '/api/tokens/{name}']) {
+    await call(204, 'DELETE', path);
   }
   await call(200, 'POST', '/api/session');
   for (const path of ['/api/openapi.json', '/healthz', '/readyz', '/metrics']) {

@@ -43,7 +43,8 @@ async function releaseWithWork(store: Store, id: string, parentId: string): Prom
     files_changed,
     bundle,
   };
-  return { type: 'released', checkpoint: { workspace: { ...copy, inherited: true } } };
+  const by_member = source.task.touched_by_member;
+  return { type: 'released', checkpoint: { workspace: { ...copy, inherited: true } }, by_member };
 }
 
 /** A parent that was pinned as done before it had any work passes on that of its own parent. */

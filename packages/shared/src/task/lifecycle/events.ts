@@ -28,7 +28,7 @@ export interface Judgement {
   declared?: boolean;
 }
 
-/** `by_member` is set when a member's token sent it, and not an admin's. */
+/** `by_member` is set when a member's token sent it, or when it passes on work that a member steered. */
 export type TaskEvent = Happening & { by_member?: boolean };
 
 type Happening =
