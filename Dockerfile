@@ -19,7 +19,7 @@ FROM service AS runner
 USER root
 # Add here whatever your repositories need to build and test.
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git openssh-client procps ripgrep \
+  && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git git-lfs openssh-client procps ripgrep \
   && rm -rf /var/lib/apt/lists/*
 # The versions that the tests run.
 COPY test/agent-clis/package.json test/agent-clis/package-lock.json /opt/agents/

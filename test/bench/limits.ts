@@ -52,7 +52,7 @@ const CASES = [
   {
     work: 'Checkpoint, 4 MB over',
     task: shellTask(checkpointOf(LIMITS.checkpoint + 4 * MB)),
-    expected: 'checkpoint_limit',
+    expected: 'unsaved',
   },
   {
     work: 'Log line, exactly 32 MB',
