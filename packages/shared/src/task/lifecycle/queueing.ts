@@ -1,4 +1,5 @@
 // Steps of a task that has not started.
+import { isSameChoice } from '../../fleet/choice.ts';
 import type { TaskOutline } from '../record.ts';
 import type { AgentChoice, RunKind } from '../schema.ts';
 import { isSetAside } from '../status.ts';
@@ -56,5 +57,5 @@ export function waiting(task: TaskOutline, { wait }: EventOf<'waiting'>): Step {
 }
 
 export function rerouted(task: TaskOutline, { agent }: EventOf<'rerouted'>): Step {
-  return agent.type === task.assigned.type ? STALE : { ...enqueue(task), assigned: agent };
+  return isSameChoice(agent, task.assigned) ? STALE : { ...enqueue(task), assigned: agent };
 }
