@@ -60,7 +60,8 @@ export function addServiceCommands(program: Command): void {
   program
     .command('doctor')
     .description('check what is installed and logged in')
+    .option('--live', 'also run one tiny real task on each agent CLI, which costs some cents')
     .option('--json', 'print one JSON array')
-    .addHelpText('after', '\nIt calls no model, and exits 1 if a check fails.')
+    .addHelpText('after', '\nWithout --live it calls no model. It exits 1 if a check fails.')
     .action(lazy(() => import('../doctor/doctor.ts'), 'doctor'));
 }

@@ -7,6 +7,7 @@ import { checkAgents } from './agents.ts';
 import { type Finding, probe } from './finding.ts';
 import { checkFleet } from './fleet.ts';
 import { checkSandbox } from './sandbox.ts';
+import { checkLive } from './live.ts';
 import { checkMongo, checkRedis } from './servers.ts';
 
 const STYLES: Record<Finding['level'], Style> = { ok: 'green', warn: 'yellow', fail: 'red' };
@@ -24,11 +25,12 @@ const CHECKS: Record<string, (env: Env) => Promise<Finding | Finding[]>> = {
   api: checkFleet,
 };
 
-export async function doctor({ json }: { json?: boolean }): Promise<void> {
-  const results = Object.entries(CHECKS).map(([check, examine]) =>
-    examine(process.env).catch(
-      (error: unknown): Finding => ({ check, level: 'fail', detail: explainFailure(error) }),
-    ),
+export async function doctor({ json, live }: { json?: boolean; live?: boolean }): Promise<void> {
+  const results = Object.entries({ ...CHECKS, ...(live && { live: checkLive }) }).map(
+    ([check, examine]) =>
+      examine(process.env).catch(
+        (error: unknown): Finding => ({ check, level: 'fail', detail: explainFailure(error) }),
+      ),
   );
   const findings = (await Promise.all(results)).flat();
   if (json) printJson(findings);

@@ -20,6 +20,8 @@ export interface SavedWorkspace {
   state_sha?: string;
   /** The latest commit that someone else put on the task's branch. No push may drop it. */
   theirs_sha?: string;
+  /** With `start_from`: the commit that holds the parent's work, which `protect` does not judge. */
+  inherited_sha?: string;
   /** Earlier heads. A branch that `debrief checkout` left at one holds nobody else's work. */
   own_tips?: string[];
   /** A copy of the work of the task in `start_from`, made when this one was released. */

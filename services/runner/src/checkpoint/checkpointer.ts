@@ -107,6 +107,7 @@ export class Checkpointer {
       state_sha: state,
       target: workspace.target?.name,
       theirs_sha: workspace.theirsSha,
+      inherited_sha: last?.inherited ? (last.snapshot_sha ?? last.head_sha) : last?.inherited_sha,
     };
     const keys = Object.keys(facts) as (keyof typeof facts)[];
     if (last && !last.inherited && keys.every((key) => last[key] === facts[key])) return last;

@@ -4,10 +4,10 @@ import type { Turn } from '../agents/adapter.ts';
 import { readReview } from '../agents/review-line.ts';
 import { AgentSession } from '../agents/session.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
-import { ifCompleted, type Phase, runPhases } from './findings.ts';
+import { ifCompleted, runPhases } from './findings.ts';
 import { checkBudget, holdIfLimited, prepareTurn, runAgent } from './phases/agent.ts';
 import { restoreWorkspace } from './phases/restore.ts';
-import { closeOutput } from './phases/save.ts';
+import { windDown } from './phases/save.ts';
 import { setUp } from './phases/setup.ts';
 import type { RunResources } from './resources.ts';
 
@@ -20,10 +20,6 @@ export async function review(claimed: ClaimedRun, resources: RunResources): Prom
   const { workspace, commands, output, lease, log } = resources;
   const { store } = runner.backend;
   const { signal } = lease;
-  const windDown: Phase[] = [
-    () => commands.endLeftovers(),
-    ({ ending }) => closeOutput(output, ending),
-  ];
 
   let agent: AgentSession;
   try {
@@ -37,7 +33,7 @@ export async function review(claimed: ClaimedRun, resources: RunResources): Prom
     const turn = await prepareTurn({ store, task: afresh, run, parent: undefined, workspace, env });
     agent = await AgentSession.prepare(adapter, asReview(turn, task));
   } catch (error) {
-    return runPhases(log, [() => Promise.reject(error), ...windDown]);
+    return runPhases(log, [() => Promise.reject(error), ...windDown(resources)]);
   }
 
   const { settings } = runner;
@@ -48,7 +44,7 @@ export async function review(claimed: ClaimedRun, resources: RunResources): Prom
       const found = readReview(agent.lastMessage);
       return { evidence: { review: found && { ...found, agent: run.agent } } };
     }),
-    ...windDown,
+    ...windDown(resources),
     () => agent.cleanUp().catch((err: unknown) => log.warn({ err }, 'cannot clean up')),
   ]);
 }

@@ -68,6 +68,7 @@ const checkpoint = embedded<Checkpoint>({
     snapshot_sha: text,
     state_sha: text,
     theirs_sha: text,
+    inherited_sha: text,
     own_tips: listOf(text),
     inherited: flag,
     target: text,

@@ -87,10 +87,10 @@ export function followedUp(
 
 export function retried(task: TaskRecord, { overrides, by }: EventOf<'retried'>, now: Date): Step {
   const repeat = stepToRepeat(task, overrides);
-  if (task.state === 'completed' && !repeat) {
+  if (task.state === 'completed' && !repeat && !task.under_review) {
     return refuse(
       'wrong_state',
-      'The task is completed, and waits on no failed check or push. Send a follow-up instead.',
+      'The task is completed, and waits on no failed check, push or silent reviewer. Send a follow-up instead.',
     );
   }
   const corrections = correct(task, overrides);

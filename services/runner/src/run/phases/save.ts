@@ -17,8 +17,9 @@ import type { OutputWriter } from '../../output/writer.ts';
 import { finishWork } from '../../workspace/finish.ts';
 import { STASHED } from '../../workspace/snapshot.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import type { Findings } from '../findings.ts';
+import type { Findings, Phase } from '../findings.ts';
 import { endingOf, ERROR_BYTES, Halt } from '../halt.ts';
+import type { RunResources } from '../resources.ts';
 
 /**
  * Commits what the agent left uncommitted, with the task's name as the message. What cannot go with
@@ -37,6 +38,11 @@ export async function commitWork(
   if (unsaved.length > 0) return { evidence: { unsaved } };
   workspace.pushable = workspace.finished?.head;
   return {};
+}
+
+/** The phases that end a run's commands, whatever its kind. */
+export function windDown({ commands, output }: RunResources): Phase[] {
+  return [() => commands.endLeftovers(), ({ ending }) => closeOutput(output, ending)];
 }
 
 /** A run whose output was cut or lost does not count as completed. */
