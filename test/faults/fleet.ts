@@ -85,7 +85,12 @@ export async function startFleet(cluster: Cluster, random: Random) {
       async () =>
         !(await tasks.findOne(lost)) || (await tasks.findOne({ ...leased, state: 'running' })),
       60_000,
-    );
+    ).catch(async (cause: unknown) => {
+      const projection = { state_reason: 1, error: 1, faults: 1, held_until: 1, updated_at: 1 };
+      const waiting = JSON.stringify(await tasks.find(lost, { projection }).toArray());
+      const queued = await tasks.countDocuments({ state: 'queued' });
+      throw new Error(`Of ${queued} queued tasks, these never ran again: ${waiting}`, { cause });
+    });
   }
 
   async function freeze(proxies: Proxy[], during: () => Promise<unknown>) {

@@ -2,7 +2,7 @@
 // queue. It stands down instead, until it can write again.
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { rm, statfs, writeFile } from 'node:fs/promises';
+import { mkdir, rm, statfs, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from '@debrief/shared/service';
 import { type Failure, formatBytes, type Reason } from '@debrief/shared/task';
@@ -65,6 +65,8 @@ export class Disk extends EventEmitter<{ changed: [] }> {
 async function probe(folder: string): Promise<string | undefined> {
   const path = join(folder, `probe-${randomUUID()}`);
   try {
+    // Someone who frees space may well delete the folder itself.
+    await mkdir(folder, { recursive: true, mode: 0o700 });
     const { bavail, blocks, bsize } = await statfs(folder);
     // Some network file systems report no size at all.
     if (blocks > 0 && bavail * bsize < LEAST_FREE_BYTES) {
