@@ -14,6 +14,7 @@ import { joinFleet } from './worker/presence.ts';
 import { workQueues } from './worker/queues.ts';
 import { Watchdog } from './processes/watchdog.ts';
 import type { Runner } from './runner.ts';
+import { prepareSandboxes } from './sandbox/machine.ts';
 import { runnerSettings } from './settings.ts';
 import { Mirrors } from './workspace/mirrors.ts';
 
@@ -29,6 +30,7 @@ export async function start(env: Env): Promise<Service> {
     runner: settings.DEBRIEF_RUNNER_NAME,
   });
   const adapters = await loadAgents({ path: env.PATH, agentsFile: settings.DEBRIEF_AGENTS_FILE });
+  const sandboxes = await prepareSandboxes(settings, env);
   // Writes are retried for as long as MongoDB is away, since giving up would lose a run's result.
   const backend = await connectBackend(settings, log, Number.POSITIVE_INFINITY);
   const id = randomUUID();
@@ -41,7 +43,9 @@ export async function start(env: Env): Promise<Service> {
     offer: {
       labels: settings.DEBRIEF_LABELS,
       variables: Object.keys(env).filter((name) => env[name]),
+      sandbox: sandboxes !== undefined,
     },
+    sandboxes,
     folder,
     disk: new Disk(folder, DISK_REST_LEASES * settings.DEBRIEF_LEASE_SECONDS * 1000, log),
     backend,

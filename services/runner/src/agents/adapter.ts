@@ -84,6 +84,8 @@ export interface AgentAdapter {
   options: readonly AgentOption[];
   /** The agent's own variables, which pass the allow-list. */
   envPrefixes: readonly string[];
+  /** An own command. A sandbox may read the files that it names. */
+  command?: Argv;
   /** Writes the files that the turn needs, and says what to spawn. */
   prepare(turn: Turn): Promise<Launch>;
 }

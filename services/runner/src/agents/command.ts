@@ -14,6 +14,7 @@ export function commandAdapter(type: string, argv: Launch['argv'], format: Forma
     format,
     options: ['system_prompt'],
     envPrefixes: ENV_PREFIXES[format],
+    command: argv,
     async prepare(turn) {
       const questionFile = join(turn.scratch, 'question');
       return {

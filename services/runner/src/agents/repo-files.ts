@@ -1,6 +1,6 @@
 // Reads the files with which a repository configures an agent. Nobody has vouched for them, so a
 // link that leads out of the workspace, a FIFO or a huge file reads as absent.
-import { mkdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { constants, mkdir, open, readlink, realpath, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
 import { decodeText } from '@debrief/shared/util';
 import { isFields } from '@debrief/transcript';
@@ -27,21 +27,34 @@ export interface Definition {
 export function configFolders({ workspace, top = workspace }: Turn): RepoFiles[] {
   const names = relative(top, workspace).split(sep).filter(Boolean);
   const below = names.map((_, at) => join(top, ...names.slice(0, at + 1)));
-  return [top, ...below].map((folder) => new RepoFiles(folder));
+  return [top, ...below].map((folder) => new RepoFiles(folder, top));
 }
 
 export class RepoFiles {
   readonly root: string;
+  /** The workspace itself, which unlike a subfolder cannot have been replaced with a link. */
+  readonly #top: string;
 
-  constructor(root: string) {
+  constructor(root: string, top = root) {
     this.root = root;
+    this.#top = top;
   }
 
   async text(path: string): Promise<string | undefined> {
     const real = await this.#resolve(path);
-    const info = real && (await stat(real));
-    if (!info || !info.isFile() || info.size > MAX_FILE_BYTES) return undefined;
-    return readFile(real).then(decodeText, () => undefined);
+    const flags = constants.O_RDONLY | constants.O_NONBLOCK;
+    const file = real && (await open(real, flags).catch(() => undefined));
+    if (!file) return undefined;
+    try {
+      const info = await file.stat();
+      // A daemon that `setup` left in a sandbox could have swapped a folder for a link just now.
+      const opened =
+        process.platform === 'linux' ? await readlink(`/proc/self/fd/${file.fd}`) : real;
+      if (opened !== real || !info.isFile() || info.size > MAX_FILE_BYTES) return undefined;
+      return decodeText(await file.readFile());
+    } finally {
+      await file.close();
+    }
   }
 
   async json<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
@@ -82,7 +95,7 @@ export class RepoFiles {
 
   async #resolve(path: string): Promise<string | undefined> {
     const real = await realpath(join(this.root, path)).catch(() => undefined);
-    return real && (real + sep).startsWith((await realpath(this.root)) + sep) ? real : undefined;
+    return real && (real + sep).startsWith((await realpath(this.#top)) + sep) ? real : undefined;
   }
 }
 

@@ -42,6 +42,7 @@ export class Commands {
     return {
       ...agentEnvironment(runner.env, prefixes),
       ...projectSecrets(this.#claimed),
+      ...this.#place.variables(),
       DEBRIEF_TASK_ID: task.id,
       DEBRIEF_RUN: String(run.number),
       DEBRIEF_RUN_KIND: kindOf(run),
@@ -75,6 +76,11 @@ export class Commands {
       },
     });
     return { ...exit, halted: lease.halted };
+  }
+
+  /** Brings the adapter's folder up to date with an agent that is still at work. */
+  fetchAgentFiles(): void {
+    this.#place.fetchAgentFiles();
   }
 
   /** Ends what the setup or a halted git command left. The agent and the check leave nothing. */

@@ -18,12 +18,20 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
   const { runner, task, run, expiredHold } = claimed;
   const { backend } = runner;
   const resources = createResources(claimed, lease);
-  const { workspace, checkpointer, log } = resources;
+  const { sandbox, workspace, checkpointer, log } = resources;
   const timeout = startTimeout(task.timeout_seconds, lease);
   try {
     const found = await KINDS[kindOf(run)](claimed, resources).finally(() => clearTimeout(timeout));
+    // Before the result is stored, so that no process of a run that has ended is still alive.
+    await sandbox?.endProcesses();
     const notes = [...workspace.notes];
-    const noted = notes.length > 0 ? withFindings(found, { evidence: { notes } }) : found;
+    const refused_hosts = sandbox?.refusedHosts ?? [];
+    const noted = withFindings(found, {
+      evidence: {
+        ...(notes.length > 0 && { notes }),
+        ...(refused_hosts.length > 0 && { refused_hosts }),
+      },
+    });
     const result = await excuseIfDiskFailed(claimed, noted);
 
     const ended = await advance(backend, task, { type: 'run_ended', run: run.id, result });
@@ -34,9 +42,9 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
     if ('retry_at' in ending) backend.wake('fleet', {});
     else if (expiredHold && !('reason' in ending)) await forgetHold(backend.store, expiredHold);
   } finally {
-    await workspace
-      .remove()
-      .catch((err: unknown) => log.warn({ err }, 'cannot remove the workspace'));
+    const report = (err: unknown): void => log.warn({ err }, 'cannot remove the workspace');
+    await sandbox?.remove().catch(report);
+    await workspace.remove().catch(report);
   }
 }
 

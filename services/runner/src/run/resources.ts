@@ -5,6 +5,7 @@ import { Checkpointer } from '../checkpoint/checkpointer.ts';
 import { OutputWriter } from '../output/writer.ts';
 import { Host } from '../processes/host.ts';
 import type { Place } from '../processes/place.ts';
+import { isSandboxed, Sandbox } from '../sandbox/sandbox.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
 import { createGit, createHostGit } from '../workspace/git.ts';
@@ -16,6 +17,8 @@ import { Commands } from './commands.ts';
 export interface RunResources {
   lease: Lease;
   log: Logger;
+  /** Absent when the run's commands execute on the host. */
+  sandbox: Sandbox | undefined;
   workspace: Workspace;
   commands: Commands;
   output: OutputWriter;
@@ -35,14 +38,21 @@ export function createResources(claimed: ClaimedRun, lease: Lease): RunResources
   const host = new Host(run.id);
   // Only the host's git has credentials, and it never reads the workspace's `.git`.
   const remote = task.fetch_url
-    ? new Remote(task.fetch_url, runner.mirrors, (url) => createHostGit(host, runner.env, url))
+    ? new Remote(
+        task.fetch_url,
+        runner.mirrors,
+        (url) => createHostGit(host, runner.env, url),
+        isSandboxed(claimed),
+      )
     : undefined;
-  const place: Place = host;
+  const sandbox = isSandboxed(claimed) ? new Sandbox(claimed) : undefined;
+  const place: Place = sandbox ?? host;
   const workspace = new Workspace(folder, branchOf(task), createGit(place, runner.env), remote);
   const output = new OutputWriter(storeChunk, (halt) => lease.halt(halt));
   return {
     lease,
     log: backend.log.child({ task: task.id, run: run.id }),
+    sandbox,
     workspace,
     commands: new Commands(claimed, place, lease, output),
     output,

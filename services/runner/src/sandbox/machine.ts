@@ -4,7 +4,6 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
 import { UserError } from '@debrief/shared/util';
 import { homeOf } from '../agents/files.ts';
-import { capture } from '../processes/host.ts';
 import { programCommand } from '../processes/programs.ts';
 import type { RunnerSettings } from '../settings.ts';
 import {
@@ -18,7 +17,6 @@ import { probeSandbox } from './probe.ts';
 
 /** Variables that name a file without which TLS fails. */
 const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
-const GIT_TIMEOUT_MS = 10_000;
 
 export interface SandboxMachine {
   bwrap: string;
@@ -26,8 +24,6 @@ export interface SandboxMachine {
   home: string;
   /** What no sandbox sees, even inside a folder that it may read. */
   hidden: string[];
-  /** The user's name and address for commits, without the rest of ~/.gitconfig. */
-  gitConfig: string;
   /** Listed for each run, since a CLI that updates itself moves to another folder. */
   readable(command: string[]): string[];
 }
@@ -54,7 +50,6 @@ export async function prepareSandboxes(
       ...findPrivateSystemFiles().filter((path) => !settings.DEBRIEF_SANDBOX_READ.includes(path)),
       ...ownFiles.flatMap((path) => realPathOf(path) ?? []),
     ],
-    gitConfig: await readGitIdentity(env),
     readable: (command) => [
       ...ownPrograms(),
       ...programPaths(env.PATH ?? '', home),
@@ -84,19 +79,4 @@ function filesNamedIn(command: string[], home: string): string[] {
     .filter((path) => isAbsolute(path) && existsSync(path) && !contains(resolve(path), home))
     .filter((path) => statSync(path).isFile() || statSync(path).isDirectory())
     .flatMap((path) => withPackages(resolve(path)));
-}
-
-async function readGitIdentity({
-  PATH,
-  HOME,
-  XDG_CONFIG_HOME,
-  GIT_CONFIG_GLOBAL,
-}: Env): Promise<string> {
-  const { stdout } = await capture({
-    argv: ['git', 'config', '--global', '--includes', '--get-regexp', '^user\\.(name|email)$'],
-    env: { PATH, HOME, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL },
-    signal: AbortSignal.timeout(GIT_TIMEOUT_MS),
-  });
-  const lines = [...stdout.matchAll(/^user\.(\w+) (.*)$/gm)];
-  return `[user]\n${lines.map(([, key, value]) => `${key} = ${JSON.stringify(value)}\n`).join('')}`;
 }

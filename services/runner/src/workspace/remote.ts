@@ -29,17 +29,20 @@ export class Remote {
   readonly git: Git;
   readonly #mirrors: Mirrors;
   readonly #gitFor: (url: string) => Git;
+  /** A clone's objects are then copies. Through a hard link, a sandbox could change the mirror's. */
+  readonly #forSandbox: boolean;
 
-  constructor(url: string, mirrors: Mirrors, gitFor: (url: string) => Git) {
+  constructor(url: string, mirrors: Mirrors, gitFor: (url: string) => Git, forSandbox = false) {
     this.url = url;
     this.git = gitFor(url);
     this.#mirrors = mirrors;
     this.#gitFor = gitFor;
+    this.#forSandbox = forSandbox;
   }
 
   /** Another repository, such as a submodule's. */
   other(url: string): Remote {
-    return new Remote(url, this.#mirrors, this.#gitFor);
+    return new Remote(url, this.#mirrors, this.#gitFor, this.#forSandbox);
   }
 
   /** For reading. No task's work goes into it, or other tasks' clones would get that too. */
@@ -86,6 +89,7 @@ export class Remote {
         'clone',
         '--quiet',
         '--no-checkout',
+        ...(this.#forSandbox ? ['--no-hardlinks'] : []),
         '--origin=origin',
         ...settings,
         path,

@@ -1,5 +1,5 @@
 // Checks out submodules, as `git clone --recurse-submodules` would.
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { firstLine, repoUrlSchema } from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
@@ -79,7 +79,10 @@ async function clone(
       .git(['rev-parse', `${parent.trusted}:${path}`]);
     return remote.resolve(pinned, signal);
   });
-  await remote.clone(join(parent.repo.path, path), start, signal);
+  const folder = join(parent.repo.path, path);
+  // The host writes there, so it must not be a link that saved work has brought along.
+  if (!existsSync(folder) || realpathSync(folder) !== folder) throw new Error('It has no folder.');
+  await remote.clone(folder, start, signal);
   const repo = await parent.repo.nested(path);
   await repo.git(['checkout', '--quiet', '--force', '--detach', start]);
   workspace.submodules.set(repo.path, start);

@@ -17,6 +17,17 @@ export interface Index {
   env: { GIT_INDEX_FILE: string };
 }
 
+/** The folders beside a workspace. None lies in another, since a sandbox may write to only some. */
+export interface RunFolders {
+  scratch: string;
+  agentScratch: string;
+  hostScratch: string;
+}
+
+export function foldersOf(path: string): RunFolders {
+  return { scratch: `${path}.debrief`, agentScratch: `${path}.agent`, hostScratch: `${path}.host` };
+}
+
 /** The folder in which an agent works: a clone, or a plain folder whose git data is kept outside. */
 export class Workspace {
   readonly path: string;
@@ -56,9 +67,10 @@ export class Workspace {
 
   constructor(path: string, branch: string, git: Git, remote?: Remote) {
     this.path = path;
-    this.scratch = `${path}.debrief`;
-    this.agentScratch = join(this.scratch, 'agent');
-    this.#hostScratch = `${path}.host`;
+    const { scratch, agentScratch, hostScratch } = foldersOf(path);
+    this.scratch = scratch;
+    this.agentScratch = agentScratch;
+    this.#hostScratch = hostScratch;
     this.branch = branch;
     this.remote = remote;
     this.#git = git;
@@ -76,7 +88,8 @@ export class Workspace {
   // Calls on empty folders are synchronous, since a trip to the thread pool costs more than they do.
 
   create(): void {
-    for (const folder of [this.path, this.agentScratch]) mkdirSync(folder, { recursive: true });
+    for (const folder of [this.path, this.scratch, this.agentScratch])
+      mkdirSync(folder, { recursive: true });
   }
 
   /** A path for the host alone. In `scratch`, an agent could plant a link to any file of the host's. */

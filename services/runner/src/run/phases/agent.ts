@@ -101,7 +101,10 @@ export async function runAgent(agent: AgentSession, inputs: AgentInputs): Promis
   const { task, settings, commands, output, checkpointer, lease, log } = inputs;
   const checkpoints = every(
     settings.DEBRIEF_CHECKPOINT_SECONDS * 1000,
-    async () => checkpointer?.keep(agent, lease.signal),
+    async () => {
+      commands.fetchAgentFiles();
+      await checkpointer?.keep(agent, lease.signal);
+    },
     (err) => {
       if (!lease.halted) log.warn({ err }, 'a periodic checkpoint failed');
     },
