@@ -5,9 +5,15 @@ import { addAgentFlags, type AgentFlags, agentFields } from './agent.ts';
 import { addGeneralFlags, type GeneralFlags, generalFields } from './general.ts';
 import { addNeedsFlags, type NeedsFlags, needsFields } from './needs.ts';
 import { addProofFlags, type ProofFlags, proofFields } from './proof.ts';
+import { addResultFlags, type ResultFlags, resultFields } from './result.ts';
 import { addWorkspaceFlags, type WorkspaceFlags, workspaceFields } from './workspace.ts';
 
-export type TaskFlags = GeneralFlags & NeedsFlags & WorkspaceFlags & ProofFlags & AgentFlags;
+export type TaskFlags = GeneralFlags &
+  NeedsFlags &
+  WorkspaceFlags &
+  ProofFlags &
+  ResultFlags &
+  AgentFlags;
 
 interface Topic {
   add: (command: Command) => Command;
@@ -17,6 +23,7 @@ interface Topic {
 /** In the order of `--help`. */
 const TOPICS: Topic[] = [
   { add: addGeneralFlags, fields: generalFields },
+  { add: addResultFlags, fields: resultFields },
   { add: addWorkspaceFlags, fields: workspaceFields },
   { add: addProofFlags, fields: proofFields },
   { add: addAgentFlags, fields: agentFields },

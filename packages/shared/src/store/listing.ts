@@ -21,6 +21,7 @@ export interface Selection extends Filters {
 export const ROW: Without<RowRecord> = {
   instructions: 0,
   interactions: 0,
+  result_schema: 0,
   history: 0,
   operations: 0,
 };

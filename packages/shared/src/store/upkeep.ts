@@ -1,7 +1,7 @@
 // The queries of the API's periodic sweep. Each has an index that leaves finished tasks out, so a
 // pass costs no more as they pile up.
 import type { mongo } from 'mongoose';
-import { filesOf, type TaskOutline, type TaskRecord } from '../task/record.ts';
+import { filesOf, filesOfResult, type TaskOutline, type TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
 import { ROW, type Without } from './listing.ts';
 import { keyOf, type TaskFilter, under } from './models.ts';
@@ -55,9 +55,11 @@ export function findExpiredLeases(store: Store): Promise<TaskRecord[]> {
  * too late. The task held no lease when it was read; a run that has started since is left alone.
  */
 export async function cleanUpTask(store: Store, task: TaskOutline): Promise<void> {
-  const { id, run, checkpoint, needs_cleanup } = task;
+  const { id, run, checkpoint, result, needs_cleanup } = task;
   const ofEndedRuns = { $gt: under(id).$gt, $lt: under(id, run?.number ?? 0).$lt };
-  const kept = filesOf(checkpoint).map((file) => ({ _id: under(file.id) }));
+  const kept = [...filesOf(checkpoint), ...filesOfResult(result)].map((file) => ({
+    _id: under(file.id),
+  }));
   await store.file_parts.deleteMany({ _id: ofEndedRuns, ...(kept.length > 0 && { $nor: kept }) });
 
   for (const { number, reason, chunks = 0 } of await listRuns(store, task)) {

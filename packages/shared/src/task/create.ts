@@ -37,6 +37,7 @@ export function newTask(
     tags: unique(request.tags ?? []),
     metadata: Object.keys(request.metadata ?? {}).length > 0 ? request.metadata : undefined,
     agent,
+    result_schema: request.result_schema && JSON.stringify(request.result_schema),
     protect: unique(request.protect ?? []),
     review: request.review && { rounds: DEFAULT_REVIEW_ROUNDS, ...request.review },
     repo: repo && { ...repo, url: withoutCredentials(repo.url) },

@@ -41,6 +41,7 @@ export {
   type RunRecord,
   type RunResult,
   type SavedConversation,
+  type SavedResult,
   type SavedWorkspace,
   type StoredFile,
   type TaskOutline,

@@ -53,6 +53,16 @@ export interface Checkpoint {
   lost?: Loss[];
 }
 
+/** What the latest `work` run gives back through the API. */
+export interface SavedResult {
+  json?: StoredFile;
+  /** The files that it added or changed: a `ResultIndex`, and their contents end to end. */
+  index?: StoredFile;
+  contents?: StoredFile;
+  /** How many interactions the task had by then. */
+  interactions?: number;
+}
+
 /** What a run is doing. Its runner writes this with each renewal of the lease. */
 export type Progress = Pick<Task, 'phase' | 'last_output_at'>;
 
@@ -76,6 +86,7 @@ export interface RunResult extends Usage {
   exit_code?: number;
   evidence?: Evidence;
   checkpoint?: Checkpoint;
+  result?: SavedResult;
   pushed?: boolean;
 }
 
@@ -192,13 +203,16 @@ interface Outbox {
  * give it its public name in `publicFields`.
  */
 export interface TaskRecord
-  extends Omit<Task, keyof Derived | 'not_before'>,
+  extends Omit<Task, keyof Derived | 'not_before' | 'result_schema'>,
     Identity,
     Queueing,
     Running,
     Proving,
     Judging,
     Outbox {
+  /** As JSON, since MongoDB's driver gives keys such as `$ref` a meaning of its own. */
+  result_schema?: string;
+  result?: SavedResult;
   history?: HistoryEntry[];
   /** The ids of the latest writes. A writer whose reply was lost looks here to see if it landed. */
   operations?: string[];
@@ -207,7 +221,7 @@ export interface TaskRecord
 /** What a list reads of each task. */
 export type RowRecord = Omit<
   TaskRecord,
-  'instructions' | 'interactions' | 'history' | 'operations'
+  'instructions' | 'interactions' | 'result_schema' | 'history' | 'operations'
 >;
 
 /** What the sweep reads of each task: enough to route it and to queue it, and no long text. */
@@ -227,9 +241,16 @@ export function filesOf({ workspace, conversation }: Checkpoint = {}): StoredFil
   );
 }
 
+export function filesOfResult({ json, index, contents }: SavedResult = {}): StoredFile[] {
+  return [json, index, contents].filter((file) => file !== undefined);
+}
+
 /** `baseUrl` is the API's public address, with no slash at its end. */
 export function publicTask(task: TaskRecord, baseUrl: string): Task {
-  return pick<Task>({ ...task, ...publicFields(task, baseUrl) }, taskSchema.shape);
+  const result_schema = task.result_schema
+    ? (JSON.parse(task.result_schema) as Task['result_schema'])
+    : undefined;
+  return pick<Task>({ ...task, ...publicFields(task, baseUrl), result_schema }, taskSchema.shape);
 }
 
 export function publicRow(task: RowRecord, baseUrl: string): TaskRow {

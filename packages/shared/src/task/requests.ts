@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
 import { nameSchema } from '../project/name.ts';
+import { resultSchemaField } from '../result/schema.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
 import { proofFields } from './proof-requests.ts';
 import { labelSchema } from './needs.ts';
@@ -64,6 +65,7 @@ export const createTaskSchema = z.strictObject({
   verify: plain(LIMITS.message).optional(),
   verify_retries: z.int().min(0).max(100).default(0),
   ...proofFields,
+  result_schema: resultSchemaField.optional(),
   priority: prioritySchema.default('normal'),
   timeout_seconds: timeoutSchema.default(3600),
   max_attempts: z.int().min(1).max(1000).default(3),

@@ -1,5 +1,6 @@
 // What clients see. Optional fields that are empty are left out.
 import { z } from 'zod';
+import { jsonSchemaSchema } from '../result/schema.ts';
 import { flagSchema, proofSchema, reviewSchema, reviewSettingsSchema } from './proof.ts';
 import { reasonSchema } from './reasons.ts';
 import { sandboxSchema } from './sandbox.ts';
@@ -270,6 +271,10 @@ export const taskRowSchema = z
 export type TaskRow = z.infer<typeof taskRowSchema>;
 
 export const taskSchema = taskRowSchema
-  .extend({ instructions: z.string(), interactions: z.array(interactionSchema).optional() })
+  .extend({
+    instructions: z.string(),
+    interactions: z.array(interactionSchema).optional(),
+    result_schema: jsonSchemaSchema.optional(),
+  })
   .meta({ id: 'Task' });
 export type Task = z.infer<typeof taskSchema>;

@@ -9,6 +9,7 @@ import { fleetEndpoints } from './fleet.ts';
 import { historyEndpoints } from './history.ts';
 import { monitoringEndpoints } from './monitoring.ts';
 import { projectEndpoints } from './projects.ts';
+import { resultEndpoints } from './results.ts';
 import { sessionEndpoints } from './session.ts';
 import { taskEndpoints } from './tasks.ts';
 import { tokenEndpoints } from './tokens.ts';
@@ -30,6 +31,7 @@ export const ENDPOINTS: Endpoint[] = [
   ...actionEndpoints,
   ...historyEndpoints,
   ...artifactEndpoints,
+  ...resultEndpoints,
   ...eventEndpoints,
   ...fleetEndpoints,
   ...controlEndpoints,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { inScope, type Scope, type TaskRequest } from '@debrief/shared/project';
+import { findSchemaFault } from '@debrief/shared/result';
 import { submit } from '@debrief/shared/service';
 import {
   deleteTask,
@@ -63,6 +64,7 @@ export async function createTask(
   if (isMember) requireSandbox(task);
   await agents.check(task.agent);
   await checkReview(api, task);
+  await checkResultSchema(task);
 
   const stored = await submit(backend, task);
   if (stored.id !== task.id) return replay(stored, idempotency);
@@ -142,6 +144,11 @@ async function checkReview({ agents }: Api, { review, repo, agent }: TaskRecord)
     throw invalid([{ field: 'review', message }]);
   }
   await agents.checkReviewer(agent, review);
+}
+
+async function checkResultSchema({ result_schema }: TaskRecord): Promise<void> {
+  const message = result_schema && (await findSchemaFault(result_schema));
+  if (message) throw invalid([{ field: 'result_schema', message }]);
 }
 
 function unknownTask(field: string, id: string): FieldError {

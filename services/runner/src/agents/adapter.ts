@@ -31,6 +31,8 @@ export interface Assignment {
   failedVerify?: Verify;
   /** What other checks, such as `protect`, hold against the work. */
   failedChecks?: string[];
+  /** The JSON Schema that its result must fit, and where to write the result. */
+  result?: { schema: string; file: string };
   /** Present when the agent is to review the task's work, and not to do it. */
   review?: ReviewAssignment;
 }

@@ -63,6 +63,7 @@ export class Commands {
   /** Resolves also when a halt ended the command, with `halted` saying why. */
   async run({ signal, onOutput, ...command }: Command): Promise<Exit & Pick<Lease, 'halted'>> {
     const lease = this.#lease;
+    lease.progress.phase = command.phase;
     const exit = await this.#place.supervise({
       ...command,
       cwd: resolve(this.#claimed.folder, this.#claimed.task.repo?.dir ?? '.'),
@@ -70,11 +71,13 @@ export class Commands {
       signal: signal ? AbortSignal.any([lease.signal, signal]) : lease.signal,
       checkDeadline: () => lease.checkDeadline(),
       onOutput: (stream, bytes) => {
+        lease.progress.last_output_at = new Date().toISOString();
         onOutput?.(stream, bytes);
         // Stdout is the agent's alone, since the summary is read from it.
         return this.#output.write(command.phase === 'agent' ? stream : 'stderr', bytes);
       },
     });
+    if (command.phase !== 'setup') lease.progress.phase = 'save';
     return { ...exit, halted: lease.halted };
   }
 

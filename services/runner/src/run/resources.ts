@@ -51,7 +51,7 @@ export function createResources(claimed: ClaimedRun, lease: Lease): RunResources
   const output = new OutputWriter(storeChunk, (halt) => lease.halt(halt));
   return {
     lease,
-    log: backend.log.child({ task: task.id, run: run.id }),
+    log: backend.log.child({ task: task.id, run: run.number }),
     sandbox,
     workspace,
     commands: new Commands(claimed, place, lease, output),

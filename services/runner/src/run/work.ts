@@ -8,6 +8,7 @@ import { checkBudget, holdIfLimited, prepareTurn, runAgent } from './phases/agen
 import { publish } from './phases/publish.ts';
 import { planRepeat } from './phases/repeat.ts';
 import { findParent, restoreWorkspace } from './phases/restore.ts';
+import { collectResult, restoreResult, resultFileOf } from './phases/result.ts';
 import { closeOutput, commitWork, save } from './phases/save.ts';
 import { setUpForWork } from './phases/setup.ts';
 import { verify } from './phases/verify.ts';
@@ -24,6 +25,7 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
     if (!task.repeat) checkBudget(task);
     const parent = await findParent(store, task);
     await restoreWorkspace({ store, task, parent, workspace, takeIn: true }, lease.signal);
+    await restoreResult(store, task, workspace);
     const repeat = await planRepeat(task, workspace, lease.signal);
     if (repeat?.checks !== false) await setUpForWork(commands, task.setup, workspace, lease.signal);
     if (repeat) {
@@ -35,7 +37,10 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
     }
 
     checkBudget(task);
-    const env = commands.environment(adapter.envPrefixes);
+    const env = {
+      ...commands.environment(adapter.envPrefixes),
+      DEBRIEF_RESULT_FILE: resultFileOf(workspace),
+    };
     const turn = await prepareTurn({ store, task, run, parent, workspace, env });
     agent = await AgentSession.prepare(adapter, turn, task.checkpoint?.conversation);
   } catch (error) {
@@ -53,11 +58,12 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
 }
 
 function afterTheAgent(
-  { task, adapter }: ClaimedRun,
+  claimed: ClaimedRun,
   resources: RunResources,
   conversation: ConversationSource,
   checks: boolean,
 ): Phase[] {
+  const { task, adapter } = claimed;
   const { workspace, commands, checkpointer, lease, log } = resources;
   // If this fails, so will `save`, which says what was lost.
   const saveFirst = (): Promise<void> =>
@@ -70,6 +76,8 @@ function afterTheAgent(
     ifCompleted(() => verify(commands, checks ? task.verify : undefined, saveFirst)),
     ...windDown(resources),
     (soFar) => save(checkpointer, conversation, workspace, soFar, lease.saving),
+    (soFar) =>
+      collectResult(claimed, { workspace, secrets: commands.secrets, signal: lease.saving }, soFar),
     ifCompleted((soFar) =>
       publish({ task, workspace, checkpointer, secrets }, soFar, lease.signal),
     ),

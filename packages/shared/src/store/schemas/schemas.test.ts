@@ -16,7 +16,7 @@ describe.each([
     name: 'Task',
     zod: taskSchema,
     fields: TASK_FIELDS,
-    derived: ['url', 'not_before', 'runner', 'phase', 'last_output_at'],
+    derived: ['url', 'not_before', 'runner', 'phase', 'last_output_at', 'result_schema'],
   },
   { name: 'Run', zod: runSchema, fields: RUN_FIELDS, derived: ['verify', 'kind'] },
   {

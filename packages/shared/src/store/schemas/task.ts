@@ -10,6 +10,7 @@ import type {
   Repeat,
   RunRecord,
   SavedConversation,
+  SavedResult,
   SavedWorkspace,
   StoredFile,
   TaskRecord,
@@ -199,6 +200,8 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   outbox_failures: number,
   outbox_dropped: number,
 
+  result_schema: text,
+  result: embedded<SavedResult>({ json: file, index: file, contents: file, interactions: number }),
   history: shaped(historyEntrySchema.array()),
   operations: listOf(text),
 };

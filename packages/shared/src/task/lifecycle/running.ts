@@ -4,9 +4,11 @@ import {
   branchOf,
   type Checkpoint,
   filesOf,
+  filesOfResult,
   holdsLease,
   type RunRecord,
   type RunResult,
+  type SavedResult,
   type TaskRecord,
 } from '../record.ts';
 import { kindOf, latestWorkRun } from '../run-kind.ts';
@@ -84,6 +86,7 @@ export function runEnded(task: TaskRecord, event: EventOf<'run_ended'>, now: Dat
     lease_renewed_at: undefined,
     ...(kindOf(run) === 'work' && askForSummary(task, result)),
     ...(result.checkpoint && keepsWork(run) && adopt(task, result.checkpoint, result.pushed)),
+    ...(result.result && replaceResult(task, result.result)),
     ...(result.cost_usd !== undefined && {
       cost_usd: roundCost((task.cost_usd ?? 0) + result.cost_usd),
     }),
@@ -139,6 +142,10 @@ function close(run: RunRecord, result: RunResult, now: Date): RunRecord {
     tokens,
     evidence,
   };
+}
+
+function replaceResult(task: TaskRecord, result: SavedResult): Patch {
+  return { result, ...(filesOfResult(task.result).length > 0 && { needs_cleanup: task.rev }) };
 }
 
 function adopt(task: TaskRecord, checkpoint: Checkpoint, pushed = false): Patch {

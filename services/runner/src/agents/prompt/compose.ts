@@ -37,6 +37,7 @@ export function openingPrompt(passages: Passage[], assignment: Assignment): stri
     assignment.continuing && CONTINUING,
     assignment.lastBrief && describeBrief(assignment.lastBrief),
     ...describeFailures(assignment),
+    describeResult(assignment),
   ]);
 }
 
@@ -44,7 +45,14 @@ export function openingPrompt(passages: Passage[], assignment: Assignment): stri
 export function resumingPrompt(lacking: Passage[], assignment: Assignment): string {
   const news = [...lacking.map(({ text }) => text), ...describeFailures(assignment)];
   const onlyNotes = news.length === (assignment.workspaceNews?.length ?? 0);
-  return paragraphs([...news, onlyNotes && INTERRUPTED, GO_ON]);
+  return paragraphs([...news, onlyNotes && INTERRUPTED, describeResult(assignment), GO_ON]);
+}
+
+/** In every prompt, since each run has another path, and an agent without a shell cannot read the variable. */
+function describeResult({ result }: Assignment): string | undefined {
+  if (!result) return undefined;
+  const ask = `Before you finish, write the task's result as JSON to the file that DEBRIEF_RESULT_FILE names, which is now ${result.file}. Write it again after each follow-up. It must fit this JSON Schema:`;
+  return `${ask}\n${tagged('result_schema', result.schema)}`;
 }
 
 function describeBrief({ source, current_state, next_step, blocked_on }: Brief): string {

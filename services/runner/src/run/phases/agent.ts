@@ -26,6 +26,7 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import type { Commands } from '../commands.ts';
 import type { Findings } from '../findings.ts';
 import { ERROR_BYTES, Halt } from '../halt.ts';
+import { resultFileOf } from './result.ts';
 
 export function checkBudget(task: TaskRecord): void {
   const left = budgetLeft(task);
@@ -79,6 +80,9 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
       parentSummary: parent?.summary,
       failedVerify: task.failed_verify,
       failedChecks: task.failed_checks,
+      result: task.result_schema
+        ? { schema: task.result_schema, file: resultFileOf(workspace) }
+        : undefined,
     },
     resume:
       saved?.agent === run.agent ? await restoreConversation(store, saved, scratch) : undefined,
