@@ -10,6 +10,21 @@ export {
 } from '../fleet/agents.ts';
 export { briefFromFacts, type Finding, shortenField, toBrief } from './brief.ts';
 export { newTask, overrideAgent } from './create.ts';
+export { type ForgeAddress, forgeAddress, forgeSchema } from './forge.ts';
+export { inert } from './inert.ts';
+export {
+  type ForgeNotes,
+  landingStateSchema,
+  type MergeMethod,
+  mergeRequestSchema,
+  type MergeResult,
+  nextInTurn,
+  repoKey,
+  type Standing,
+  targetName,
+  waitsForAgent,
+} from './landing.ts';
+export { mergeMessage, mergeTrailer } from './merge-message.ts';
 export { type Asked, type Ending, type Failure, questionText, toQuestion } from './ending.ts';
 export { listQuerySchema, sinceSchema } from './filters.ts';
 export { historyEntrySchema, historyOf } from './history.ts';
@@ -89,6 +104,7 @@ export {
   type Interaction,
   type Outcome,
   prioritySchema,
+  type Question,
   type QuestionItem,
   type RunKind,
   runSchema,

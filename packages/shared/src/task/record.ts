@@ -1,6 +1,7 @@
 // A task as it is stored: what clients see, and the bookkeeping that they do not.
 import type { Format } from '../fleet/agents.ts';
 import type { Ending } from './ending.ts';
+import type { LandingRecord, MergeResult } from './landing.ts';
 import type { HistoryEntry } from './history.ts';
 import { proofOf, type Review } from './proof.ts';
 import { kindOf } from './run-kind.ts';
@@ -88,6 +89,7 @@ export interface RunResult extends Usage {
   checkpoint?: Checkpoint;
   result?: SavedResult;
   pushed?: boolean;
+  merge?: MergeResult;
 }
 
 export interface OutboxEntry {
@@ -209,6 +211,7 @@ export interface TaskRecord
     Running,
     Proving,
     Judging,
+    LandingRecord,
     Outbox {
   /** As JSON, since MongoDB's driver gives keys such as `$ref` a meaning of its own. */
   result_schema?: string;

@@ -1,5 +1,7 @@
 // What clients see. Optional fields that are empty are left out.
 import { z } from 'zod';
+import { forgeSchema } from './forge.ts';
+import { landingSchema } from './landing.ts';
 import { jsonSchemaSchema } from '../result/schema.ts';
 import { flagSchema, proofSchema, reviewSchema, reviewSettingsSchema } from './proof.ts';
 import { reasonSchema } from './reasons.ts';
@@ -53,6 +55,8 @@ const repoSchema = z.object({
   branch: z.string().optional(),
   target: z.string().optional(),
   dir: z.string().optional(),
+  pull_request: z.boolean().optional(),
+  forge: forgeSchema.optional(),
 });
 export type Repo = z.infer<typeof repoSchema>;
 
@@ -232,6 +236,7 @@ export const taskRowSchema = z
     brief: briefSchema.optional(),
     pin: pinSchema.optional(),
     git: gitSchema.optional(),
+    landing: landingSchema.optional(),
     cost_usd: z.number().optional(),
     tags: z.array(z.string()).optional(),
     metadata: z.record(z.string(), z.string()).optional(),
@@ -240,6 +245,7 @@ export const taskRowSchema = z
     setup: z.string().optional(),
     verify: z.string().optional(),
     verify_retries: z.int(),
+    auto_merge: z.boolean().optional(),
     nudges: z.int().optional(),
     protect: z.array(z.string()).optional(),
     review: reviewSettingsSchema.optional(),

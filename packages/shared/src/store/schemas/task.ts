@@ -39,6 +39,7 @@ import {
   shaped,
   text,
 } from './fields.ts';
+import { LANDING_FIELDS } from './landing.ts';
 import { RUN_FIELDS } from './run.ts';
 
 const { shape } = taskSchema;
@@ -107,6 +108,7 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   setup: text,
   verify: text,
   verify_retries: required(number),
+  auto_merge: flag,
   nudges: number,
   protect: listOf(text),
   review: shaped(shape.review),
@@ -138,6 +140,7 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   brief: shaped(shape.brief),
   pin: shaped(shape.pin),
   git: shaped(shape.git),
+  landing: shaped(shape.landing),
   cost_usd: number,
 
   // Identity
@@ -193,6 +196,8 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   }),
   model_failures: number,
   runs_read: required(number),
+
+  ...LANDING_FIELDS,
 
   // Outbox
   outbox: listOf(outboxEntry),
