@@ -9,7 +9,7 @@ import { firstLine } from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
 import { z } from 'zod';
 import { asLines, formatOf, split } from '../workspace/git.ts';
-import { lfsPath } from '../workspace/lfs.ts';
+import { checkOutLfs, hasLfsFiles, lfsPath } from '../workspace/lfs.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { findTooLarge } from '../workspace/size.ts';
 import { AS_DEBRIEF, commitSnapshot, type Work } from '../workspace/snapshot.ts';
@@ -162,5 +162,5 @@ async function restoreSubmodule(
   await repo.git(['read-tree', '--reset', '-u', snapshot]);
   await repo.git(['reset', '--quiet']);
   if (state) await restoreState(workspace, repo, state);
-  await repo.tryGit(['lfs', 'checkout']);
+  if (await hasLfsFiles(repo)) await checkOutLfs(workspace, repo);
 }

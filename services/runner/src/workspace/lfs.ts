@@ -6,12 +6,23 @@ import { firstLine } from '@debrief/shared/task';
 import { asLines, REMOTE } from './git.ts';
 import type { Remote } from './remote.ts';
 import type { Repository } from './repository.ts';
+import { writeTree } from './tree.ts';
 import type { Workspace } from './workspace.ts';
 
 const POINTER =
   /^(\w+) blob \d+\nversion https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize (\d+)$/gm;
 /** A pointer's length varies only with the digits of its size. */
 const POINTER_BYTES = { min: 126, max: 140 };
+
+const LIST_FILES = ['ls-files', '--cached', '--others', '--exclude-standard', ':(attr:filter=lfs)'];
+
+/** Git LFS fills in only the files at HEAD, so for a moment HEAD is a commit of the tree "$1". */
+const CHECK_OUT_TREE = `commit=$(git commit-tree --no-gpg-sign -m Files "$1") || exit
+head=$(cat "$GIT_DIR/HEAD")
+echo "$commit" > "$GIT_DIR/HEAD"
+git lfs checkout > /dev/null
+git lfs ls-files
+echo "$head" > "$GIT_DIR/HEAD"`;
 
 /** Where a git folder keeps the content with this id. */
 export function lfsPath(id: string): string {
@@ -46,7 +57,7 @@ export async function fetchLfs(
   commits: string[],
   signal: AbortSignal,
 ): Promise<{ failure?: string } | false> {
-  if ((await repo.git(['ls-files', '--', ':(attr:filter=lfs)'])) === '') return false;
+  if (!(await hasLfsFiles(repo))) return false;
   const mirror = remote.mirror(signal);
   const fetched =
     commits.length > 0 ? await mirror.tryGit(['lfs', 'fetch', REMOTE, ...commits]) : undefined;
@@ -60,6 +71,10 @@ export async function fetchLfs(
   return { failure: fetched?.ok === false ? fetched.stderr : undefined };
 }
 
+export async function hasLfsFiles(repo: Repository): Promise<boolean> {
+  return (await repo.git(LIST_FILES)) !== '';
+}
+
 /** Replaces pointers with their content. Content that is missing is a note, not a failure. */
 export async function checkOutLfs(
   workspace: Workspace,
@@ -67,11 +82,13 @@ export async function checkOutLfs(
   failure?: string,
 ): Promise<void> {
   const { ok, stderr } = await repo.tryGit(['lfs', 'checkout']);
-  const { stdout } = await repo.tryGit(['lfs', 'ls-files']);
-  const missing = [...stdout.matchAll(/^\w+ - (.+)/gm)].map(([, path = '']) =>
+  const { tree } = await writeTree(workspace, repo);
+  const listing = await repo.shell(CHECK_OUT_TREE, [tree], workspace.index);
+  const missing = [...listing.matchAll(/^\w+ - (.+)/gm)].map(([, path = '']) =>
     relative(workspace.path, join(repo.path, path)),
   );
-  if (ok && missing.length === 0) return;
+  // Without git-lfs, nothing is listed. Before a first commit, only the first step fails.
+  if (missing.length === 0 && (ok || listing !== '')) return;
   const cause = firstLine(failure ?? stderr, 500);
   const text = `Git LFS files could not be fetched, and hold only pointers: ${missing.join(', ') || 'all of them'}. ${cause}`;
   workspace.note(text.trim());

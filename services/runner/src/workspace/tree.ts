@@ -24,6 +24,10 @@ find . -type p \( -name '.git*' -o -name .lfsconfig -o -path '*/.git/*' \) -prin
 rm -f "$GIT_INDEX_FILE" "$GIT_INDEX_FILE.lock"
 cp -p "$GIT_DIR/index" "$GIT_INDEX_FILE" 2> /dev/null || git read-tree HEAD 2> /dev/null || true`;
 
+/** Even `diff-tree` reads the agent's index, so a broken one is replaced. Only what was staged is forgotten. */
+const REBUILD_INDEX = `rm -f "$GIT_INDEX_FILE" "$GIT_DIR/index"
+! git read-tree HEAD || cp -p "$GIT_INDEX_FILE" "$GIT_DIR/index"`;
+
 const LIST = ['ls-files', '-z', '-v', '--stage', '--others', '--modified', '--exclude-standard'];
 
 export interface Files {
@@ -86,9 +90,8 @@ export async function writeTree(workspace: Workspace, repo: Repository): Promise
 
 async function list(repo: Repository, index: Index, lost: Map<string, string>): Promise<Entry[]> {
   let listed = await repo.tryGit(LIST, index);
-  if (!listed.ok) {
-    // The index is broken. The files are all there, so only what was staged is forgotten.
-    await repo.shell('rm -f "$GIT_INDEX_FILE"; git read-tree HEAD || true', [], index);
+  if (!listed.ok && listed.stderr.includes('index')) {
+    await repo.shell(REBUILD_INDEX, [], index);
     listed = await repo.tryGit(LIST, index);
   }
   if (!listed.ok) throw new Error(`git ls-files failed: ${listed.stderr}`);

@@ -55,8 +55,11 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
   if (!workspace.remote) return;
 
   const own = [...(task.push_tips ?? []), ...(saved?.own_tips ?? []), head, snapshot];
-  if (takeIn && theirs && !own.includes(theirs))
-    await takeInCommits(workspace, theirs, saved, signal);
+  const added =
+    takeIn &&
+    theirs &&
+    (own.includes(theirs) ? await findBeneath(workspace, theirs, signal) : theirs);
+  if (added) await takeInCommits(workspace, added, saved, signal);
   const merged = await adjust?.();
 
   // The host writes into the workspace no later than this. The state may hold anything that the
@@ -87,6 +90,18 @@ async function unbundle(
   await workspace.ensureGit(signal);
   await workspace.git(['bundle', 'unbundle', path], { signal });
   await rm(path);
+}
+
+/** A person's commit beneath a tip that the task pushed. The agent may since have dropped it. */
+async function findBeneath(
+  workspace: Workspace,
+  tip: string,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { theirsSha } = workspace;
+  return theirsSha && (await workspace.open(signal).contains(tip, theirsSha))
+    ? theirsSha
+    : undefined;
 }
 
 /** A conflict is left to the agent, which is told. */
