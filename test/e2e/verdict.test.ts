@@ -218,13 +218,35 @@ test('a slow model gets eight calls at once, and holds up no task that needs non
 
 test('a model that is down costs neither the task nor its summary, and the key stays out of the log', async () => {
   model.add({ status: 503, error: { message: `No route for ${KEY}` }, repeat: true });
-  expect(await cluster.runTask(shellTask(print('## Summary\nAdded it.')))).toMatchObject({
+  const guessed = await cluster.runTask(shellTask(print('## Summary\nAdded it.')));
+  expect(guessed).toMatchObject({
     status: 'done',
     summary: 'Added it.',
     brief: { source: 'rules', model_error: expect.stringContaining('503') },
   });
   await cluster.summarizers[0]!.waitForOutput(/No route for/);
   expect(cluster.summarizers[0]!.output()).not.toContain(KEY);
+
+  // The guess starts no dependent, until the model has been asked again.
+  const child = await cluster.client.createTask({
+    ...shellTask(finish()),
+    depends_on: [guessed.id],
+  });
+  expect(child).toMatchObject({ state: 'pending', error: expect.stringContaining('is a guess') });
+  model.reset();
+  model.add({ ...says(), repeat: true });
+  expect(await cluster.waitForTask(child.id)).toMatchObject({ status: 'done' });
+  expect((await cluster.client.getTask(guessed.id)).brief?.source).toBe('model');
+});
+
+test('Re-summarize keeps the brief when the model fails, and so releases no dependent', async () => {
+  model.add(says({ finished: false }), { status: 403, error: { message: 'Down.' } });
+  const { id, brief } = await cluster.runTask(shellTask(print('Added it.')));
+  await cluster.client.summarize(id);
+  expect(await cluster.waitForTask(id, (task) => task.brief?.model_error)).toMatchObject({
+    status: 'waiting_on_you',
+    brief: { ...brief, model_error: expect.stringContaining('Down.') },
+  });
 });
 
 test('a summarizer that is stopped mid-call leaves the verdict to the next, which may ask always', async () => {

@@ -19,7 +19,7 @@ const TEST_FILES = [
   /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/.*(?<!\.md)$/i,
   /(?:^|[/._-])(?:tests?|spec)\.(?!md$|json$|ya?ml$|txt$)\w+$/,
   /(?:^|\/)test[_-][^/]*\.(?:py|rb|sh|[cm]?[jt]s|c|cc|cpp|R)$/,
-  /[a-z\d](?:Tests?|Spec)\.(?:java|kt|scala|groovy|cs|swift|php|hs)$/,
+  /(?:Tests?|Spec)\.(?:java|kt|scala|groovy|cs|swift|php|hs)$/,
 ];
 
 export async function inspect(
