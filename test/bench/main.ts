@@ -6,6 +6,7 @@ import { summarize } from './logs.ts';
 import type { Row } from './measure.ts';
 import { followers, storage } from './output.ts';
 import { latency, scaling, throughput } from './queueing.ts';
+import { sandbox } from './sandbox.ts';
 import { backlog, scale, waiting } from './store.ts';
 
 const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
@@ -13,6 +14,7 @@ const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
   throughput,
   latency,
   scaling,
+  sandbox,
   summarize,
   storage,
   scale,

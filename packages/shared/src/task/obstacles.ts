@@ -90,13 +90,14 @@ function unfitResult({ result_error: detail }: Evidence): Obstacle | undefined {
   };
 }
 
-function refusedPush({ push_error }: Evidence): Obstacle | undefined {
+function refusedPush({ push_error, held_workflows }: Evidence): Obstacle | undefined {
   if (!push_error) return undefined;
   return {
     reason: 'push',
     detail: `The push failed: ${firstLine(push_error, SENTENCE_BYTES)}`,
     current_state: 'The work is committed, but not pushed.',
-    next_step:
-      'Mend the cause and retry, which only pushes again. Or send a follow-up, or use `debrief checkout`.',
+    next_step: held_workflows
+      ? 'Read the diff of those files. If it is safe, an admin can retry, which only pushes.'
+      : 'Mend the cause and retry, which only pushes again. Or send a follow-up, or use `debrief checkout`.',
   };
 }

@@ -145,6 +145,8 @@ interface Running {
   repeat?: Repeat;
   /** Commits that its runs tried to push. A later push may overwrite these, and no others. */
   push_tips?: string[];
+  /** The commit whose workflow files an admin has approved, by retrying a push that was held. */
+  approved_sha?: string;
   /**
    * Set when it may have left files or output that nothing refers to, such as a replaced
    * checkpoint. It holds the `rev` of that change, so that a clean-up cannot clear a later request.

@@ -129,6 +129,10 @@ const evidenceSchema = z
     denied_tools: z.array(z.string()).optional(),
     verify: verifySchema.optional(),
     push_error: z.string().optional(),
+    held_workflows: z
+      .array(z.string())
+      .optional()
+      .describe('Workflow files that a sandbox changed. They are pushed once an admin retries.'),
     result_error: z.string().optional().describe('Why the result does not meet `result_schema`.'),
     protected: z.array(z.string()).optional().describe('Changed paths that `protect` matches.'),
     flags: z.array(flagSchema).optional(),

@@ -70,6 +70,7 @@ function afterTheAgent(
     checkpointer
       .keep(conversation, lease.saving)
       .catch((err: unknown) => log.warn({ err }, 'cannot save the work before its check'));
+  const sandboxed = resources.sandbox !== undefined;
   const secrets = commands.secretsGiven(adapter.envPrefixes);
   return [
     ifCompleted(() => commitWork(workspace, task.name, lease.saving)),
@@ -79,7 +80,7 @@ function afterTheAgent(
     (soFar) =>
       collectResult(claimed, { workspace, secrets: commands.secrets, signal: lease.saving }, soFar),
     ifCompleted((soFar) =>
-      publish({ task, workspace, checkpointer, secrets }, soFar, lease.signal),
+      publish({ task, workspace, checkpointer, secrets, sandboxed }, soFar, lease.signal),
     ),
   ];
 }

@@ -177,6 +177,7 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
     evidence: required(shaped(shape.brief.unwrap().shape.evidence)),
   }),
   push_tips: listOf(text),
+  approved_sha: text,
   needs_cleanup: number,
 
   // Proving

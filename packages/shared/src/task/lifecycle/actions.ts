@@ -85,7 +85,8 @@ export function followedUp(
   );
 }
 
-export function retried(task: TaskRecord, { overrides, by }: EventOf<'retried'>, now: Date): Step {
+export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date): Step {
+  const { overrides, by, by_member } = event;
   const repeat = stepToRepeat(task, overrides);
   if (task.state === 'completed' && !repeat && !task.under_review) {
     return refuse(
@@ -95,10 +96,12 @@ export function retried(task: TaskRecord, { overrides, by }: EventOf<'retried'>,
   }
   const corrections = correct(task, overrides);
   if ('refused' in corrections) return corrections;
+  const approves = !by_member && task.state === 'completed' && repeat?.evidence.held_workflows;
   const resumed = {
     ...resume(task, overrides),
     ...corrections,
     repeat,
+    ...(approves && { approved_sha: task.git?.head_sha }),
     ...addToHistory(task, { action: 'retried', by }, now),
   };
   if (!task.under_review || !onlyRaisesLimits(overrides)) return resumed;

@@ -1,10 +1,13 @@
-import { cutText, type RunResult, type TaskRecord } from '@debrief/shared/task';
+import { cutText, namePaths, type RunResult, type TaskRecord } from '@debrief/shared/task';
 import type { Checkpointer } from '../../checkpoint/checkpointer.ts';
 import { writeBundle } from '../../checkpoint/export.ts';
 import { pushCommit } from '../../workspace/push.ts';
+import { findChangedWorkflows } from '../../workspace/workflows.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings } from '../findings.ts';
 import { ERROR_BYTES } from '../halt.ts';
+
+const HELD_PATHS_KEPT = 100;
 
 interface PublishInputs {
   task: TaskRecord;
@@ -12,11 +15,12 @@ interface PublishInputs {
   checkpointer: Checkpointer;
   /** The values that the run was given. */
   secrets: string[];
+  sandboxed: boolean;
 }
 
 /** Pushes the checkpoint's head, if the task asks for that. A refused push is evidence. */
 export async function publish(
-  { task, workspace, checkpointer, secrets }: PublishInputs,
+  { task, workspace, checkpointer, secrets, sandboxed }: PublishInputs,
   { checkpoint }: Pick<RunResult, 'checkpoint'>,
   signal: AbortSignal,
 ): Promise<Findings> {
@@ -29,6 +33,10 @@ export async function publish(
 
   const bundle = await writeBundle(workspace, { base, head, state }, signal);
   const stage = await remote.stage(workspace.hostPath('stage.git'), bundle, signal);
+  const approved = [task.approved_sha, theirsSha];
+  const held = sandboxed ? await findChangedWorkflows(stage, head, base, approved) : [];
+  if (held.length > 0) return holdBack(held);
+
   // A tip that Debrief pushed may hold a person's commit, which the agent has since rebased away.
   const keepsTheirs = !theirsSha || (await stage.contains(head, theirsSha));
   const overwritable = keepsTheirs ? task.push_tips : [];
@@ -43,4 +51,10 @@ export async function publish(
   if (error === undefined) return { pushed: true };
   const push_error = cutText(error || 'git gave no reason.', ERROR_BYTES, '…');
   return { pushed: false, evidence: { push_error } };
+}
+
+function holdBack(workflows: string[]): Findings {
+  const held_workflows = workflows.slice(0, HELD_PATHS_KEPT).map((path) => cutText(path, 500, '…'));
+  const push_error = `The work changes workflow files, which the forge would run outside the sandbox: ${namePaths(held_workflows)}.`;
+  return { pushed: false, evidence: { push_error, held_workflows } };
 }
