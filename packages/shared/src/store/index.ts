@@ -44,9 +44,17 @@ export {
   measureOutboxes,
   measureQueues,
 } from './load.ts';
+export {
+  listMerging,
+  listPulling,
+  listWatched,
+  type Pulling,
+  saveForgeNotes,
+  type Watched,
+} from './landing.ts';
 export { holdLock, type Lock, releaseLock } from './locks.ts';
 export { catchUpMigrations, migrate, MIGRATIONS } from './migrations/migrate.ts';
-export { checkDocument, COLLECTION_NAMES, keyOf } from './models.ts';
+export { checkDocument, COLLECTION_NAMES, isDuplicateKey, keyOf } from './models.ts';
 export { isOutage } from './outage.ts';
 export {
   claimOutbox,

@@ -1,4 +1,5 @@
 import { DEFAULT_AGENT } from '../fleet/agents.ts';
+import { withPush } from './forge.ts';
 import { firstLine } from './limits.ts';
 import { deliveryOffset } from './needs.ts';
 import { DEFAULT_REVIEW_ROUNDS } from './proof-requests.ts';
@@ -40,7 +41,7 @@ export function newTask(
     result_schema: request.result_schema && JSON.stringify(request.result_schema),
     protect: unique(request.protect ?? []),
     review: request.review && { rounds: DEFAULT_REVIEW_ROUNDS, ...request.review },
-    repo: repo && { ...repo, url: withoutCredentials(repo.url) },
+    repo: repo && { ...withPush(repo), url: withoutCredentials(repo.url) },
     fetch_url: request.repo?.url ?? parent?.fetch_url,
     depends_on: dependencies,
     needs: unique(request.needs ?? []),

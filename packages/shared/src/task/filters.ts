@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
 import { nameSchema } from '../project/name.ts';
+import { landingStateSchema } from './landing.ts';
 import { reasonSchema } from './reasons.ts';
 import { stateSchema, statusSchema } from './schema.ts';
 import { plain, upTo } from './text.ts';
@@ -27,6 +28,7 @@ const filters = {
   status: anyCode(statusSchema),
   state: anyCode(stateSchema),
   state_reason: anyCode(reasonSchema),
+  landing: anyCode(landingStateSchema),
   agent: anyCode(agentTypeSchema).describe("The task's `agent.type`."),
   runner: anyOf(plain(256)).describe('The runner of its latest run.'),
   project: anyCode(nameSchema),
@@ -39,6 +41,7 @@ export const FILTER_FIELDS: Record<keyof typeof filters, string> = {
   status: 'status',
   state: 'state',
   state_reason: 'state_reason',
+  landing: 'landing.state',
   agent: 'agent.type',
   runner: 'run.runner',
   project: 'project',

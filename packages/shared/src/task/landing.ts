@@ -37,6 +37,8 @@ export interface Merge {
   asked_at: string;
   /** The request named a head, so commits that others add to the branch stop it. */
   exact?: true;
+  /** A person asked for it, and the agent has not run since. */
+  seen?: true;
   /** It waits for its turn, for its merge run, for the agent, or for the forge. */
   step: 'turn' | 'run' | 'agent' | 'forge';
   /** What the task goes back to after a merge run. One that is pinned done may be in any state. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { forgeSchema, pullRequestFault } from './forge.ts';
 
 const WITH_SCHEME =
   /^(?:https?|ssh|git):\/\/(?:[^-/\s][^/\s]*@)?(?:\w[\w.-]*|\[[\da-f:]+\])(?::\d+)?(?:\/\S*)?$/;
@@ -51,20 +52,37 @@ const repoFieldsSchema = z.strictObject({
     .optional()
     .describe('What the work is meant for: by default `ref`, or else the default branch.'),
   dir: dirSchema.optional().describe('Where the agent, `setup` and `verify` start.'),
+  pull_request: z
+    .boolean()
+    .optional()
+    .describe('Opens one once the task is done. It implies `push`.'),
+  forge: forgeSchema
+    .optional()
+    .describe('Defaults to `github` on github.com. `gitea` is also Forgejo.'),
 });
 
 /** What a retry or a follow-up can put right. */
 export const repoCorrectionSchema = repoFieldsSchema
-  .pick({ url: true, ref: true, branch: true, target: true, dir: true })
+  .pick({
+    url: true,
+    ref: true,
+    branch: true,
+    target: true,
+    dir: true,
+    pull_request: true,
+    forge: true,
+  })
   .partial();
 
-export const repoRequestSchema = repoFieldsSchema.refine(
-  ({ branch, target, ref }) => !branch || branch !== (target ?? ref),
-  {
+export const repoRequestSchema = repoFieldsSchema
+  .refine(({ branch, target, ref }) => !branch || branch !== (target ?? ref), {
     path: ['branch'],
     message: 'may not be the target. Name another branch to work on, or another repo.target',
-  },
-);
+  })
+  .superRefine((repo, context) => {
+    const fault = pullRequestFault(repo);
+    if (fault) context.addIssue({ code: 'custom', path: [fault.field], message: fault.message });
+  });
 
 const USER_INFO = /^(\w+):\/\/([^/]*)@/;
 

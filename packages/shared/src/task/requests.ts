@@ -65,6 +65,10 @@ export const createTaskSchema = z.strictObject({
   verify: plain(LIMITS.message).optional(),
   verify_retries: z.int().min(0).max(100).default(0),
   ...proofFields,
+  auto_merge: z
+    .boolean()
+    .optional()
+    .describe('Merges it once it is done with proof. It needs `verify`.'),
   result_schema: resultSchemaField.optional(),
   priority: prioritySchema.default('normal'),
   timeout_seconds: timeoutSchema.default(3600),

@@ -54,6 +54,11 @@ export async function createTask(
   if (earlier) return replay(earlier, idempotency);
 
   const { request, project } = await completeRequest(api, caller, sent);
+  if (request.auto_merge && !request.verify) {
+    const message =
+      'needs verify, since nothing else would check the merge. Give one, or merge it yourself';
+    throw invalid([{ field: 'auto_merge', message }]);
+  }
   await checkDependencies(store, scope, request);
   const parent = await findParent(store, scope, request);
   const task: TaskRecord = {

@@ -8,8 +8,8 @@ import type { Place } from '../processes/place.ts';
 import { isSandboxed, Sandbox } from '../sandbox/sandbox.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
-import { createGit, createHostGit } from '../workspace/git.ts';
-import { Remote } from '../workspace/remote.ts';
+import { createGit } from '../workspace/git.ts';
+import { openRemote } from '../workspace/remote.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { Commands } from './commands.ts';
 
@@ -38,12 +38,7 @@ export function createResources(claimed: ClaimedRun, lease: Lease): RunResources
   const host = new Host(run.id);
   // Only the host's git has credentials, and it never reads the workspace's `.git`.
   const remote = task.fetch_url
-    ? new Remote(
-        task.fetch_url,
-        runner.mirrors,
-        (url) => createHostGit(host, runner.env, url),
-        isSandboxed(claimed),
-      )
+    ? openRemote(runner, host, task.fetch_url, isSandboxed(claimed))
     : undefined;
   const sandbox = isSandboxed(claimed) ? new Sandbox(claimed) : undefined;
   const place: Place = sandbox ?? host;

@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withoutCredentials } from '@debrief/shared/task';
+import type { Place } from '../processes/place.ts';
+import type { Runner } from '../runner.ts';
 import { removeFolder } from './folders.ts';
-import { formatOf, type Git, type ObjectFormat, REMOTE, split } from './git.ts';
+import { createHostGit, formatOf, type Git, type ObjectFormat, REMOTE, split } from './git.ts';
 import type { Mirrors } from './mirrors.ts';
 import { Repository } from './repository.ts';
 
@@ -21,6 +23,15 @@ export interface Fetched {
   head?: string;
   /** The commit at the tip of each branch. */
   branches: Map<string, string>;
+}
+
+export function openRemote(
+  { env, mirrors }: Runner,
+  host: Place,
+  taskUrl: string,
+  forSandbox = false,
+): Remote {
+  return new Remote(taskUrl, mirrors, (url) => createHostGit(host, env, url, taskUrl), forSandbox);
 }
 
 /** A repository as one run reaches it: from the host, with the run's credentials, through a mirror. */
@@ -64,6 +75,13 @@ export class Remote {
       const format = '--format=%(objectname) %(refname)';
       return { ...listed, branches: branchesIn(await mirror.git(['for-each-ref', format])) };
     });
+  }
+
+  /** The tip of each branch, with nothing fetched. Over HTTP, protocol 0 takes one request and not two. */
+  async listBranches(signal: AbortSignal): Promise<Map<string, string>> {
+    const options = { signal, config: { 'protocol.version': '0' } };
+    const refs = await this.git.run('/', ['ls-remote', '--heads', REMOTE], options);
+    return branchesIn(refs.replaceAll('\t', ' '));
   }
 
   /** The commit that a branch, tag or SHA names, after `fetch`. It fetches one that is on no branch. */

@@ -97,6 +97,12 @@ export const COLLECTIONS = {
     [{ 'judging.request': 1 }, SPARSE],
     [{ needs_cleanup: 1 }, SPARSE],
     [{ outbox_due: 1 }, SPARSE],
+    [
+      { 'landing.state': 1, position: -1 },
+      { partialFilterExpression: { 'landing.state': { $exists: true } } },
+    ],
+    [{ 'pull.owed': 1 }, SPARSE],
+    [{ merge_turn: 1 }, { ...SPARSE, unique: true }],
   ]),
 
   // Runs, chunks and file parts need no index: their ids begin with the task's, and sort in order.

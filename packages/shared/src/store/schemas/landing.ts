@@ -25,6 +25,7 @@ export const LANDING_FIELDS: Fields<LandingRecord> = {
     by: required(text),
     asked_at: required(text),
     exact: flag,
+    seen: flag,
     step: required(oneOf(['turn', 'run', 'agent', 'forge'])),
     from: shaped(taskSchema.pick({ state: true, state_reason: true, error: true, question: true })),
     conflicts: listOf(text),

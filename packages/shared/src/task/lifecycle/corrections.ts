@@ -1,4 +1,6 @@
 // What a retry or a follow-up can put right, besides the agent.
+import { pullRequestFault, withPush } from '../forge.ts';
+import { repoKey } from '../landing.ts';
 import type { TaskRecord } from '../record.ts';
 import { withoutCredentials } from '../repo.ts';
 import type { Overrides } from '../requests.ts';
@@ -16,10 +18,21 @@ export function correct(
       'repo: the task has no repository. Create a new task that has one.',
     );
 
-  const repo = { ...task.repo, ...change, url: withoutCredentials(change.url ?? task.repo.url) };
+  const repo = withPush({
+    ...task.repo,
+    ...change,
+    url: withoutCredentials(change.url ?? task.repo.url),
+  });
+  const fault = pullRequestFault(repo);
+  if (fault) return refuse('wrong_state', `repo.${fault.field}: ${fault.message}.`);
   const fixed = (['ref', 'branch'] as const).find((field) => repo[field] !== task.repo?.[field]);
   if (fixed && task.git) {
     const detail = `repo.${fixed}: the task already has work on ${task.git.branch}. Leave it out, or create a new task.`;
+    return refuse('wrong_state', detail);
+  }
+  // Its number would name someone else's pull request in another repository.
+  if (task.pull && (repoKey({ repo }) !== repoKey(task) || !repo.pull_request)) {
+    const detail = `repo: the task has a pull request, ${task.landing?.url}. Only its credentials can change.`;
     return refuse('wrong_state', detail);
   }
   return { ...commands, repo, fetch_url: change.url ?? task.fetch_url };

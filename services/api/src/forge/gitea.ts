@@ -1,0 +1,136 @@
+// Gitea, and Forgejo, which has the same API.
+import { z } from 'zod';
+import {
+  changeSchema,
+  commentSchema,
+  commonMethods,
+  joinLines,
+  listCommits,
+  loginSchema,
+  pullSchema,
+  reviewSchema,
+  stateOfStatus,
+  textSchema,
+  toChangeRequest,
+  toRemark,
+} from './common.ts';
+import type { Check, Forge, MergeReply, Remark } from './forge.ts';
+import { type Dialect, type ForgeHttp, hasStatus } from './http.ts';
+
+export const GITEA: Dialect = {
+  headers: { accept: 'application/json' },
+  pageSize: { limit: 50 },
+  permissions: 'the scopes write:repository and write:issue',
+};
+
+const pullsSchema = z.array(pullSchema);
+const reviewsSchema = z.array(
+  reviewSchema.extend({ dismissed: z.boolean(), comments_count: z.int() }),
+);
+const linesSchema = z.array(
+  commentSchema.extend({ path: z.string(), position: z.int(), original_position: z.int() }),
+);
+const statusesSchema = z.array(
+  z.object({
+    id: z.number(),
+    context: z.string(),
+    status: z.string(),
+    description: textSchema,
+    target_url: textSchema,
+  }),
+);
+
+export function gitea(http: ForgeHttp): Forge {
+  const common = commonMethods(http);
+  return {
+    ...common,
+
+    // Gitea sends no ETag, and runs git for each pull request that it lists. As issues, they can be
+    // asked for by time, and cost it one query.
+    async changedSince(time) {
+      const query = { type: 'pulls', state: 'all', since: new Date(time).toISOString() };
+      const changed = await http.all('/issues', z.array(changeSchema), query);
+      return new Map(changed.map(({ number, updated_at }) => [number, updated_at]));
+    },
+
+    async find({ branch, target }) {
+      const open = await http.all('/pulls', pullsSchema, { state: 'open' });
+      const latest = { state: 'closed', sort: 'recentupdate', ...GITEA.pageSize };
+      const closed = await http.get('/pulls', pullsSchema, latest);
+      return [...open, ...closed].filter(
+        (pull) => pull.branch === branch && pull.target === target,
+      );
+    },
+
+    // `head` follows the branch even after the merge, so it cannot tell.
+    includes: async ({ number }, sha) => (await listCommits(http, number)).includes(sha),
+
+    remarks: (number) => listRemarks(http, number),
+
+    // Only an admin may ask for another user's permission. Whoever can write can be assigned.
+    canWrite: async (login) => (await http.get('/assignees', z.array(loginSchema))).includes(login),
+
+    checks: (sha) => listChecks(http, sha),
+
+    async tipOf(branch) {
+      const schema = z.object({ commit: z.object({ id: z.string() }) });
+      return (await http.get('/branches/{branch}', schema, { branch })).commit.id;
+    },
+
+    async merge(number, { method, head, title, body }) {
+      try {
+        await http.send(`POST /pulls/${number}/merge`, z.unknown(), {
+          Do: method,
+          head_commit_id: head,
+          MergeTitleField: title,
+          MergeMessageField: body,
+        });
+      } catch (error) {
+        if (!hasStatus(error, 405, 409)) throw error;
+        return readRefusal(error.said);
+      }
+      const { merged_as: sha } = await common.get(number);
+      return sha ? { result: 'merged', sha } : { result: 'busy' };
+    },
+  };
+}
+
+async function listRemarks(http: ForgeHttp, number: number): Promise<Remark[]> {
+  // Neither list of comments is paged.
+  const comments = await http.get(`/issues/${number}/comments`, z.array(commentSchema));
+  const remarks = comments.map((comment) => toRemark('comment', comment));
+  for (const review of await http.all(`/pulls/${number}/reviews`, reviewsSchema)) {
+    if (review.state === 'PENDING' || review.dismissed) continue;
+    const path = `/pulls/${number}/reviews/${review.id}/comments`;
+    const found = review.comments_count > 0 ? await http.get(path, linesSchema) : [];
+    const lines = found.map((comment) => ({
+      ...toRemark('line', comment),
+      path: comment.path,
+      line: comment.position || comment.original_position,
+    }));
+    remarks.push(
+      ...(review.state === 'REQUEST_CHANGES' ? [toChangeRequest(review, lines)] : lines),
+    );
+  }
+  return remarks;
+}
+
+/** The combined status reads only its first page, so this takes each check's newest from the list. */
+async function listChecks(http: ForgeHttp, sha: string): Promise<Check[]> {
+  const statuses = await http.all(`/commits/${sha}/statuses`, statusesSchema);
+  const newest = new Map(statuses.toSorted((a, b) => a.id - b.id).map((one) => [one.context, one]));
+  return [...newest.values()].map(({ context, status, description, target_url }) => ({
+    name: context,
+    state: stateOfStatus(status),
+    said: joinLines(description, target_url),
+  }));
+}
+
+/** Gitea tells its refusals apart only in words. */
+function readRefusal(said: string): MergeReply {
+  if (/try again later|already merged/i.test(said)) return { result: 'busy' };
+  if (/out of date|is behind/i.test(said)) return { result: 'moved' };
+  if (/status checks/i.test(said)) return { result: 'needs_checks', said };
+  const awaitsPerson = /approvals|requested changes|review requests/i.test(said);
+  return { result: awaitsPerson ? 'needs_approval' : 'refused', said };
+}
