@@ -5,11 +5,12 @@ import type { ConversationSource } from '../checkpoint/checkpointer.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
 import { ifCompleted, type Phase, runPhases } from './findings.ts';
 import { checkBudget, holdIfLimited, prepareTurn, runAgent } from './phases/agent.ts';
+import { inspect } from './phases/inspect.ts';
 import { publish } from './phases/publish.ts';
 import { planRepeat } from './phases/repeat.ts';
 import { findParent, restoreWorkspace } from './phases/restore.ts';
 import { collectResult, restoreResult, resultFileOf } from './phases/result.ts';
-import { closeOutput, commitWork, save } from './phases/save.ts';
+import { commitWork, save, windDown } from './phases/save.ts';
 import { setUpForWork } from './phases/setup.ts';
 import { verify } from './phases/verify.ts';
 import type { RunResources } from './resources.ts';
@@ -77,14 +78,11 @@ function afterTheAgent(
     ifCompleted(() => verify(commands, checks ? task.verify : undefined, saveFirst)),
     ...windDown(resources),
     (soFar) => save(checkpointer, conversation, workspace, soFar, lease.saving),
+    ifCompleted(({ checkpoint }) => inspect(task, workspace, checkpoint?.workspace, lease.saving)),
     (soFar) =>
       collectResult(claimed, { workspace, secrets: commands.secrets, signal: lease.saving }, soFar),
     ifCompleted((soFar) =>
       publish({ task, workspace, checkpointer, secrets, sandboxed }, soFar, lease.signal),
     ),
   ];
-}
-
-function windDown({ commands, output }: RunResources): Phase[] {
-  return [() => commands.endLeftovers(), ({ ending }) => closeOutput(output, ending)];
 }
