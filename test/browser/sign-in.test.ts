@@ -64,6 +64,14 @@ describeInBrowser('signing in', () => {
     expect(page.url()).toContain('/admin/queues');
   });
 
+  test('the queue dashboard asks a stranger to sign in, and then opens', async () => {
+    const page = await browser.newPage();
+    await page.goto(`${cluster.url}/admin/queues/queue/summaries`);
+    await field(page, 'Token').fill(TOKEN);
+    await button(page, 'Sign in').click();
+    await page.waitForURL(`${cluster.url}/admin/queues/queue/summaries*`);
+  });
+
   test('a page on another port gets nothing out of the cookie', async () => {
     const { id } = await cluster.runTask(askingTask('Not for strangers'));
     const other = createServer((_, response) =>
