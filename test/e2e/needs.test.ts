@@ -31,7 +31,13 @@ const waitForError = (id: string, text: string) =>
 test('a task waits for a runner with all its labels, and says which are missing', async () => {
   await startRunner('linux', { DEBRIEF_LABELS: 'linux' });
   const { stdout } = await cliOf(cluster).debrief([
-    ...['run', '--no-repo', '--agent', 'shell', '--needs', 'linux, gpu', '--json'],
+    'run',
+    '--no-repo',
+    '--agent',
+    'shell',
+    '--needs',
+    'linux, gpu',
+    '--json',
     shellTask(finish()).instructions,
   ]);
   const { id, needs } = JSON.parse(stdout);
@@ -61,7 +67,8 @@ test('a bad label or host is refused by name', async () => {
 
 test('labels add no slots, and a freed slot goes to the most urgent task of any queue', async () => {
   const [log, gate] = [join(cluster.dir, 'order'), join(cluster.dir, 'gate')];
-  const step = (name: string, wait = ':') => `echo +${name} >> ${log}; ${wait}; echo -${name} >> ${log}`;
+  const step = (name: string, wait = ':') =>
+    `echo +${name} >> ${log}; ${wait}; echo -${name} >> ${log}`;
   const first = await create(step('first', waitForFile(gate)), { needs: ['a'] });
   const cancelled = await create(':', { needs: ['b'] });
   await cluster.client.cancel(cancelled.id);
@@ -75,7 +82,11 @@ test('labels add no slots, and a freed slot goes to the most urgent task of any 
     await create(step('high'), { needs: ['b'], priority: 'high' }),
   ];
   // Another agent type has its own slot.
-  const other = await cluster.runTask({ instructions: 'Hello', agent: { type: 'demo' }, needs: ['a'] });
+  const other = await cluster.runTask({
+    instructions: 'Hello',
+    agent: { type: 'demo' },
+    needs: ['a'],
+  });
   expect(other.state).not.toBe('queued');
   writeFileSync(gate, '');
   for (const { id } of [first, ...rest]) await cluster.waitForTask(id);
@@ -105,7 +116,9 @@ test("a project's secrets go to its tasks alone, masked, on a runner that has th
   expect(readFileSync(seen, 'utf8')).toBe(`stranger=\nsetup=${dsn}\nagent=${dsn}\nverify=${dsn}\n`);
   expect(done.brief?.evidence.verify?.output).toBe('verify=[masked]\n');
   expect(await (await cluster.client.getLog(id)).text()).toContain('agent=[masked]');
-  expect(JSON.stringify(await cluster.db.collection('runners').find().toArray())).not.toContain(dsn);
+  expect(JSON.stringify(await cluster.db.collection('runners').find().toArray())).not.toContain(
+    dsn,
+  );
 });
 
 test("neither the release's sweep nor its runner starts a sandboxed task without a sandbox", async () => {

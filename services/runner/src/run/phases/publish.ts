@@ -26,7 +26,10 @@ export async function publish(
 ): Promise<Findings> {
   const { remote, branch, theirsSha, pushable } = workspace;
   const { head_sha: head, base_sha: base, state_sha: state } = checkpoint?.workspace ?? {};
-  if (!task.repo?.push || !remote || !checkpoint || !head || !base || head !== pushable) return {};
+  if (!remote || !checkpoint || !head || !base || head !== pushable) return {};
+  // Such work goes to its target with nobody having seen it, so its workflow files are checked too.
+  const mergesUnseen = task.auto_merge || task.landing?.state === 'merging';
+  if (!task.repo?.push && !(sandboxed && mergesUnseen)) return {};
   // This throws if the lease is lost, so a replaced run never pushes. It also stores `head`: if the
   // runner dies after the push, the next run knows that commit as Debrief's own.
   await checkpointer.record(checkpoint, head);
@@ -36,6 +39,7 @@ export async function publish(
   const approved = [task.approved_sha, theirsSha];
   const held = sandboxed ? await findChangedWorkflows(stage, head, base, approved) : [];
   if (held.length > 0) return holdBack(held);
+  if (!task.repo?.push) return {};
 
   // A tip that Debrief pushed may hold a person's commit, which the agent has since rebased away.
   const keepsTheirs = !theirsSha || (await stage.contains(head, theirsSha));
