@@ -1,0 +1,258 @@
+// Work is kept, or the task is not done.
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { logOf, runsOf } from '../support/artifacts.ts';
+import { commitFiles, createRepo, git } from '../support/git.ts';
+import {
+  addSubmodule,
+  cloneOf,
+  commit,
+  createServed,
+  LFS_RULE,
+  tasksOn,
+  unsavedIn,
+} from '../support/repositories.ts';
+import { ask, byRun, finish } from '../support/shell-agent.ts';
+import { useCluster } from '../support/use-cluster.ts';
+
+const cluster = useCluster();
+const { run, answer, followUp, diff } = tasksOn(cluster);
+const UNSAVED = { state: 'completed', status: 'waiting_on_you', state_reason: 'unsaved' };
+const changedOn = (url: string, branch: string) => git(url, 'diff', '--name-only', 'main', branch);
+
+describe('Git LFS content', () => {
+  test('is checked out, travels between runs, and arrives with the push', async () => {
+    const { url, clone, push } = createServed(cluster.dir, LFS_RULE);
+    push('main', { 'old.png': 'old pixels\n' });
+    git(clone, 'lfs', 'push', '--all', 'origin');
+    const script = byRun(
+      `${commit('logo.png', 'logo')}; echo draft > draft.png; ${ask('More?')}`,
+      `cat old.png logo.png draft.png; git status --porcelain; ${finish()}`,
+    );
+    const task = await answer(await run({ url, push: true }, script));
+    expect(task).toMatchObject({ status: 'done', git: { pushed: true } });
+    expect(await logOf(cluster, task.id)).toMatch(/^old pixels\nlogo\ndraft\n\?\? draft.png\n/);
+    const fresh = cloneOf(cluster.dir, `file://${url}`, '--branch', task.git!.branch);
+    expect(readFileSync(join(fresh, 'logo.png'), 'utf8')).toBe('logo\n');
+    expect(git(fresh, 'show', 'HEAD:draft.png')).toContain('oid sha256:');
+  });
+
+  test('that the server lacks is a note, and that the agent destroyed is unsaved', async () => {
+    const { url } = createServed(cluster.dir, { ...LFS_RULE, 'old.png': 'never uploaded' });
+    rmSync(join(url, 'lfs'), { recursive: true, force: true });
+    const task = await run({ url }, `${commit('new.png')}; rm -r .git/lfs new.png; ${finish()}`);
+    expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', ['new.png']]);
+    expect(task.brief?.evidence.notes?.[0]).toMatch(/could not be fetched.*old.png/);
+  });
+});
+
+describe('a submodule', () => {
+  test('keeps its edits and commits, which hold back the push and the verdict', async () => {
+    const url = createRepo(cluster.dir);
+    addSubmodule(cluster.dir, url);
+    const show = 'git -C lib log --format=%H; git -C lib status --porcelain; cat lib/lib.txt';
+    const edit = `(cd lib; ${commit('new')}; echo edit >> lib.txt); git commit -qam Bump; ${show}`;
+    const first = await run({ url, push: true }, `${byRun(edit, show)}; ${finish()}`);
+    expect(first).toMatchObject({ ...UNSAVED, git: { pushed: false } });
+    expect(unsavedIn(first)).toEqual(['lib']);
+    expect(await followUp(first)).toMatchObject(UNSAVED);
+    expect(await logOf(cluster, first.id)).toContain(' M lib.txt\nlib\nedit\n');
+    expect(await logOf(cluster, first.id)).toBe(await logOf(cluster, first.id, { run: 1 }));
+  });
+
+  test('may be moved to a commit that its own repository has', async () => {
+    const url = createRepo(cluster.dir);
+    const newer = commitFiles(addSubmodule(cluster.dir, url), { newer: '' });
+    const task = await run({ url, push: true }, `git -C lib checkout -q origin/main; ${finish()}`);
+    expect([task.status, git(url, 'rev-parse', `${task.git?.branch}:lib`)]).toEqual([
+      'done',
+      newer,
+    ]);
+  });
+
+  test('that cannot be fetched is a note, and files written into its folder are named', async () => {
+    const url = createRepo(cluster.dir);
+    addSubmodule(cluster.dir, url);
+    commitFiles(url, { '.gitmodules': '[submodule "lib"]\npath = lib\nurl = ../nowhere\n' });
+    const first = await run({ url }, `${byRun('touch a', 'touch lib/b')}; ${finish()}`);
+    expect([first.status, first.brief?.evidence.notes]).toEqual([
+      'done',
+      [expect.stringContaining('The submodule lib could not be fetched')],
+    ]);
+    expect(unsavedIn(await followUp(first))).toEqual(['lib']);
+  });
+});
+
+describe('a conflict', () => {
+  const conflicted = () => {
+    const served = createServed(cluster.dir);
+    const ref = git(served.url, 'rev-parse', 'main');
+    served.push('main', { 'README.md': 'Theirs\n', colleague: '' });
+    return { url: served.url, ref, push: true };
+  };
+  const OURS = commit('README.md', 'Ours');
+
+  test.each([
+    ['left in a merge', 'git merge origin/main'],
+    ['committed', 'git merge origin/main; git commit -qam Merge'],
+    ['left in a rebase', 'git rebase origin/main'],
+  ])('that is %s is neither done nor pushed', async (_, script) => {
+    const repo = conflicted();
+    const task = await run(repo, `${OURS}; ${script}; ${finish()}`);
+    expect(task).toMatchObject(UNSAVED);
+    expect([unsavedIn(task)?.[0], git(repo.url, 'branch', '--list', 'debrief/*')]).toEqual([
+      'README.md',
+      '',
+    ]);
+  });
+
+  test.each([
+    ['merge', 'true'],
+    ['rebase', 'git add .; GIT_EDITOR=true git rebase --continue'],
+  ])('in a %s is resolved in the next run, and the base moves along', async (command, goOn) => {
+    const repo = conflicted();
+    const script = byRun(
+      `${OURS}; ${commit('second')}; git ${command} origin/main; ${ask('Which?')}`,
+      `echo Both > README.md; ${goOn}; ${finish()}`,
+    );
+    const task = await answer(await run(repo, script));
+    const main = git(repo.url, 'rev-parse', 'main');
+    expect(task).toMatchObject({ status: 'done', git: { base_sha: main, files_changed: 2 } });
+    expect(git(repo.url, 'merge-base', 'main', task.git!.branch)).toBe(main);
+  });
+
+  test('is not seen in a new file that only shows markers', async () => {
+    const script = String.raw`printf '<<<<<<< a\n=======\n>>>>>>> b\n' > fixture; ${finish()}`;
+    expect((await run({ url: createRepo(cluster.dir) }, script)).status).toBe('done');
+  });
+});
+
+describe('what git cannot take as it is', () => {
+  test('a broken index, or an edit hidden from git, costs nothing', async () => {
+    const script = byRun(
+      `${commit('one')}; touch two; echo junk > .git/index; ${ask('Go on?')}`,
+      `git update-index --assume-unchanged README.md; echo more >> README.md; ${finish()}`,
+    );
+    const url = createRepo(cluster.dir);
+    const task = await answer(await run({ url, push: true }, script));
+    expect([task.status, changedOn(url, task.git!.branch)]).toEqual([
+      'done',
+      'README.md\none\ntwo',
+    ]);
+  });
+
+  test('a failed checkpoint is told to the agent, and stays until a verdict has shown it', async () => {
+    const script = byRun(
+      `${commit('one')}; rm -r .git; ${ask('Go on?')}`,
+      `echo "$REST"; ${finish()}`,
+    );
+    const task = await answer(await run({ url: createRepo(cluster.dir) }, script));
+    expect(task).toMatchObject(UNSAVED);
+    expect(await logOf(cluster, task.id)).toContain(
+      'In an earlier run: The workspace was not saved',
+    );
+    expect((await followUp(task)).status).toBe('done');
+  });
+
+  test.each([
+    ['left in the folder', 'truncate -s 300M big'],
+    ['committed', `truncate -s 230M big; touch small; git add .; git commit -qm Big`],
+  ])('a file too large to keep that is %s is named, and the rest is kept', async (how, script) => {
+    const url = createRepo(cluster.dir);
+    const task = await run(
+      { url, push: true },
+      `${commit('one')}; ${script}; touch two; ${finish()}`,
+    );
+    expect(task).toMatchObject(UNSAVED);
+    expect(unsavedIn(task)).toEqual(['big']);
+    const big = how === 'committed' ? ['Big', 'small'] : [];
+    expect(
+      git(url, 'log', '--format=%s', '--name-only', `main..${task.git?.branch}`).split(/\n+/),
+    ).toEqual(['A scripted task', 'two', ...big, 'one', 'one']);
+  });
+
+  test('a file too large to keep is named without being read', async () => {
+    // Reading a terabyte would outlast the test.
+    const task = await run(undefined, `truncate -s 1T big; touch small; ${finish()}`);
+    expect([unsavedIn(task), await diff(task)]).toEqual([
+      ['big'],
+      expect.stringContaining('b/small'),
+    ]);
+  });
+
+  test('a FIFO named .gitignore is named', async () => {
+    const task = await run(
+      { url: createRepo(cluster.dir) },
+      `mkfifo .gitignore; touch a; ${finish()}`,
+    );
+    expect(task).toMatchObject({ ...UNSAVED, git: { files_changed: 1 } });
+    expect(unsavedIn(task)).toEqual(['.gitignore']);
+  });
+
+  test('a stash is unsaved, unless it was applied', async () => {
+    const stash = 'echo more >> README.md; git stash -q';
+    const url = createRepo(cluster.dir);
+    const [kept, applied] = await Promise.all([
+      run({ url }, `${stash}; ${finish()}`),
+      run({ url }, `${stash}; git stash apply -q; ${finish()}`),
+    ]);
+    expect([unsavedIn(kept), applied.status]).toEqual([['README.md'], 'done']);
+  });
+});
+
+describe("Debrief's own commit", () => {
+  test('never holds what setup or verify made', async () => {
+    const url = createRepo(cluster.dir, { 'README.md': 'Hello\n', lock: 'old\n' });
+    const task = await run(
+      { url, push: true },
+      `${byRun('touch a', 'touch b; echo mine > edited')}; ${finish()}`,
+      {
+        setup: 'echo made > generated; echo made > edited; echo new > lock',
+        verify: 'touch coverage.out; echo formatted >> README.md; test -f b',
+        verify_retries: 1,
+      },
+    );
+    expect([task.status, changedOn(url, task.git!.branch)]).toEqual(['done', 'a\nb\nedited']);
+    expect(await diff(task)).not.toMatch(/coverage|generated/);
+  });
+
+  test('leaves alone a CRLF file that is older than its `text` rule', async () => {
+    const url = createRepo(cluster.dir, { 'README.md': 'Hello\n', 'old one.txt': 'a\r\nb\r\n' });
+    writeFileSync(join(url, '.gitattributes'), '*.txt text\n');
+    git(url, 'add', '.gitattributes');
+    git(url, 'commit', '--message', 'Add a rule');
+    const task = await run({ url, push: true }, `echo more >> README.md; ${finish()}`);
+    expect(changedOn(url, task.git!.branch)).toBe('README.md');
+  });
+
+  test('keeps a CRLF file that core.safecrlf refuses, in one run', async () => {
+    const url = createRepo(cluster.dir);
+    const script = String.raw`git config core.autocrlf input; git config core.safecrlf true; printf 'a\r\nb' > data.csv`;
+    const task = await run({ url, push: true }, `${script}; ${finish()}`);
+    expect([task.status, git(url, 'show', `${task.git?.branch}:data.csv`)]).toEqual([
+      'done',
+      'a\r\nb',
+    ]);
+    expect(await runsOf(cluster, task.id)).toHaveLength(1);
+  });
+
+  test('says that it passed over a hook', async () => {
+    const hook = String.raw`mkdir .githooks; printf '#!/bin/sh\nexit 1\n' > .githooks/pre-commit; chmod +x .githooks/*; git config core.hooksPath .githooks`;
+    const task = await run({ url: createRepo(cluster.dir) }, `${hook}; ${finish()}`);
+    expect(task.brief?.evidence.notes).toEqual([expect.stringContaining('the pre-commit hook')]);
+  });
+});
+
+test.each(['a plain folder', 'an empty repository'])(
+  'the bundle of %s clones with its files',
+  async (kind) => {
+    const folder = mkdtempSync(join(cluster.dir, 'bundle-'));
+    git(folder, 'init', '--quiet', '--bare', 'empty.git');
+    const repo = kind === 'a plain folder' ? undefined : { url: join(folder, 'empty.git') };
+    const { id } = await run(repo, `touch made; ${finish()}`);
+    const bytes = await (await cluster.client.getBundle(id)).arrayBuffer();
+    writeFileSync(join(folder, 'work.bundle'), Buffer.from(bytes));
+    expect(existsSync(join(cloneOf(folder, join(folder, 'work.bundle')), 'made'))).toBe(true);
+  },
+);
