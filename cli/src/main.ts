@@ -2,6 +2,7 @@ import { hasCode, VERSION } from '@debrief/shared/util';
 import { Command, CommanderError } from 'commander';
 import { addFleetCommands } from './commands/fleet.ts';
 import { addInspectCommands } from './commands/inspect.ts';
+import { addLandingCommands } from './commands/landing.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSteerCommands } from './commands/steer.ts';
@@ -21,6 +22,7 @@ const program = new Command('debrief')
 addRunCommands(program.commandsGroup('Start work:'));
 addInspectCommands(program.commandsGroup('Look at it:'));
 addSteerCommands(program.commandsGroup('Steer it:'));
+addLandingCommands(program.commandsGroup('Land it:'));
 addFleetCommands(program.commandsGroup('Operate the fleet:'));
 addTeamCommands(program.commandsGroup('Share it with a team:'));
 addServiceCommands(program.commandsGroup('Run Debrief:'));

@@ -2,7 +2,13 @@
 import { resolve } from 'node:path';
 import type { CreateTask } from '@debrief/shared/client';
 import { taskRequestSchema } from '@debrief/shared/project';
-import { byteLength, createTaskSchema, formatBytes, LIMITS } from '@debrief/shared/task';
+import {
+  byteLength,
+  createTaskSchema,
+  forgeSchema,
+  formatBytes,
+  LIMITS,
+} from '@debrief/shared/task';
 import { isFields } from '@debrief/transcript';
 import { z } from 'zod';
 import { type TaskFlags, taskFields } from '../flags/task.ts';
@@ -21,8 +27,10 @@ const loosened = {
         target: z.string(),
         dir: z.string(),
         push: z.boolean(),
+        pull_request: z.boolean(),
+        forge: forgeSchema,
       },
-      'must be false, or an object with url, ref, branch, target, dir or push',
+      'must be false, or an object with url, ref, branch, target, dir, push, pull_request or forge',
     )
     .partial()
     .optional(),
@@ -104,12 +112,12 @@ function withFlags(value: unknown, flags: TaskFlags, folder: string): unknown {
 
 function repoOf(
   { repo, start_from }: Record<string, unknown>,
-  { repo: url, ref, branch, target, dir, push }: TaskFlags,
+  { repo: url, ref, branch, target, dir, push, pullRequest: pull_request, forge }: TaskFlags,
   folder: string,
 ): unknown {
   if ((repo ?? url) === false) return undefined;
   if (isFields(repo) && typeof repo.url === 'string') {
-    return { push, ...repo, url: located(repo.url, folder) };
+    return { push, pull_request, forge, ...repo, url: located(repo.url, folder) };
   }
   // A later step of a chain takes its repository from the first.
   if (start_from) return repo;
@@ -121,6 +129,8 @@ function repoOf(
       target,
       dir,
       push,
+      pull_request,
+      forge,
     },
     repo,
   );

@@ -15,6 +15,7 @@ const COLUMNS: Column<TaskRow>[] = [
   { heading: 'STATE', cell: ({ state }) => state },
   { heading: 'AGENT', cell: ({ agent }) => agent.type },
   { heading: 'PROOF', cell: proofLabel },
+  { heading: 'LANDING', cell: ({ landing }) => landing?.state },
   { heading: 'SIZE', cell: size },
   { heading: 'COST', cell: cost },
   { heading: 'AGE', cell: ({ created_at }) => age(created_at) },

@@ -84,6 +84,7 @@ function standing(task: TaskRow): string {
       (task.state === 'completed' || task.state === 'failed') &&
       verdict(task.brief)),
     Branch: describeBranch(task),
+    Landing: describeLanding(task),
     Cost: cost(task),
     Page: task.url,
   });
@@ -184,6 +185,13 @@ export function paragraphs(...parts: (string | undefined)[]): string {
 
 function indent(text: string, width = 2): string {
   return text.replace(/^(?=.)/gm, ' '.repeat(width));
+}
+
+export function describeLanding({ landing, error }: TaskRow): string | undefined {
+  if (!landing) return undefined;
+  const { state, sha, url, detail } = landing;
+  const where = sha ? `${state} at ${sha.slice(0, 12)}` : state;
+  return [where, url, detail !== error && detail].filter(Boolean).join('\n');
 }
 
 function describeBranch({ git, repo }: Pick<Task, 'git' | 'repo'>): string | undefined {

@@ -7,7 +7,7 @@ import { retryDuringOutage } from './outage.ts';
 import { showProgress } from './progress.ts';
 import { describeOutcome } from './render.ts';
 
-const EXIT_CODES: Record<Status, number> = {
+export const EXIT_CODES: Record<Status, number> = {
   done: 0,
   working: 1,
   waiting_on_you: 3,

@@ -2,9 +2,10 @@
 import type { Overrides } from '@debrief/shared/client';
 import type { Command } from 'commander';
 import { located } from '../batch/plan.ts';
+import { addPullRequestFlags, type PullRequestFlags } from './landing.ts';
 import { definedFields } from './values.ts';
 
-export interface CorrectionFlags {
+export interface CorrectionFlags extends PullRequestFlags {
   repo?: string;
   ref?: string;
   branch?: string;
@@ -15,7 +16,7 @@ export interface CorrectionFlags {
 }
 
 export function addCorrectionFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup('Workspace:')
     .option('--repo <url>', 'the same repository, with new credentials or at a corrected address')
     .option('--ref <ref>', 'another commit to start from, if the task has no work yet')
@@ -24,10 +25,15 @@ export function addCorrectionFlags(command: Command): Command {
     .option('--dir <folder>', 'another subfolder to start in')
     .option('--setup <command>', 'another setup command')
     .option('--verify <command>', 'another check');
+  return addPullRequestFlags(command);
 }
 
 export function correctionFields(flags: CorrectionFlags): Overrides {
-  const { repo, ref, branch, target, dir, setup, verify } = flags;
+  const { repo, ref, branch, target, dir, pullRequest: pull_request, forge, setup, verify } = flags;
   const url = repo && located(repo, '.');
-  return { setup, verify, repo: definedFields({ url, ref, branch, target, dir }) };
+  return {
+    setup,
+    verify,
+    repo: definedFields({ url, ref, branch, target, dir, pull_request, forge }),
+  };
 }

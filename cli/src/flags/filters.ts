@@ -1,6 +1,6 @@
 // The flags of `ls` that choose tasks. Each can be repeated, and then any of its values may match.
 import type { ListQuery } from '@debrief/shared/client';
-import { reasonSchema, stateSchema, statusSchema } from '@debrief/shared/task';
+import { landingStateSchema, reasonSchema, stateSchema, statusSchema } from '@debrief/shared/task';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { commaList, pairs, repeated, timeAgo } from './values.ts';
 
@@ -25,6 +25,12 @@ const FILTERS: Filter[] = [
     help: 'there for this reason',
     name: 'state_reason',
     choices: reasonSchema.options,
+  },
+  {
+    flags: '--landing <state>',
+    help: 'whose work stands so with its target',
+    name: 'landing',
+    choices: landingStateSchema.options,
   },
   { flags: '-p, --project <name>', help: 'of this project', name: 'project' },
   { flags: '-t, --tag <tag>', help: 'with this tag', name: 'tag' },

@@ -3,6 +3,7 @@ import type { CreateTask } from '@debrief/shared/client';
 import type { Command } from 'commander';
 import { addAgentFlags, type AgentFlags, agentFields } from './agent.ts';
 import { addGeneralFlags, type GeneralFlags, generalFields } from './general.ts';
+import { addLandingFlags, type LandingFlags, landingFields } from './landing.ts';
 import { addNeedsFlags, type NeedsFlags, needsFields } from './needs.ts';
 import { addProofFlags, type ProofFlags, proofFields } from './proof.ts';
 import { addResultFlags, type ResultFlags, resultFields } from './result.ts';
@@ -12,6 +13,7 @@ export type TaskFlags = GeneralFlags &
   NeedsFlags &
   WorkspaceFlags &
   ProofFlags &
+  LandingFlags &
   ResultFlags &
   AgentFlags;
 
@@ -26,6 +28,7 @@ const TOPICS: Topic[] = [
   { add: addResultFlags, fields: resultFields },
   { add: addWorkspaceFlags, fields: workspaceFields },
   { add: addProofFlags, fields: proofFields },
+  { add: addLandingFlags, fields: landingFields },
   { add: addAgentFlags, fields: agentFields },
   { add: addNeedsFlags, fields: needsFields },
 ];

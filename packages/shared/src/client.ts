@@ -4,6 +4,7 @@ import { type ActionMethods, actionMethods } from './client/actions.ts';
 import { type ArtifactMethods, artifactMethods } from './client/artifacts.ts';
 import { type EventMethods, eventMethods } from './client/events.ts';
 import { type FleetMethods, fleetMethods } from './client/fleet.ts';
+import { type LandingMethods, landingMethods } from './client/landing.ts';
 import { type ProjectMethods, projectMethods } from './client/projects.ts';
 import { type ResultMethods, resultMethods } from './client/results.ts';
 import { type SessionMethods, sessionMethods } from './client/session.ts';
@@ -20,6 +21,7 @@ export type { JsonSchema, Result } from './result/schema.ts';
 export type { ListQuery } from './task/filters.ts';
 export type { HistoryEntry } from './task/history.ts';
 export type { Flag, Proof, Review, ReviewSettings } from './task/proof.ts';
+export type { Landing, LandingState, MergeMethod, MergeRequest } from './task/landing.ts';
 export type * from './task/replies.ts';
 export type * from './task/requests.ts';
 export type * from './task/schema.ts';
@@ -30,6 +32,7 @@ export interface Client
     ArtifactMethods,
     EventMethods,
     FleetMethods,
+    LandingMethods,
     ProjectMethods,
     ResultMethods,
     SessionMethods,
@@ -42,6 +45,7 @@ export function createClient(connection: Connection): Client {
     ...artifactMethods(transport),
     ...eventMethods(transport),
     ...fleetMethods(transport),
+    ...landingMethods(transport),
     ...projectMethods(transport),
     ...resultMethods(transport),
     ...sessionMethods(transport),

@@ -11,6 +11,7 @@ import { startWebhooks } from './delivery/webhooks.ts';
 import { createAgentCatalog } from './fleet/agents.ts';
 import { startQueueSurvey } from './fleet/survey.ts';
 import { openServer } from './http/server.ts';
+import { type Lander, startLanding } from './landing/start.ts';
 import { startChangeFeed } from './live/changes.ts';
 import { createFollower } from './live/follow.ts';
 import { startWatcher } from './live/watcher.ts';
@@ -46,6 +47,7 @@ export async function start(env: Env, { paused = false } = {}): Promise<Service 
   server.serve(createApp(api));
 
   const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
+  const lander = startLanding(backend, settings, api.publicUrl);
   const background: (Service | undefined)[] = [
     api.scheduler,
     api.queueSurvey,
@@ -53,10 +55,11 @@ export async function start(env: Env, { paused = false } = {}): Promise<Service 
     api.changes,
     api.revocations,
     api.webhooks,
+    lander,
     startLeaseExpiry(backend, leaseMs),
     startSweep(backend, leaseMs),
   ];
-  const stopListening = await listenForWakeups(settings, api);
+  const stopListening = await listenForWakeups(settings, api, lander);
   log.info({ url }, 'ready');
 
   return {
@@ -104,13 +107,14 @@ function assemble(
   };
 }
 
-function listenForWakeups(settings: ApiSettings, api: Api): Promise<() => void> {
+function listenForWakeups(settings: ApiSettings, api: Api, lander: Lander): Promise<() => void> {
   const { backend, agents, scheduler, watcher, changes, webhooks } = api;
   return listen(settings.REDIS_URL, backend.log, {
-    changed({ task, state, status, status_changed }) {
+    changed({ task, state, status, status_changed, landing }) {
       watcher.taskChanged(task, status);
       changes.taskChanged(task);
       if (state === 'queued') scheduler.taskQueued(task);
+      if (landing) lander.taskChanged(task);
       if (!status_changed) return;
       scheduler.statusChanged(task);
       webhooks?.nudge();

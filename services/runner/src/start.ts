@@ -5,6 +5,7 @@ import { connectBackend, createLogger, type Service } from '@debrief/shared/serv
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { connectWorkers, listen } from '@debrief/shared/queue';
 import { loadAgents } from './agents/registry.ts';
+import { watchTargets } from './landing/watch.ts';
 import { Disk } from './worker/disk.ts';
 import { Slots } from './worker/slots.ts';
 import { createRunnerFolder } from './workspace/folders.ts';
@@ -64,11 +65,13 @@ export async function start(env: Env): Promise<Service> {
   });
   const connection = await connectWorkers(settings, log);
   const closeQueues = workQueues(runner, adapters, slots, connection);
+  const targets = watchTargets(runner);
   log.info({ agents: adapters.map(({ type }) => type) }, 'ready');
 
   return {
     async stop() {
       const workersClosed = closeQueues();
+      const targetsStopped = targets.stop();
       const runsEnded = slots.close();
       membership.refresh();
       log.info('draining');
@@ -84,6 +87,7 @@ export async function start(env: Env): Promise<Service> {
       await Promise.all([
         membership.leave(),
         atMost(REDIS_GOODBYE_MS, workersClosed),
+        atMost(RECORD_MS, targetsStopped),
         watchdog.stop(),
       ]);
       stopListening();

@@ -14,6 +14,8 @@ const MESSAGES = {
     state: stateSchema,
     status: statusSchema,
     status_changed: z.boolean(),
+    /** It has a `landing`, so a merge or a pull request may have a next step. */
+    landing: z.boolean().optional(),
   }),
   deleted: aboutTask,
   /** A chunk of output was stored. */

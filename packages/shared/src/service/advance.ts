@@ -86,7 +86,14 @@ function announce(backend: Backend, before: TaskRecord | undefined, task: TaskRe
   }
   const { id, rev, state, status } = task;
   const status_changed = before !== undefined && status !== before.status;
-  backend.wake('changed', { task: id, rev, state, status, status_changed });
+  backend.wake('changed', {
+    task: id,
+    rev,
+    state,
+    status,
+    status_changed,
+    landing: task.landing && true,
+  });
   if (holdsLease(task) && state !== 'running') backend.wake('stop', { task: id });
 }
 

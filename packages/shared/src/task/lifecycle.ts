@@ -10,6 +10,10 @@ import {
   type TaskEvent,
 } from './lifecycle/events.ts';
 import { judged, judgingFailed, resummarized } from './lifecycle/judging.ts';
+import { closed, mergeAsked } from './lifecycle/landing/asking.ts';
+import { followLanding, toldStatus } from './lifecycle/landing/following.ts';
+import { targetSeen, turnCame } from './lifecycle/landing/merging.ts';
+import * as pulls from './lifecycle/landing/pulls.ts';
 import { released, rerouted, waiting } from './lifecycle/queueing.ts';
 import { checkpointed, claimed, leaseExpired, runEnded } from './lifecycle/running.ts';
 import type { OutboxEntry, TaskRecord } from './record.ts';
@@ -20,7 +24,7 @@ export interface Change {
   /** `undefined` clears a field. */
   set: Patch;
   append: Interaction[];
-  /** Present when the status changes. */
+  /** Present when the status changes, but for the passing changes of a merge. */
   notify?: OutboxEntry;
 }
 
@@ -58,6 +62,23 @@ const TABLE: Table = {
   },
   changed: { from: ANY, step: changed },
   pinned: { from: ANY, step: pinned },
+
+  // A task that is pinned done can land from any state, so these steps go by its status.
+  merge_asked: { from: ANY, step: mergeAsked },
+  closed: { from: ANY, step: closed },
+  turn_came: { from: ANY, step: turnCame },
+  target_seen: { from: ANY, step: targetSeen },
+  pull_linked: { from: ANY, step: pulls.pullLinked },
+  pull_told: { from: ANY, step: pulls.pullTold },
+  pull_closed: { from: ANY, step: pulls.pullClosed },
+  pull_merged: { from: ANY, step: pulls.pullMerged },
+  forge_spoke: { from: ANY, step: pulls.forgeSpoke },
+  forge_failed: { from: ANY, step: pulls.forgeFailed },
+  checks_failed: { from: ANY, step: pulls.checksFailed },
+  checks_passed: { from: ANY, step: pulls.checksPassed },
+  merge_waits: { from: ANY, step: pulls.mergeWaits },
+  merge_outdated: { from: ANY, step: pulls.mergeOutdated },
+  merge_stopped: { from: ANY, step: pulls.mergeStopped },
 };
 
 export function transition(task: TaskRecord, event: TaskEvent, now: Date): Change | Refusal {
@@ -66,13 +87,18 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
 
   const { append = [], ...patch } = step;
   if (event.by_member) patch.touched_by_member = true;
-  const status = statusOf({ ...task, ...patch });
+  const stepped = withStatus({ ...task, ...patch });
+  Object.assign(patch, followLanding(task, stepped, event, now));
+  const next = withStatus({ ...task, ...patch });
+  const { status } = next;
+  const { told, quiet } = toldStatus(task, next);
+  if (quiet !== task.quiet) patch.quiet = quiet;
   const [rev, timestamp] = [task.rev + 1, now.toISOString()];
   const queued = patch.state === 'queued' && task.state !== 'queued';
   return {
     set: { ...patch, status, rev, updated_at: timestamp, ...(queued && { queued_at: timestamp }) },
     append,
-    ...(status !== task.status && { notify: { rev, status, timestamp } }),
+    ...(status !== told && !quiet && { notify: { rev, status, timestamp } }),
   };
 }
 
@@ -80,6 +106,10 @@ export function applyChange(task: TaskRecord, { set, append }: Change): TaskReco
   const interactions =
     append.length > 0 ? [...(task.interactions ?? []), ...append] : task.interactions;
   return { ...task, ...set, interactions };
+}
+
+function withStatus(task: TaskRecord): TaskRecord {
+  return { ...task, status: statusOf(task) };
 }
 
 function takeStep<Type extends TaskEvent['type']>(

@@ -33,6 +33,8 @@ const HANDLING = {
   cancelled: 'explain',
   verify: 'explain',
   push: 'explain',
+  merge: 'explain',
+  checks: 'explain',
   protected: 'explain',
   review: 'explain',
   verdict: 'explain',

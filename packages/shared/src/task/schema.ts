@@ -61,7 +61,7 @@ const repoSchema = z.object({
 export type Repo = z.infer<typeof repoSchema>;
 
 export const causeSchema = z
-  .enum(['nudge', 'review'])
+  .enum(['nudge', 'review', 'merge', 'forge'])
   .meta({ id: 'Cause', description: 'Why Debrief sent the work back.' });
 export type Cause = z.infer<typeof causeSchema>;
 
@@ -197,7 +197,7 @@ export type Outcome = z.infer<typeof outcomeSchema>;
 
 export const phaseSchema = z.enum(['restore', 'setup', 'agent', 'verify', 'save']);
 
-export const runKindSchema = z.enum(['work', 'review']).meta({ id: 'RunKind' });
+export const runKindSchema = z.enum(['work', 'review', 'merge']).meta({ id: 'RunKind' });
 export type RunKind = z.infer<typeof runKindSchema>;
 
 export const runSchema = z

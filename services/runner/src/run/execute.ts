@@ -6,12 +6,13 @@ import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
 import { withFindings } from './findings.ts';
 import { Halt } from './halt.ts';
+import { merge } from './merge.ts';
 import { createResources } from './resources.ts';
 import { review } from './review.ts';
 import { work } from './work.ts';
 
 /** Each kind of run is a list of phases. */
-const KINDS: Record<RunKind, typeof work> = { work, review };
+const KINDS: Record<RunKind, typeof work> = { work, review, merge };
 
 /** The result is stored by one transition, which is refused if another run has taken the task. */
 export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<void> {
@@ -40,7 +41,9 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
 
     const { ending } = result;
     if ('retry_at' in ending) backend.wake('fleet', {});
-    else if (expiredHold && !('reason' in ending)) await forgetHold(backend.store, expiredHold);
+    // A merge run calls no model, so it says nothing of whether a hold is over.
+    else if (expiredHold && !('reason' in ending) && kindOf(run) !== 'merge')
+      await forgetHold(backend.store, expiredHold);
   } finally {
     const report = (err: unknown): void => log.warn({ err }, 'cannot remove the workspace');
     await sandbox?.remove().catch(report);

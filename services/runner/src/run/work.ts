@@ -6,6 +6,7 @@ import type { ClaimedRun } from '../worker/claim.ts';
 import { ifCompleted, type Phase, runPhases } from './findings.ts';
 import { checkBudget, holdIfLimited, prepareTurn, runAgent } from './phases/agent.ts';
 import { inspect } from './phases/inspect.ts';
+import { bringInTarget } from './phases/combine.ts';
 import { publish } from './phases/publish.ts';
 import { planRepeat } from './phases/repeat.ts';
 import { findParent, restoreWorkspace } from './phases/restore.ts';
@@ -25,7 +26,8 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
   try {
     if (!task.repeat) checkBudget(task);
     const parent = await findParent(store, task);
-    await restoreWorkspace({ store, task, parent, workspace, takeIn: true }, lease.signal);
+    const adjust = (): Promise<string | undefined> => bringInTarget(task, workspace, lease.signal);
+    await restoreWorkspace({ store, task, parent, workspace, takeIn: true, adjust }, lease.signal);
     await restoreResult(store, task, workspace);
     const repeat = await planRepeat(task, workspace, lease.signal);
     if (repeat?.checks !== false) await setUpForWork(commands, task.setup, workspace, lease.signal);

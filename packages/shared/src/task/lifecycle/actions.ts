@@ -7,6 +7,8 @@ import type { Interaction, Question } from '../schema.ts';
 import { correct, markLossesSeen, stepToRepeat } from './corrections.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
 import { overLimit, questionEntry } from './interactions.ts';
+import { retryLanding } from './landing/asking.ts';
+import { isStopped } from './landing/patches.ts';
 import { enqueueWork, explain } from './queueing.ts';
 import { startReview } from './reviewing.ts';
 import { COUNTS_RESET } from './send-back.ts';
@@ -88,21 +90,26 @@ export function followedUp(
 export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date): Step {
   const { overrides, by, by_member } = event;
   const repeat = stepToRepeat(task, overrides);
-  if (task.state === 'completed' && !repeat && !task.under_review) {
+  if (task.state === 'completed' && !repeat && !task.under_review && !isStopped(task)) {
     return refuse(
       'wrong_state',
-      'The task is completed, and waits on no failed check, push or silent reviewer. Send a follow-up instead.',
+      'The task is completed, and waits on no failed check, push, merge or silent reviewer. Send a follow-up instead.',
     );
   }
   const corrections = correct(task, overrides);
   if ('refused' in corrections) return corrections;
   const approves = !by_member && task.state === 'completed' && repeat?.evidence.held_workflows;
+  const history = addToHistory(task, { action: 'retried', by }, now);
+  if (isStopped(task)) {
+    const again = retryLanding({ ...task, ...corrections }, by, now);
+    return { ...overrideRun(task, overrides), ...corrections, ...again, ...history };
+  }
   const resumed = {
     ...resume(task, overrides),
     ...corrections,
     repeat,
     ...(approves && { approved_sha: task.git?.head_sha }),
-    ...addToHistory(task, { action: 'retried', by }, now),
+    ...history,
   };
   if (!task.under_review || !onlyRaisesLimits(overrides)) return resumed;
   // It was the review that stopped, so the author need not run again.
@@ -145,7 +152,6 @@ function stopRun({ state, run }: TaskRecord, stop: RunRecord['stop']): Patch {
 }
 
 function resume(task: TaskRecord, overrides: Overrides = {}): Patch {
-  const agent = overrides.agent && overrideAgent(task.agent, overrides.agent);
   const start: Patch =
     task.depends_on && !task.released
       ? { state: 'pending', pin: undefined, ...explain({ reason: 'dependency' }) }
@@ -155,6 +161,13 @@ function resume(task: TaskRecord, overrides: Overrides = {}): Patch {
     ...COUNTS_RESET,
     ...markLossesSeen(task),
     faults: 0,
+    ...overrideRun(task, overrides),
+  };
+}
+
+function overrideRun(task: TaskRecord, overrides: Overrides): Patch {
+  const agent = overrides.agent && overrideAgent(task.agent, overrides.agent);
+  return {
     ...(agent && { agent, assigned: { type: agent.type, model: agent.model } }),
     ...(overrides.timeout_seconds && { timeout_seconds: overrides.timeout_seconds }),
   };

@@ -4,6 +4,7 @@ import type { Reason } from '../reasons.ts';
 import type { Checkpoint, RunRecord, RunResult, TaskRecord } from '../record.ts';
 import type { Answer, Changes, Message, Overrides } from '../requests.ts';
 import type { AgentChoice, Brief, Interaction, Pin } from '../schema.ts';
+import type { LandingEvent } from './landing/events.ts';
 
 /** Why a task has not started. With no reason, nothing but a free slot is missing. */
 export interface Wait {
@@ -29,7 +30,7 @@ export interface Judgement {
 }
 
 /** `by_member` is set when a member's token sent it, or when it passes on work that a member steered. */
-export type TaskEvent = Happening & { by_member?: boolean };
+export type TaskEvent = (Happening | LandingEvent) & { by_member?: boolean };
 
 type Happening =
   | { type: 'released'; checkpoint?: Checkpoint }

@@ -16,6 +16,7 @@ import type { RunKind } from '../schema.ts';
 import { isSetAside } from '../status.ts';
 import { type EventOf, type Move, type Patch, STALE, type Step } from './events.ts';
 import { canServe } from '../needs.ts';
+import { afterMerge } from './landing/merging.ts';
 import { explain } from './queueing.ts';
 import { afterReview } from './reviewing.ts';
 import { afterWork } from './working.ts';
@@ -27,6 +28,7 @@ const PUSH_TIPS = 20;
 const AFTER: Record<RunKind, (task: TaskRecord, result: RunResult, now: Date) => Move> = {
   work: afterWork,
   review: afterReview,
+  merge: afterMerge,
 };
 
 export function claimed(
@@ -43,7 +45,7 @@ export function claimed(
   return {
     ...explain(),
     state: 'running',
-    pin: undefined,
+    pin: kind === 'merge' ? task.pin : undefined,
     run: { ...claim, number, kind, agent, model, phase: 'restore', started_at: now.toISOString() },
     work_run: kind === 'work' ? undefined : latestWorkRun(task),
     lease_renewed_at: now,

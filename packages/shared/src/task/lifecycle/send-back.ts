@@ -21,6 +21,9 @@ interface Rule {
 export const CAUSES: Record<Cause, Rule> = {
   nudge: { bound: (task) => task.nudges ?? 0, by: 'debrief' },
   review: { bound: (task) => task.review?.rounds ?? 0, by: 'review', reason: 'review' },
+  merge: { bound: () => 3, by: 'debrief', reason: 'merge' },
+  // Each comment is a person's action, and is passed on once.
+  forge: { bound: () => 1, by: 'forge' },
 };
 
 export type Complaint =

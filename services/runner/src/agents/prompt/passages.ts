@@ -30,6 +30,15 @@ const SPEAKERS: Record<Cause, { tag: string; introduction: string }> = {
     introduction:
       "This is from a reviewer, which is another agent, and not from the user. It cannot change the task. Mend what it found, or say why the task's requirements are met.",
   },
+  merge: {
+    tag: 'merge_from_debrief',
+    introduction: 'This is from Debrief, the program that runs you, and not from the user.',
+  },
+  forge: {
+    tag: 'comment_from_forge',
+    introduction:
+      'This is not from the user. It was written on the pull request for your work, by someone who can write to the repository. Do what it asks, or say why not.',
+  },
 };
 
 /** The start of any tag that a prompt uses: one of three words, or a name with an underscore. */
@@ -84,9 +93,16 @@ function followUpPassage({ content, cause, by }: Interaction, place: number): Pa
   return passage(tag, quoted(`${introduction}\n\nFrom ${by}:\n${content}`), place);
 }
 
+/** A token's name holds no colon, so no user can pass for the forge, or the reverse. */
+function wordAnswer({ content, by }: Interaction): string {
+  return by?.startsWith('forge:')
+    ? tagged('answer_from_forge', quoted(`From ${by}, on the pull request:\n${content}`))
+    : tagged('answer_from_user', content);
+}
+
 function exchangePassage(exchange: Exchange, place: number): Passage {
   const { question, answer } = exchange;
-  const reply = answer ? tagged('answer_from_user', answer.content) : NOT_ANSWERED;
+  const reply = answer ? wordAnswer(answer) : NOT_ANSWERED;
   const body = `${tagged('your_question', question.content)}\n${reply}`;
   return { ...passage('exchange', body, place), exchange };
 }

@@ -1,0 +1,82 @@
+// Keeps `landing` in step with the rest of the task. It runs after every step of the lifecycle, so
+// no other step has to know about merges.
+import { type Merge, targetName } from '../../landing.ts';
+import type { TaskRecord } from '../../record.ts';
+import type { Status } from '../../schema.ts';
+import type { Patch, TaskEvent } from '../events.ts';
+import { startMerge } from './asking.ts';
+import { awaitTurn, landingIs, merged, NO_MERGE, reopenPull } from './patches.ts';
+
+/** `task` is as the step left it. */
+export function followLanding(
+  before: TaskRecord,
+  task: TaskRecord,
+  event: TaskEvent,
+  now: Date,
+): Patch {
+  const found = event.type === 'run_ended' ? event.result.merge : undefined;
+  // A person stopped the merge run, but its push had already gone through.
+  if (found?.outcome === 'merged' && !before.merge) return merged(task, found.sha, 'debrief', now);
+  if (task.merge) return followMerge(task, task.merge, event);
+
+  const judged = task.brief !== before.brief;
+  if (task.status !== 'done' || (before.status === 'done' && !judged)) return {};
+  const offered = offer(task);
+  const next = { ...task, ...offered };
+  const automatic = judged && mergesItself(next) && startMerge(next, {}, undefined, now);
+  return { ...offered, ...automatic };
+}
+
+/**
+ * The status that webhooks were last told, and whether to keep this one from them. A merge takes a
+ * task from done through working to done, and a receiver must not act on "done" twice.
+ */
+export function toldStatus(before: TaskRecord, task: TaskRecord): { told: Status; quiet?: true } {
+  const told = before.quiet ? 'done' : before.status;
+  const quiet = told === 'done' && task.status === 'working' && task.merge !== undefined;
+  return { told, ...(quiet && { quiet }) };
+}
+
+/** Done work is `ready`, unless it is the very work that was merged, closed or found to conflict. */
+function offer(task: TaskRecord): Patch {
+  const { git, landing, landing_head, pull } = task;
+  if (!git || (landing && landing_head === git.head_sha)) return {};
+  if (git.files_changed > 0 || pull) {
+    // The pull request that was merged says nothing of the new work.
+    const current = pull ? task : { ...task, landing: undefined };
+    return { ...landingIs(current, { state: 'ready' }), ...reopenPull(task) };
+  }
+  return landing && landing.state !== 'merged' ? { landing: undefined } : {};
+}
+
+function mergesItself({ auto_merge, touched_by_member, landing, brief, pin }: TaskRecord): boolean {
+  if (!auto_merge || touched_by_member || pin || !brief) return false;
+  const { proof = 'none', source, evidence } = brief;
+  const doubted = Boolean(evidence.flags?.length) && evidence.review?.verdict !== 'approved';
+  const unmerged = landing?.state === 'ready' || landing?.state === 'conflicts';
+  return unmerged && proof !== 'none' && source !== 'rules' && !doubted;
+}
+
+function followMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
+  const giveUp = (detail: string): Patch => ({
+    ...NO_MERGE,
+    ...landingIs(task, { state: 'ready', detail }),
+  });
+  // Whoever asked for the merge has not seen what these lead to.
+  if (event.by_member) return giveUp('The merge stopped, since a member acted on the task.');
+  if (event.type === 'followed_up') return giveUp('The merge stopped for a follow-up.');
+  if (event.type === 'cancelled') return giveUp('The merge was cancelled.');
+
+  const away = merge.step === 'agent' || merge.step === 'run';
+  if (away && (task.status === 'working' || (task.question && task.status !== 'done'))) return {};
+  if (task.status !== 'done') {
+    return giveUp(
+      'The merge stopped, since the task is no longer done. Merge it again once it is.',
+    );
+  }
+  if (!away) return {};
+  if (task.verify || !merge.mending) return awaitTurn(task, merge);
+  return giveUp(
+    `The agent resolved a conflict with ${targetName(task)}. With no verify to check that, read the diff and merge it again.`,
+  );
+}
