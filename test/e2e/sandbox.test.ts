@@ -171,6 +171,14 @@ describe('files', () => {
     expect(readFileSync(secret, 'utf8')).toBe(PRIVATE);
   });
 
+  test('a reviewer is in the sandbox too', async () => {
+    const trace = inDir('reviewer-escaped');
+    const script = `if [ $DEBRIEF_RUN_KIND = review ]; then touch ${trace}; echo 'Review: approved'; exit; fi; echo work > file`;
+    const { task } = await run(script, { repo: { url: createRepo(cluster.dir) }, review: {} });
+    expect(task.brief?.evidence.review?.verdict).toBe('approved');
+    expect(existsSync(trace)).toBe(false);
+  });
+
   test('it asks through its question file, and its plain folder travels', async () => {
     const script = byRun(
       `echo kept > file; echo Which? > $DEBRIEF_QUESTION_FILE; exit`,

@@ -1,6 +1,6 @@
 // Reads the files with which a repository configures an agent. Nobody has vouched for them, so a
 // link that leads out of the workspace, a FIFO or a huge file reads as absent.
-import { constants, mkdir, open, readlink, realpath, writeFile } from 'node:fs/promises';
+import { mkdir, realpath, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, sep } from 'node:path';
 import { decodeText } from '@debrief/shared/util';
 import { isFields } from '@debrief/transcript';
@@ -8,6 +8,7 @@ import { parse as parseToml } from 'smol-toml';
 import stripJsonComments from 'strip-json-comments';
 import { parse as parseYaml } from 'yaml';
 import type { z } from 'zod';
+import { readInside } from '../result/read-inside.ts';
 import type { Turn } from './adapter.ts';
 import { namesIn, parseAs } from './files.ts';
 
@@ -42,19 +43,9 @@ export class RepoFiles {
 
   async text(path: string): Promise<string | undefined> {
     const real = await this.#resolve(path);
-    const flags = constants.O_RDONLY | constants.O_NONBLOCK;
-    const file = real && (await open(real, flags).catch(() => undefined));
-    if (!file) return undefined;
-    try {
-      const info = await file.stat();
-      // A daemon that `setup` left in a sandbox could have swapped a folder for a link just now.
-      const opened =
-        process.platform === 'linux' ? await readlink(`/proc/self/fd/${file.fd}`) : real;
-      if (opened !== real || !info.isFile() || info.size > MAX_FILE_BYTES) return undefined;
-      return decodeText(await file.readFile());
-    } finally {
-      await file.close();
-    }
+    const top = await realpath(this.#top);
+    const file = real && (await readInside(top, relative(top, real), MAX_FILE_BYTES));
+    return file && file.bytes ? decodeText(file.bytes) : undefined;
   }
 
   async json<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {

@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
-import { open, realpath } from 'node:fs/promises';
-import { join } from 'node:path';
+import { open, readlink, realpath } from 'node:fs/promises';
+import { join, sep } from 'node:path';
 
 /** A named pipe would otherwise block the open for ever. */
 const FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
@@ -14,13 +14,19 @@ export async function readInside(
   path: string,
   limit: number,
 ): Promise<{ size: number; bytes?: Buffer } | undefined> {
-  const wanted = join(await realpath(folder), path);
+  const top = await realpath(folder);
+  const wanted = join(top, path);
+  // The path comes from the workspace's git, which an agent can make say `../../token`.
+  if (!wanted.startsWith(top + sep)) return undefined;
   if ((await realpath(wanted).catch(() => undefined)) !== wanted) return undefined;
   const file = await open(wanted, FLAGS).catch(() => undefined);
   if (!file) return undefined;
   try {
+    // A daemon in a sandbox could have swapped a folder for a link since the check above.
+    const opened =
+      process.platform === 'linux' ? await readlink(`/proc/self/fd/${file.fd}`) : wanted;
     const stats = await file.stat();
-    if (!stats.isFile()) return undefined;
+    if (opened !== wanted || !stats.isFile()) return undefined;
     if (stats.size > limit) return { size: stats.size };
     const bytes = await file.readFile();
     return { size: bytes.length, bytes };

@@ -101,6 +101,8 @@ function withConfig(env: Env, config: Record<string, string>): Env {
     GIT_CONFIG_COUNT: String(first + pairs.length / 2),
     GIT_ALLOW_PROTOCOL: 'file:git:http:https:ssh',
     GIT_TERMINAL_PROMPT: '0',
+    // After `git replace`, the diff would show other files than the commits hold.
+    GIT_NO_REPLACE_OBJECTS: '1',
     SSH_ASKPASS_REQUIRE: 'never',
     // `tree.ts` matches some of git's warnings, so they must be in English.
     LC_ALL: 'C',
