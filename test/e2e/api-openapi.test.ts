@@ -88,7 +88,7 @@ test('every operation replies as the document says, with no field that it leaves
   for (const part of ['tasks', 'stats', 'events', 'agents', 'runners', 'holds', 'session']) {
     await call(200, 'GET', `/api/${part}`);
   }
-  for (const part of ['summarizers', 'pause', 'projects', 'tokens']) {
+  for (const part of ['summarizers', 'pause', 'projects', 'tokens', 'usage']) {
     await call(200, 'GET', `/api/${part}`);
   }
   for (const path of ['/api/pause', '/api/projects/{name}', '/api/tokens/{name}']) {

@@ -26,7 +26,7 @@ describe('every route in the OpenAPI document', () => {
   const ROLES: Role[] = ['viewer', 'member', 'admin'];
   // Written out here, so that opening a route to more people fails this test until it is listed.
   const FOR_VIEWERS =
-    /^(GET (\/api\/(tasks.*|events|stats|agents|projects.*|openapi\.json)|\/healthz|\/readyz)|\w+ \/api\/session)$/;
+    /^(GET (\/api\/(tasks.*|events|stats|usage|agents|projects.*|openapi\.json)|\/healthz|\/readyz)|\w+ \/api\/session)$/;
   const FOR_MEMBERS = /^POST \/api\/tasks(\/\{id\}\/(answer|messages|cancel|retry))?$/;
 
   async function listRoutes() {

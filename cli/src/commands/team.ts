@@ -1,6 +1,6 @@
-import { roleSchema } from '@debrief/shared/project';
+import { roleSchema, usageGroupSchema } from '@debrief/shared/project';
 import { type Command, Option } from 'commander';
-import { commaList } from '../flags/values.ts';
+import { commaList, timeAgo } from '../flags/values.ts';
 import { JSON_FLAG, lazy } from './common.ts';
 
 const projects = (): Promise<typeof import('../project/projects.ts')> =>
@@ -18,6 +18,18 @@ export function addTeamCommands(program: Command): void {
 
   addProjectCommands(program.command('project').description('store, list and delete projects'));
   addTokenCommands(program.command('token').description('create, list and delete tokens'));
+
+  program
+    .command('usage')
+    .description('add up runs, cost and tokens')
+    .option('--since <when>', 'only runs since then, such as 12h, 3d or 2026-03-01', timeAgo)
+    .addOption(
+      new Option('--by <key>', 'one row for each')
+        .choices(usageGroupSchema.options)
+        .default('project'),
+    )
+    .option('--json', 'print one JSON array')
+    .action(lazy(() => import('../project/usage.ts'), 'usage'));
 }
 
 function addProjectCommands(project: Command): void {

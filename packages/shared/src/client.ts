@@ -17,6 +17,7 @@ export type * from './fleet/schema.ts';
 export type { Role } from './project/access.ts';
 export type * from './project/schema.ts';
 export type { TaskDefaults, TaskRequest } from './project/unset.ts';
+export type { UsageGroup, UsageQuery, UsageRow } from './project/usage.ts';
 export type { JsonSchema, Result } from './result/schema.ts';
 export type { ListQuery } from './task/filters.ts';
 export type { HistoryEntry } from './task/history.ts';

@@ -1,4 +1,5 @@
 import type { CreateToken, NewToken, Project, PutProject, Token } from '../project/schema.ts';
+import type { UsageQuery, UsageRow } from '../project/usage.ts';
 import type { Page } from '../task/replies.ts';
 import type { Transport } from './transport.ts';
 
@@ -8,6 +9,7 @@ export interface ProjectMethods {
   getProject(name: string): Promise<Project>;
   listProjects(): Promise<Page<Project>>;
   deleteProject(name: string): Promise<void>;
+  getUsage(query?: UsageQuery): Promise<Page<UsageRow>>;
   /** The reply is the only one that holds the secret. */
   createToken(token: CreateToken): Promise<NewToken>;
   listTokens(): Promise<Page<Token>>;
@@ -21,6 +23,7 @@ export function projectMethods({ json, noReply }: Transport): ProjectMethods {
     getProject: (name) => json('GET', projectPath(name)),
     listProjects: () => json('GET', '/api/projects'),
     deleteProject: (name) => noReply('DELETE', projectPath(name)),
+    getUsage: (query) => json('GET', '/api/usage', { query }),
     createToken: (body) => json('POST', '/api/tokens', { body }),
     listTokens: () => json('GET', '/api/tokens'),
     deleteToken: (name) => noReply('DELETE', `/api/tokens/${encodeURIComponent(name)}`),

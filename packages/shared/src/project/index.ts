@@ -11,3 +11,4 @@ export {
   tokenSchema,
 } from './schema.ts';
 export { DEFAULT_FIELDS, type TaskDefaults, type TaskRequest, taskRequestSchema } from './unset.ts';
+export { usageGroupSchema, usageQuerySchema, usageRowSchema } from './usage.ts';

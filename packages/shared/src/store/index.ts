@@ -106,3 +106,4 @@ export {
   pageNeedingCleanup,
   pageQueuedAmong,
 } from './upkeep.ts';
+export { measureUsage } from './usage.ts';

@@ -13,6 +13,7 @@ import { resultEndpoints } from './results.ts';
 import { sessionEndpoints } from './session.ts';
 import { taskEndpoints } from './tasks.ts';
 import { tokenEndpoints } from './tokens.ts';
+import { usageEndpoints } from './usage.ts';
 
 const openApi = endpoint(
   {
@@ -36,6 +37,7 @@ export const ENDPOINTS: Endpoint[] = [
   ...fleetEndpoints,
   ...controlEndpoints,
   ...projectEndpoints,
+  ...usageEndpoints,
   ...tokenEndpoints,
   ...sessionEndpoints,
   ...monitoringEndpoints,
