@@ -45,6 +45,10 @@ services:
       DEBRIEF_TOKEN: ${DEBRIEF_TOKEN:?set it in .env}
       DEBRIEF_WEBHOOK_URL:
       DEBRIEF_WEBHOOK_SECRET:
+      DEBRIEF_FORGE_TOKENS:
+      DEBRIEF_POLL_SECONDS:
+      DEBRIEF_CHECKS_GRACE_SECONDS:
+      DEBRIEF_CHECKS_SECONDS:
     # Any token grants a shell on the runners. To reach it from elsewhere, put a TLS proxy in front.
     ports:
       - 127.0.0.1:${DEBRIEF_PORT:-7420}:7420
@@ -76,6 +80,8 @@ services:
       DEBRIEF_NOTIFY_URL: ""
       DEBRIEF_WEBHOOK_URL: ""
       DEBRIEF_WEBHOOK_SECRET: ""
+      DEBRIEF_FORGE_TOKENS:
+      DEBRIEF_POLL_SECONDS:
       DEBRIEF_PASS_ENV:
       DEBRIEF_ACCOUNT:
       DEBRIEF_CONCURRENCY:
