@@ -160,13 +160,15 @@ describe('checkout', () => {
     const mine = commitFiles(cwd, { 'mine.txt': 'mine' });
     expect(await json(['checkout', id], { cwd })).toMatchObject({ sha: mine });
 
+    // That run takes in my commit, but not the one that I make after it.
     await json(['say', id, 'More', '--wait']);
+    const later = commitFiles(cwd, { 'later.txt': 'mine' });
     expect((await debrief(['checkout', id], { cwd })).stderr).toContain('commits of your own');
     git(cwd, 'worktree', 'add', `${cwd}-other`, 'main');
     expect((await debrief(['checkout', id], { cwd: `${cwd}-other` })).stderr).toContain(
       'is checked out in',
     );
-    expect(git(cwd, 'rev-parse', 'HEAD')).toBe(mine);
+    expect(git(cwd, 'rev-parse', 'HEAD')).toBe(later);
   });
 
   test('catches up a clone that is behind, and refuses an unrelated repository', async () => {
