@@ -46,18 +46,21 @@ const paste = (line: string) => runProgram(['sh', '-c', line], { cwd: '/', env: 
 const serverOf = (up: Up, name: RegExp) => up.processes().find(({ args }) => name.test(args))!;
 const REDIS = /(redis|valkey)-server/;
 
-test('the demo asks, takes the pasted answer and sums up; Ctrl-C leaves nothing', async () => {
+test('the demo asks, takes the pasted answer and is merged; Ctrl-C leaves nothing', async () => {
   const up = await startUp(['--demo']);
   const [, line] = await up.waitForOutput(ANSWER_LINE);
   expect(await paste(line!)).toMatchObject({ exitCode: 0 });
-  await up.waitForOutput(/done.*Demo[\s\S]*Summary\n.*greeting\.txt/);
+  await up.waitForOutput(/done.*Demo[\s\S]*Summary\n.*greeting\.txt[\s\S]*was merged/);
+  expect(await readFile(join(home, 'demo/greeting.txt'), 'utf8')).toBe('Hello, world!\n');
 
   expect(await up.ctrlC()).toMatchObject({ exitCode: 0, stderr: '' });
   await until('every process to end', () => up.survivors().length === 0);
   expect(await readdir(join(home, 'processes'))).toEqual([]);
 
   const { client } = await (await startUp(['--demo'])).ready();
-  expect((await client.listTasks()).data).toMatchObject([{ status: 'done' }]);
+  expect((await client.listTasks()).data).toMatchObject([
+    { status: 'done', landing: { state: 'merged' } },
+  ]);
 });
 
 test('its servers are on loopback, behind passwords that no one else can read', async () => {

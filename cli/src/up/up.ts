@@ -41,9 +41,11 @@ export async function up({ demo, paused }: { demo?: boolean; paused?: boolean })
       const api = await startEverything(programs, env, started, { paused });
       printWelcome(api, env);
       if (demo) {
-        presentDemo(createClient(api), stopping).catch((error: unknown) => {
-          if (!stopping.aborted) note(`The demo stopped: ${messageOf(error)}`);
-        });
+        presentDemo(createClient(api), join(homeOf(env), 'demo'), stopping).catch(
+          (error: unknown) => {
+            if (!stopping.aborted) note(`The demo stopped: ${messageOf(error)}`);
+          },
+        );
       }
     } catch (error) {
       await stopInReverse(started);
@@ -63,7 +65,7 @@ async function startEverything(
     started.push(() => part.stop());
     return part;
   };
-  const home = parseSettings(upSettings, given).DEBRIEF_HOME;
+  const home = homeOf(given);
   started.push(await claimHome(home));
 
   const tokens = given.DEBRIEF_TOKEN || (await readOrCreateSecret(join(home, 'token')));
@@ -82,6 +84,10 @@ async function startEverything(
   const api = { url, token: firstSecret(tokens) };
   started.push(await publishLocalApi(home, api));
   return api;
+}
+
+function homeOf(env: Env): string {
+  return parseSettings(upSettings, env).DEBRIEF_HOME;
 }
 
 async function stopInReverse(started: Started): Promise<void> {

@@ -40,6 +40,7 @@ export type Deliverable = Pick<
   | 'backoff_until'
   | 'judging'
   | 'pin'
+  | 'next_run'
 >;
 
 /** The jobs that should be in Redis for a task as it stands. */

@@ -14,8 +14,13 @@ export function verdictOf(brief: Brief): Verdict {
   return brief.finished ? 'done' : 'waiting_on_you';
 }
 
-/** A pin keeps a task that has not started from starting, until the pin is cleared. */
-export function isSetAside({ pin, run }: { pin?: Pin; run?: unknown }): boolean {
+/** A pin keeps a task that has not started from starting, until the pin is cleared. It keeps back no merge. */
+export function isSetAside({
+  pin,
+  run,
+  next_run,
+}: Pick<TaskRecord, 'pin' | 'run' | 'next_run'>): boolean {
+  if (next_run?.kind === 'merge') return false;
   return pin !== undefined && (pin.status === 'done' || run === undefined);
 }
 

@@ -72,7 +72,13 @@ export function forgeSpoke(task: TaskRecord, { remarks }: EventOf<'forge_spoke'>
 export function forgeFailed(task: TaskRecord, { error }: EventOf<'forge_failed'>): Step {
   const { landing, forge_fault } = task;
   if (!landing || landing.state === 'conflicts' || error === forge_fault) return UNCHANGED;
-  return { landing: { ...landing, detail: error }, forge_fault: error };
+  // A merge that waits for the forge to come back holds no other up.
+  const yields = error && task.merge?.step === 'forge';
+  return {
+    landing: { ...landing, detail: error },
+    forge_fault: error,
+    ...(yields && { merge_turn: undefined }),
+  };
 }
 
 export function checksFailed(
