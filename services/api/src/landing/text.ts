@@ -1,6 +1,13 @@
 // What Debrief writes on a forge. Whatever an agent or a user wrote is quoted, and made inert.
 import { createHash } from 'node:crypto';
-import { cutText, firstLine, inert, type Question, type TaskRecord } from '@debrief/shared/task';
+import {
+  cutText,
+  firstLine,
+  inert,
+  proofOf,
+  type Question,
+  type TaskRecord,
+} from '@debrief/shared/task';
 import type { Text } from '../forge/forge.ts';
 
 const MARKER = '<!-- debrief:';
@@ -62,7 +69,8 @@ export function describeQuestion(question: Question): string {
 }
 
 function describeProof({ brief, pin }: TaskRecord): string {
-  if (brief?.proof) return `**Proof:** ${PROOF[brief.proof]}`;
+  const proof = brief && proofOf(brief);
+  if (proof) return `**Proof:** ${PROOF[proof]}`;
   const standing = pin?.status === 'done' ? 'A person pinned it as done.' : 'The task is not done.';
   return `**Proof:** none. ${standing}${brief ? `\n${quote(brief.reason)}` : ''}`;
 }

@@ -1,6 +1,7 @@
 // Keeps `landing` in step with the rest of the task. It runs after every step of the lifecycle, so
 // no other step has to know about merges.
 import { type Merge, targetName } from '../../landing.ts';
+import { proofOf } from '../../proof.ts';
 import type { TaskRecord } from '../../record.ts';
 import type { Status } from '../../schema.ts';
 import type { Patch, TaskEvent } from '../events.ts';
@@ -51,7 +52,8 @@ function offer(task: TaskRecord): Patch {
 
 function mergesItself({ auto_merge, touched_by_member, landing, brief, pin }: TaskRecord): boolean {
   if (!auto_merge || touched_by_member || pin || !brief) return false;
-  const { proof = 'none', source, evidence } = brief;
+  const { source, evidence } = brief;
+  const proof = proofOf(brief) ?? 'none';
   const doubted = Boolean(evidence.flags?.length) && evidence.review?.verdict !== 'approved';
   const unmerged = landing?.state === 'ready' || landing?.state === 'conflicts';
   return unmerged && proof !== 'none' && source !== 'rules' && !doubted;
