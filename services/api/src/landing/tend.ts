@@ -55,13 +55,15 @@ async function tendOpen(visit: Visit, pull: PullRequest): Promise<void> {
 
 async function openPull(visit: Visit): Promise<number | undefined> {
   const { forge, task, notes, context } = visit;
-  if (!task.git?.pushed) return undefined;
+  // It may have been merged or closed since this visit became due.
+  const { state = 'closed' } = task.landing ?? {};
+  if (!task.git?.pushed || state === 'merged' || state === 'closed') return undefined;
   const branches = { branch: branchOf(task), target: targetName(task) };
   const text = describePull(task, context.publicUrl);
   // Someone may have closed the one that was opened just before a crash.
   const find = async (): Promise<PullRequest | undefined> =>
     (await forge.find(branches)).find(
-      ({ state, body }) => state === 'open' || body.includes(pullMarker(task)),
+      (pull) => pull.state === 'open' || pull.body.includes(pullMarker(task)),
     );
 
   let pull = notes.opening ? await find() : undefined;
