@@ -1,7 +1,8 @@
 import { spawn, spawnSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { until } from './wait.ts';
@@ -86,10 +87,20 @@ export function startTimeOf(pid: number): string {
   }
 }
 
+// Below the range from which the system picks the ports of outgoing connections, so that none of
+// those takes a port between this look and the server's start, or while the server restarts.
+const [FIRST_PORT, LAST_PORT] = [15_000, 26_999];
+let nextPort = randomInt(FIRST_PORT, LAST_PORT);
+
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
+  const port = nextPort;
+  nextPort = port === LAST_PORT ? FIRST_PORT : port + 1;
+  const server = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(server, 'listening');
+  } catch {
+    return freePort();
+  }
   await once(server.close(), 'close');
   return port;
 }
