@@ -256,7 +256,9 @@ test.each<[string, object]>([
 
 test('a summary job that always throws ends with a reason', async () => {
   const gate = join(cluster.dir, 'unreadable');
-  const { id } = await cluster.client.createTask(shellTask(`${waitForFile(gate)}; ${finish()}`));
+  const { id } = await cluster.client.createTask(
+    shellTask(`${waitForFile(gate)}; ${print('{"type":"result"}')}; ${finish()}`),
+  );
   await cluster.waitForTask(id, ({ state }) => state === 'running');
   // As if a later release had run it, with a format that this summarizer cannot read.
   await cluster.db

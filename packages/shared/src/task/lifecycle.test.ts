@@ -129,6 +129,10 @@ describe('over random events', () => {
       arbitrary: fc.constantFrom(
         complete,
         asks,
+        end(
+          { outcome: 'completed' },
+          { evidence: { review: { verdict: 'approved', agent: 'a' } } },
+        ),
         end({ outcome: 'completed' }, { evidence: FAILED_VERIFY, cost_usd: 0.1 }),
       ),
     },
@@ -205,6 +209,7 @@ describe('over random events', () => {
       (waits, sequence) => {
         let task = create({
           verify_retries: 1,
+          review: waits ? undefined : {},
           depends_on: waits ? ['0123456789abcdef'] : undefined,
         });
         const past: TaskEvent[] = [];
@@ -233,7 +238,7 @@ describe('over random events', () => {
 
 function documentedTransitions(): string[] {
   const manual = readFileSync(new URL('../../../../docs/runs.md', import.meta.url), 'utf8');
-  const [, section = ''] = /## States([^#]*)/.exec(manual) ?? [];
+  const [, section = ''] = /## States(.*?)\n## /s.exec(manual) ?? [];
   return [...section.matchAll(/^\| (`.*?) \| `(\w+)` \|/gm)].flatMap(([, from, to]) =>
     from!.match(/\w+/g)!.map((state) => `${state} ${to}`),
   );

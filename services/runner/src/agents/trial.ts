@@ -31,6 +31,8 @@ interface Taken {
   ending: Ending;
   reading: Reading;
   conversation?: ConversationFile;
+  /** The CLI went on with the conversation that it was given. */
+  resumed: boolean;
 }
 
 export async function tryAgent(adapter: AgentAdapter, env: Env): Promise<Trial> {
@@ -45,10 +47,7 @@ export async function tryAgent(adapter: AgentAdapter, env: Env): Promise<Trial> 
     const costs = [first.reading.usage, failed ? {} : ownShare(reading, first.reading.usage)];
     return {
       asked: first.ending.outcome === 'question',
-      resumed:
-        !('error' in ending) &&
-        first.conversation !== undefined &&
-        second.conversation?.sessionId === first.conversation.sessionId,
+      resumed: !('error' in ending) && second.resumed,
       outcome: reading.declared !== undefined,
       summary: reading.summary !== undefined,
       cost_usd: costs.reduce((sum, { cost_usd = 0 }) => sum + cost_usd, 0) || undefined,
@@ -94,6 +93,9 @@ async function takeTurn(
     resume,
   });
 
+  // Codex's adapter restores a conversation under a new id.
+  const given = resume && ((await launch.findConversation?.(undefined)) ?? resume);
+
   const [program, ...args] = launch.argv;
   const {
     exitCode: code = 1,
@@ -128,7 +130,8 @@ async function takeTurn(
     const live = await launch.findConversation?.(reading.session_id);
     const path = join(folder, 'conversation.jsonl');
     if (live) await copyFile(live.path, path);
-    return { ending, reading, conversation: live && { sessionId: live.sessionId, path } };
+    const resumed = given !== undefined && reading.session_id === given.sessionId;
+    return { ending, reading, resumed, conversation: live && { sessionId: live.sessionId, path } };
   } finally {
     await launch.cleanUp?.(reading.session_id);
   }
