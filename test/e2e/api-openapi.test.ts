@@ -30,6 +30,7 @@ test('every operation replies as the document says, with no field that it leaves
   const ajv = addFormats(new Ajv2020({ strict: false })).addSchema(closed, 'api');
   const called = new Set<string>();
   let id = '0'.repeat(16);
+  let file = '';
   // Of the runner, and also of a project and a token.
   const name = 'described';
 
@@ -37,7 +38,7 @@ test('every operation replies as the document says, with no field that it leaves
     const [path = ''] = route.split('?');
     const operation = document.paths[path][method.toLowerCase()];
     const response = await cluster.request(
-      route.replace('{id}', id).replace('{name}', name),
+      route.replace('{id}', id).replace('{name}', name).replace('{file}', file),
       json(method, body),
     );
     expect([route, response.status]).toEqual([route, status]);
@@ -58,11 +59,13 @@ test('every operation replies as the document says, with no field that it leaves
 
   await call(404, 'GET', '/api/tasks/{id}');
   await call(400, 'POST', '/api/tasks', {});
+  ({ id: file } = await call(201, 'POST', '/api/files?name=notes.json', { any: 'bytes' }));
   ({ id } = await call(201, 'POST', '/api/tasks', {
     ...shellTask(byRun(ask('Which?', ['a', 'b']), `echo work > file; ${finish()}`)),
     repo: { url: createRepo(cluster.dir) },
     verify: 'test -e file',
     tags: ['described'],
+    attachments: [file],
     metadata: { ticket: '7' },
   }));
   expect(await call(200, 'GET', '/api/tasks/{id}?wait=55')).toHaveProperty('question');
@@ -70,6 +73,14 @@ test('every operation replies as the document says, with no field that it leaves
   await call(409, 'POST', '/api/tasks/{id}/answer', { answer: 'b' });
   expect(await call(200, 'GET', '/api/tasks/{id}?wait=55')).toHaveProperty('git');
   for (const part of ['runs', 'log', 'diff', 'bundle', 'events', 'history']) {
+    await call(200, 'GET', `/api/tasks/{id}/${part}`);
+  }
+  // A shell script keeps no conversation, so the task's patch stands in for one.
+  const conversation = { agent: 'shell', session_id: 's', file: '$checkpoint.workspace.patch' };
+  await cluster.db
+    .collection('tasks')
+    .updateOne({ id }, [{ $set: { 'checkpoint.conversation': conversation } }]);
+  for (const part of ['attachments', 'attachments/{file}', 'conversation']) {
     await call(200, 'GET', `/api/tasks/{id}/${part}`);
   }
   await call(202, 'POST', '/api/tasks/{id}/summarize');

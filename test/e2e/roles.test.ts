@@ -26,8 +26,8 @@ describe('every route in the OpenAPI document', () => {
   const ROLES: Role[] = ['viewer', 'member', 'admin'];
   // Written out here, so that opening a route to more people fails this test until it is listed.
   const FOR_VIEWERS =
-    /^(GET (\/api\/(tasks.*|events|stats|usage|agents|projects.*|openapi\.json)|\/healthz|\/readyz)|\w+ \/api\/session)$/;
-  const FOR_MEMBERS = /^POST \/api\/tasks(\/\{id\}\/(answer|messages|cancel|retry))?$/;
+    /^(GET (\/api\/(tasks(?!.*conversation).*|events|stats|usage|agents|projects.*|openapi\.json)|\/healthz|\/readyz)|\w+ \/api\/session)$/;
+  const FOR_MEMBERS = /^POST \/api\/(files|tasks(\/\{id\}\/(answer|messages|cancel|retry))?)$/;
 
   async function listRoutes() {
     const { paths } = (await (await cluster.request('/api/openapi.json')).json()) as {

@@ -6,6 +6,7 @@ import { type CorrectionFlags, correctionFields } from '../flags/corrections.ts'
 import type { GeneralFlags } from '../flags/general.ts';
 import { definedFields, textOf } from '../flags/values.ts';
 import { printJson } from '../terminal.ts';
+import { uploadAll } from './attach.ts';
 import { connect } from './connect.ts';
 import { openTask, resolveIds } from './ids.ts';
 import { headline } from './render.ts';
@@ -33,12 +34,13 @@ export async function say(
   words: string[],
   options: ReportOptions &
     AgentFlags &
-    CorrectionFlags & { interrupt?: boolean; onBehalfOf?: string },
+    CorrectionFlags & { attach?: string[]; interrupt?: boolean; onBehalfOf?: string },
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
   const message = {
     content: await textOf(words),
     interrupt: options.interrupt,
+    attachments: await uploadAll(client, options.attach),
     on_behalf_of: options.onBehalfOf,
     ...agentFields(options),
     ...correctionFields(options),

@@ -11,6 +11,7 @@ import { textOf } from '../flags/values.ts';
 import { checkOwnProject, findOwnProject } from '../project/choose.ts';
 import { note, oneLine, printJson } from '../terminal.ts';
 import type { ReportOptions } from './actions.ts';
+import { uploadAll } from './attach.ts';
 import { connect, isOnThisMachine, type ConnectedApi } from './connect.ts';
 import { adjustToCheckout, findCheckout } from './current-checkout.ts';
 import { awaitTasks } from './wait.ts';
@@ -20,6 +21,7 @@ const REPO_FLAGS = ['ref', 'branch', 'target', 'dir', 'push'] as const;
 
 export interface RunOptions extends TaskFlags, ReportOptions {
   file?: string;
+  attach?: string[];
   idempotencyKey?: string;
 }
 
@@ -52,6 +54,11 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
   if (checkout) {
     const requests = tasks.map(({ request }) => request);
     await adjustToCheckout(checkout, requests, { runnersAreHere: isOnThisMachine(session.url) });
+  }
+
+  const attached = await uploadAll(session.client, options.attach);
+  for (const { request } of tasks) {
+    if (attached) request.attachments = [...attached, ...(request.attachments ?? [])];
   }
 
   const ids: string[] = [];

@@ -1,8 +1,14 @@
 // What the declarations of several commands share.
 import type { Command } from 'commander';
+import { repeated } from '../flags/values.ts';
 
 export const JSON_FLAG = ['--json', 'print JSON, one value a line'] as const;
 export const QUIET_FLAG = ['-q, --quiet', 'show no progress'] as const;
+export const ATTACH_FLAG = [
+  '--attach <file>',
+  'a file for the agent, such as a screenshot; repeat for more',
+  repeated,
+] as const;
 export const ID_ARGUMENT = ['<id>', 'a task id, or the start of one'] as const;
 export const IDS_ARGUMENT = ['<ids...>', 'task ids, or the start of each'] as const;
 

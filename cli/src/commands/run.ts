@@ -1,6 +1,14 @@
 import type { Command } from 'commander';
 import { addTaskFlags } from '../flags/task.ts';
-import { EXIT_CODES, IDS_ARGUMENT, JSON_FLAG, lazy, QUIET_FLAG, addWaitFlags } from './common.ts';
+import {
+  ATTACH_FLAG,
+  EXIT_CODES,
+  IDS_ARGUMENT,
+  JSON_FLAG,
+  lazy,
+  QUIET_FLAG,
+  addWaitFlags,
+} from './common.ts';
 
 const EXAMPLES = `
 Inside a git checkout, a task starts from that repository at HEAD. Without --wait,
@@ -23,6 +31,7 @@ export function addRunCommands(program: Command): void {
     );
   addTaskFlags(run)
     .optionsGroup('Task:')
+    .option(...ATTACH_FLAG)
     .option('--idempotency-key <key>', 'a repeat with the same key makes no new task')
     .addHelpText('after', EXAMPLES);
   addWaitFlags(run).action(lazy(() => import('../client/run.ts'), 'run'));

@@ -3,7 +3,7 @@ import { Argument, type Command } from 'commander';
 import { addAgentFlags } from '../flags/agent.ts';
 import { addCorrectionFlags } from '../flags/corrections.ts';
 import { addEditableFlags } from '../flags/general.ts';
-import { ID_ARGUMENT, IDS_ARGUMENT, JSON_FLAG, lazy, addWaitFlags } from './common.ts';
+import { ATTACH_FLAG, ID_ARGUMENT, IDS_ARGUMENT, JSON_FLAG, lazy, addWaitFlags } from './common.ts';
 
 const ON_BEHALF_FLAG = ['--on-behalf-of <person>', 'the person for whom you speak'] as const;
 
@@ -26,6 +26,7 @@ export function addSteerCommands(program: Command): void {
     .argument(...ID_ARGUMENT)
     .argument('<text...>', 'the message; - reads stdin')
     .option('-i, --interrupt', 'stop a running agent to tell it now')
+    .option(...ATTACH_FLAG)
     .option(...ON_BEHALF_FLAG);
   addWaitFlags(addCorrectionFlags(addAgentFlags(say))).action(lazy(actions, 'say'));
 

@@ -2,6 +2,7 @@
 // client/, named as the API's file of routes is.
 import { type ActionMethods, actionMethods } from './client/actions.ts';
 import { type ArtifactMethods, artifactMethods } from './client/artifacts.ts';
+import { type AttachmentMethods, attachmentMethods } from './client/attachments.ts';
 import { type EventMethods, eventMethods } from './client/events.ts';
 import { type FleetMethods, fleetMethods } from './client/fleet.ts';
 import { type LandingMethods, landingMethods } from './client/landing.ts';
@@ -19,6 +20,7 @@ export type * from './project/schema.ts';
 export type { TaskDefaults, TaskRequest } from './project/unset.ts';
 export type { UsageGroup, UsageQuery, UsageRow } from './project/usage.ts';
 export type { JsonSchema, Result } from './result/schema.ts';
+export type { Attachment } from './task/attachments.ts';
 export type { ListQuery } from './task/filters.ts';
 export type { HistoryEntry } from './task/history.ts';
 export type { Flag, Proof, Review, ReviewSettings } from './task/proof.ts';
@@ -31,6 +33,7 @@ export type * from './task/schema.ts';
 export interface Client
   extends ActionMethods,
     ArtifactMethods,
+    AttachmentMethods,
     EventMethods,
     FleetMethods,
     LandingMethods,
@@ -44,6 +47,7 @@ export function createClient(connection: Connection): Client {
   return {
     ...actionMethods(transport),
     ...artifactMethods(transport),
+    ...attachmentMethods(transport),
     ...eventMethods(transport),
     ...fleetMethods(transport),
     ...landingMethods(transport),

@@ -32,6 +32,11 @@ const WEBHOOK: ZodOpenApiOperationObject = {
   responses: { '2XX': { description: 'Accepted. After any other reply it is sent again.' } },
 };
 
+const RAW_BODY: ZodOpenApiOperationObject['requestBody'] = {
+  required: true,
+  content: { 'application/octet-stream': { schema: { type: 'string', format: 'binary' } } },
+};
+
 export function describeApi(operations: Operation[]): ReturnType<typeof createDocument> {
   const paths: ZodOpenApiPathsObject = {};
   for (const operation of operations) {
@@ -98,6 +103,7 @@ function describe(operation: Operation): ZodOpenApiOperationObject {
         content: { 'application/json': { schema: body } },
       },
     }),
+    ...(operation.rawBody && { requestBody: RAW_BODY }),
     responses: describeReplies(operation),
   };
 }

@@ -9,6 +9,8 @@ export interface ArtifactMethods {
   getLog(id: string, query?: LogQuery): Promise<Response>;
   getDiff(id: string): Promise<Response>;
   getBundle(id: string): Promise<Response>;
+  /** The file in which the agent's CLI keeps it. Its headers are `Agent-Type` and `Session-Id`. */
+  getConversation(id: string): Promise<Response>;
 }
 
 export function artifactMethods({ json, send }: Transport): ArtifactMethods {
@@ -17,5 +19,6 @@ export function artifactMethods({ json, send }: Transport): ArtifactMethods {
     getLog: (id, query) => send('GET', taskPath(id, '/log'), { query }),
     getDiff: (id) => send('GET', taskPath(id, '/diff')),
     getBundle: (id) => send('GET', taskPath(id, '/bundle')),
+    getConversation: (id) => send('GET', taskPath(id, '/conversation')),
   };
 }

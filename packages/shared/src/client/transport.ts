@@ -25,6 +25,8 @@ interface RequestParts {
   query?: Record<string, string | string[] | number | undefined>;
   headers?: Record<string, string | undefined>;
   body?: unknown;
+  /** Sent as they are, in place of a JSON `body`. */
+  bytes?: Blob;
   signal?: AbortSignal;
 }
 
@@ -42,7 +44,8 @@ export function taskPath(id: string, suffix = ''): string {
 export function createTransport({ url, token }: Connection): Transport {
   const base = url.replace(/\/$/, '');
 
-  const send: Transport['send'] = async (method, path, { query, headers, body, signal } = {}) => {
+  const send: Transport['send'] = async (method, path, parts = {}) => {
+    const { query, headers, body, bytes, signal } = parts;
     const search = new URLSearchParams(definedEntries(query)).toString();
     const request = new Request(`${base}${path}${search && `?${search}`}`, {
       method,
@@ -52,7 +55,7 @@ export function createTransport({ url, token }: Connection): Transport {
         'content-type': body === undefined ? undefined : 'application/json',
         ...headers,
       }),
-      ...(body !== undefined && { body: JSON.stringify(body) }),
+      body: body === undefined ? bytes : JSON.stringify(body),
     });
     // The signal is passed again because Node lets go of it when the Request is collected.
     const response = await fetch(request, { signal }).catch((cause: unknown) => {

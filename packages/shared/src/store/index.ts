@@ -107,3 +107,10 @@ export {
   pageQueuedAmong,
 } from './upkeep.ts';
 export { measureUsage } from './usage.ts';
+export {
+  type AttachedFile,
+  expireUploads,
+  listAttachedFiles,
+  renewUploads,
+  saveUpload,
+} from './uploads.ts';

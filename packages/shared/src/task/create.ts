@@ -37,6 +37,7 @@ export function newTask(
     name: request.name ?? firstLine(request.instructions),
     tags: unique(request.tags ?? []),
     metadata: Object.keys(request.metadata ?? {}).length > 0 ? request.metadata : undefined,
+    ...(request.attachments && { attachments: unique(request.attachments) }),
     agent,
     result_schema: request.result_schema && JSON.stringify(request.result_schema),
     protect: unique(request.protect ?? []),

@@ -126,3 +126,9 @@ export { reviewSummarizers } from './standstill.ts';
 export { isSetAside, verdictOf } from './status.ts';
 export { labelSchema, type Offer, unmetNeeds } from './needs.ts';
 export { type HostPattern, parseHostPattern, type Sandbox } from './sandbox.ts';
+export {
+  type Attachment,
+  ATTACHMENT_BYTES,
+  attachmentNameSchema,
+  attachmentSchema,
+} from './attachments.ts';

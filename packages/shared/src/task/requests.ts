@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { agentTypeSchema } from '../fleet/agents.ts';
 import { nameSchema } from '../project/name.ts';
 import { resultSchemaField } from '../result/schema.ts';
+import { attachmentsField } from './attachments.ts';
 import { byteLength, formatBytes, LIMITS } from './limits.ts';
 import { proofFields } from './proof-requests.ts';
 import { labelSchema } from './needs.ts';
@@ -59,6 +60,7 @@ export const createTaskSchema = z.strictObject({
   name: text(1024).optional().describe('Defaults to the first line of the instructions.'),
   tags: z.array(plain(256)).max(50).optional(),
   metadata: metadataSchema.optional(),
+  attachments: attachmentsField,
   agent: agentOverrideSchema.optional(),
   repo: repoRequestSchema.optional(),
   setup: plain(LIMITS.message).optional(),
@@ -129,6 +131,7 @@ export const messageSchema = z
   .strictObject({
     content: message,
     interrupt: z.boolean().optional(),
+    attachments: attachmentsField,
     on_behalf_of: onBehalfOf,
     ...overrides,
   })

@@ -20,6 +20,34 @@ export async function readJson(req: Request, res: Response): Promise<unknown> {
   return parse(decode(bytes, CHARSET.exec(req.get('content-type') ?? '')?.[1] ?? 'utf-8'));
 }
 
+/** Not `express.raw`, which reads the whole of a request that is too large before it refuses it. */
+export async function readUpload(req: Request, limit: number): Promise<Buffer> {
+  if ((req.get('content-encoding') ?? 'identity') !== 'identity' || req.is('multipart')) {
+    throw unsupported(
+      'body',
+      "must be the file's own bytes, as `curl --data-binary @FILE` sends them",
+    );
+  }
+  const declared = Number(req.get('content-length') ?? 0);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  const arriving = declared > limit ? [] : req.iterator({ destroyOnReturn: false });
+  try {
+    for await (const chunk of arriving as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > limit) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw unreadable(error);
+  }
+  if (Math.max(declared, size) <= limit) return Buffer.concat(chunks);
+  // The rest is thrown away. Hanging up would give a client that is still sending a reset, and no reason.
+  req.resume();
+  const message = `is over the limit of ${formatBytes(limit)}. Send a smaller file`;
+  throw invalid([{ field: 'body', message }], 'too_large');
+}
+
 /** Strictly, since a replacement character would change the instructions unseen. */
 function decode(bytes: Buffer, charset: string): string {
   try {

@@ -35,6 +35,8 @@ export interface Operation<
   query?: z.ZodObject & z.ZodType<Query>;
   headers?: z.ZodObject & z.ZodType<Headers>;
   body?: z.ZodType<Body>;
+  /** The body is a file's bytes, which the handler reads. */
+  rawBody?: true;
   /** With a `schema`, the handler returns JSON. With a `stream` type, it writes the reply itself. */
   reply: { status?: number; description: string; schema?: z.ZodType<Reply>; stream?: string };
   /** What a status means here, beyond the problems that any route can give. */
@@ -87,7 +89,7 @@ export function endpoint<Query, Headers, Body, Reply = void, Params = unknown>(
       operation.params && validate(operation.params, Object.fromEntries(inPath), 'path');
     const query = validate(operation.query ?? NOTHING, req.query, 'query');
     const headers = operation.headers && validate(operation.headers, req.headers, 'headers');
-    const json = method === 'get' ? {} : await readJson(req, res);
+    const json = method === 'get' || operation.rawBody ? {} : await readJson(req, res);
     if (isLimited) requireOnlyFields(json, operation.memberFields ?? []);
     const body = validate<unknown>(operation.body ?? NOTHING, json, 'body');
 

@@ -14,7 +14,7 @@ import { invalid, ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
 
 const TEXT = 'text/plain';
-const BINARY = 'application/octet-stream';
+export const BINARY = 'application/octet-stream';
 
 const runs = endpoint(
   {
@@ -53,7 +53,7 @@ const log = endpoint(
     res.set(NO_SCRIPTS).type(TEXT);
     if (!run) return;
     const chunks = run.chunks ?? (await measureOutput(store, id, run.number)).count;
-    res.set('next-cursor', String(chunks));
+    res.set({ 'next-cursor': String(chunks), 'log-format': run.format });
     const from = Number(query.cursor ?? 0);
     await pipeline(readOutput(store, id, { ...run, chunks }, query.stream, from), res);
   },
@@ -88,10 +88,36 @@ const bundle = endpoint(
   async (call) => {
     const file = (await findTask(call)).checkpoint?.workspace?.bundle;
     if (!file) throw new ProblemError('not_found', 'The task has saved no work to bundle.');
-    call.res.attachment(`debrief-${call.id}.bundle`).set(NO_SCRIPTS).type(BINARY);
-    await sendFile(call, file);
+    await sendDownload(call, `debrief-${call.id}.bundle`, file);
   },
 );
+
+const conversation = endpoint(
+  {
+    name: 'getConversation',
+    method: 'get',
+    path: '/api/tasks/{id}/conversation',
+    summary: "Get the file in which the agent's CLI keeps the conversation",
+    // Unlike the log, it is not masked, so it may hold a secret that the agent printed.
+    access: 'admin',
+    reply: {
+      description: 'The headers `Agent-Type` and `Session-Id` say whose it is.',
+      stream: BINARY,
+    },
+    problems: { 404: 'There is no such task, or it has saved no conversation.' },
+  },
+  async (call) => {
+    const saved = (await findTask(call)).checkpoint?.conversation;
+    if (!saved?.file) throw new ProblemError('not_found', 'The task has saved no conversation.');
+    call.res.set({ 'agent-type': saved.agent, 'session-id': encodeURIComponent(saved.session_id) });
+    await sendDownload(call, `debrief-${call.id}.jsonl`, saved.file);
+  },
+);
+
+export async function sendDownload(call: Call, name: string, file: StoredFile): Promise<void> {
+  call.res.attachment(name).set(NO_SCRIPTS).type(BINARY);
+  await sendFile(call, file);
+}
 
 /** The length lets a client notice a file that was replaced while it was being sent. */
 async function sendFile({ api, res }: Call, file: StoredFile): Promise<void> {
@@ -99,4 +125,4 @@ async function sendFile({ api, res }: Call, file: StoredFile): Promise<void> {
   await pipeline(downloadFile(api.backend.store, file), res);
 }
 
-export const artifactEndpoints = [runs, log, diff, bundle];
+export const artifactEndpoints = [runs, log, diff, bundle, conversation];

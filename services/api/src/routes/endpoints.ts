@@ -3,6 +3,7 @@ import { type Endpoint, endpoint } from '../http/endpoint.ts';
 import { describeApi } from '../openapi.ts';
 import { actionEndpoints } from './actions.ts';
 import { artifactEndpoints } from './artifacts.ts';
+import { attachmentEndpoints } from './attachments.ts';
 import { controlEndpoints } from './controls.ts';
 import { eventEndpoints } from './events.ts';
 import { fleetEndpoints } from './fleet.ts';
@@ -32,6 +33,7 @@ export const ENDPOINTS: Endpoint[] = [
   ...actionEndpoints,
   ...historyEndpoints,
   ...artifactEndpoints,
+  ...attachmentEndpoints,
   ...resultEndpoints,
   ...eventEndpoints,
   ...fleetEndpoints,

@@ -5,6 +5,7 @@ import type { Backend, Service } from '@debrief/shared/service';
 import {
   catchUpMigrations,
   cleanUpTask,
+  expireUploads,
   finishDeletions,
   pageChangedSince,
   pageJudging,
@@ -29,6 +30,7 @@ export function startSweep(backend: Backend, leaseMs: number): Service {
       yield;
     }
     await finishDeletions(store);
+    await expireUploads(store);
   }
 
   return takeTurns(backend, { name: 'sweep', intervalMs }, sweep);

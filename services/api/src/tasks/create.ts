@@ -21,6 +21,7 @@ import type { Caller } from '../auth/caller.ts';
 import { requireSandbox } from '../auth/members.ts';
 import { type FieldError, invalid } from '../http/problem.ts';
 import { FAULTS_SHOWN } from '../http/validate.ts';
+import { checkAttachments } from './attachments.ts';
 import { completeRequest, requireOwnProject } from './complete.ts';
 
 /** What release 0.1 filled in before it took a request's digest. Later defaults must not join them. */
@@ -60,6 +61,7 @@ export async function createTask(
     throw invalid([{ field: 'auto_merge', message }]);
   }
   await checkDependencies(store, scope, request);
+  await checkAttachments(store, caller, request.attachments, { shared: !sent.attachments });
   const parent = await findParent(store, scope, request);
   const task: TaskRecord = {
     ...newTask(request, { by, now: store.now(), idempotency, parent, secrets: project?.secrets }),

@@ -33,6 +33,8 @@ export interface Assignment {
   failedChecks?: string[];
   /** The JSON Schema that its result must fit, and where to write the result. */
   result?: { schema: string; file: string };
+  /** The files that people attached, and the folder that holds them in this run. */
+  attachments?: { folder: string; files: { name: string; withFollowUp: boolean }[] };
   /** Present when the agent is to review the task's work, and not to do it. */
   review?: ReviewAssignment;
 }

@@ -62,6 +62,7 @@ function asReview(turn: Turn, task: TaskRecord): Turn {
       // A nudge quotes the author's account.
       interactions: interactions.filter(({ cause }) => cause !== 'nudge'),
       continuing: false,
+      attachments: turn.assignment.attachments,
       review: {
         baseSha: task.git?.base_sha,
         verify: task.verify,

@@ -4,7 +4,7 @@ import type { Offer } from '../../task/needs.ts';
 import type { Project } from '../../project/schema.ts';
 import { holdReasonSchema } from '../../task/reasons.ts';
 import type { QueueLimit } from '../../task/standstill.ts';
-import type { RunRecord, TaskRecord } from '../../task/record.ts';
+import type { RunRecord, StoredFile, TaskRecord } from '../../task/record.ts';
 import {
   type AgentInfo,
   agentInfoSchema,
@@ -25,6 +25,7 @@ import {
   date,
   embedded,
   type Fields,
+  file,
   flag,
   listOf,
   number,
@@ -93,6 +94,8 @@ export const COLLECTIONS = {
     ],
     [{ 'idempotency.key': 1 }, { ...SPARSE, unique: true }],
     [{ depends_on: 1 }, SPARSE],
+    [{ attachments: 1 }, SPARSE],
+    [{ 'interactions.attachments': 1 }, SPARSE],
     [{ lease_renewed_at: 1 }, SPARSE],
     [{ 'judging.request': 1 }, SPARSE],
     [{ needs_cleanup: 1 }, SPARSE],
@@ -117,6 +120,23 @@ export const COLLECTIONS = {
     replay_from: number,
   }),
   file_parts: collection<{ data: mongo.Binary }>({ data: required(bytes) }),
+  /** Files to attach. Their bytes are in `file_parts`. */
+  uploads: collection<{
+    name: string;
+    by: string;
+    digest: string;
+    kept_until: Date;
+    file?: StoredFile;
+  }>(
+    {
+      name: required(text),
+      by: required(text),
+      digest: required(text),
+      kept_until: required(date),
+      file,
+    },
+    [[{ digest: 1 }], [{ kept_until: 1 }]],
+  ),
 
   runners: collection<RunnerPresence & { seen_at: Date }>(
     {

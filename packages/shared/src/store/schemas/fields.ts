@@ -1,6 +1,7 @@
 // The words in which the stored documents are described. A field is optional unless it is `required`.
 import { Schema, type SchemaDefinition } from 'mongoose';
 import type { z } from 'zod';
+import type { StoredFile } from '../../task/record.ts';
 
 // Mongoose would otherwise take an empty string for a missing one.
 Schema.Types.String.checkRequired((value: unknown) => typeof value === 'string');
@@ -48,3 +49,9 @@ export function shaped(schema: z.ZodType): Field {
   const validator = (value: unknown): boolean => schema.safeParse(value).success;
   return { type: Schema.Types.Mixed, validate: { validator, message: 'has the wrong shape' } };
 }
+
+export const file: Field = embedded<StoredFile>({
+  id: required(text),
+  bytes: required(number),
+  parts: required(number),
+});

@@ -113,12 +113,13 @@ function quoteForShell(word: string): string {
   return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-function optionFlags({ options }: Turn): string[] {
+function optionFlags({ options, assignment }: Turn): string[] {
   const { model, max_turns, max_budget_usd, allowed_tools } = options;
   const flags = {
     '--permission-mode': allowed_tools ? 'dontAsk' : 'acceptEdits',
     '--allowedTools': allowed_tools?.join(',') ?? DEFAULT_TOOLS,
     '--disallowedTools': UNFIT_TOOLS,
+    '--add-dir': assignment.attachments?.folder,
     '--model': model,
     '--max-turns': max_turns,
     '--max-budget-usd': max_budget_usd,

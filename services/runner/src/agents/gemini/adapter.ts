@@ -14,6 +14,7 @@ const REFUSALS = [401, 402, 403, 408, 413, 429, 500, 502, 503, 504];
 
 export async function prepareGemini(program: string, turn: Turn): Promise<Launch> {
   const { workspace, options } = turn;
+  const { attachments } = turn.assignment;
   const server = askServer(turn.scratch);
   const rules = standingPassages(turn, howToAskByTool(ASK_TOOL)).map(({ text }) => text);
   const home = await createHome(turn, server, rules);
@@ -27,6 +28,8 @@ export async function prepareGemini(program: string, turn: Turn): Promise<Launch
       program,
       ...HEADLESS,
       ...(options.model ? ['--model', options.model] : []),
+      // Its file tools refuse any other path outside the workspace.
+      ...(attachments ? ['--include-directories', attachments.folder] : []),
       ...(resume ? ['--resume', resume.sessionId] : []),
     ],
     stdin: escapeFileMentions(prompt, workspace),

@@ -37,6 +37,7 @@ export function openingPrompt(passages: Passage[], assignment: Assignment): stri
     assignment.continuing && CONTINUING,
     assignment.lastBrief && describeBrief(assignment.lastBrief),
     ...describeFailures(assignment),
+    describeAttachments(assignment),
     describeResult(assignment),
   ]);
 }
@@ -45,7 +46,13 @@ export function openingPrompt(passages: Passage[], assignment: Assignment): stri
 export function resumingPrompt(lacking: Passage[], assignment: Assignment): string {
   const news = [...lacking.map(({ text }) => text), ...describeFailures(assignment)];
   const onlyNotes = news.length === (assignment.workspaceNews?.length ?? 0);
-  return paragraphs([...news, onlyNotes && INTERRUPTED, describeResult(assignment), GO_ON]);
+  return paragraphs([
+    ...news,
+    onlyNotes && INTERRUPTED,
+    describeAttachments(assignment),
+    describeResult(assignment),
+    GO_ON,
+  ]);
 }
 
 /** In every prompt, since each run has another path, and an agent without a shell cannot read the variable. */
@@ -53,6 +60,16 @@ function describeResult({ result }: Assignment): string | undefined {
   if (!result) return undefined;
   const ask = `Before you finish, write the task's result as JSON to the file that DEBRIEF_RESULT_FILE names, which is now ${result.file}. Write it again after each follow-up. It must fit this JSON Schema:`;
   return `${ask}\n${tagged('result_schema', result.schema)}`;
+}
+
+/** In every prompt too, for the same reasons. */
+function describeAttachments({ attachments }: Assignment): string | undefined {
+  if (!attachments) return undefined;
+  const names = attachments.files.map(
+    ({ name, withFollowUp }) => `- ${name}${withFollowUp ? ' (sent with a follow-up)' : ''}`,
+  );
+  const where = `The user attached these files, oldest first. They are outside the workspace, in the folder that DEBRIEF_ATTACHMENTS names, which is now ${attachments.folder}.`;
+  return `${where}\n${tagged('attached_files', quoted(names.join('\n')))}`;
 }
 
 function describeBrief({ source, current_state, next_step, blocked_on }: Brief): string {

@@ -26,6 +26,7 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import type { Commands } from '../commands.ts';
 import type { Findings } from '../findings.ts';
 import { ERROR_BYTES, Halt } from '../halt.ts';
+import { fetchAttachments } from './attachments.ts';
 import { resultFileOf } from './result.ts';
 
 export function checkBudget(task: TaskRecord): void {
@@ -56,11 +57,12 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
   const { max_turns, allowed_tools, system_prompt } = task.agent;
   const scratch = workspace.agentScratch;
   const { workspace: work, conversation: saved } = task.checkpoint ?? {};
+  const attachments = await fetchAttachments(store, task, scratch);
   return {
     workspace: resolve(workspace.path, task.repo?.dir ?? '.'),
     top: workspace.path,
     scratch,
-    env,
+    env: { ...env, ...(attachments && { DEBRIEF_ATTACHMENTS: attachments.folder }) },
     options: {
       model: run.model,
       max_turns,
@@ -80,6 +82,7 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
       parentSummary: parent?.summary,
       failedVerify: task.failed_verify,
       failedChecks: task.failed_checks,
+      attachments,
       result: task.result_schema
         ? { schema: task.result_schema, file: resultFileOf(workspace) }
         : undefined,
