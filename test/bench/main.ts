@@ -4,6 +4,7 @@ import { claude } from './claude.ts';
 import { limits } from './limits.ts';
 import { summarize } from './logs.ts';
 import type { Row } from './measure.ts';
+import { merges } from './merging.ts';
 import { followers, storage } from './output.ts';
 import { latency, scaling, throughput } from './queueing.ts';
 import { sandbox } from './sandbox.ts';
@@ -21,6 +22,7 @@ const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
   followers,
   waiting,
   backlog,
+  merges,
   limits,
 };
 

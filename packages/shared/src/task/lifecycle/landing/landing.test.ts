@@ -1,0 +1,197 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { toBrief } from '../../brief.ts';
+import { newTask } from '../../create.ts';
+import type { MergeResult } from '../../landing.ts';
+import { applyChange, transition } from '../../lifecycle.ts';
+import { publicTask, type RunResult, type TaskRecord } from '../../record.ts';
+import { type CreateTask, createTaskSchema } from '../../requests.ts';
+import { taskSchema } from '../../schema.ts';
+import type { TaskEvent } from '../events.ts';
+
+const NOW = new Date('2030-01-01T00:00:00Z');
+const PASSED = { verify: { command: 'true', exit_code: 0, output: '' } };
+const by = 'test';
+
+function create(fields: Partial<CreateTask> = {}) {
+  const repo = { url: 'https://github.com/ana/app', pull_request: true };
+  const request = createTaskSchema.parse({
+    instructions: 'Do it',
+    repo,
+    verify: 'true',
+    ...fields,
+  });
+  return newTask(request, { by, now: NOW });
+}
+
+type Move = (task: TaskRecord) => TaskEvent;
+const send =
+  (event: TaskEvent): Move =>
+  () =>
+    event;
+const claim: Move = ({ delivery, rev }) => ({
+  type: 'claimed',
+  delivery,
+  claim: { id: `run-${rev}`, runner: 'r', runner_id: 'r', format: 'text', lease_ms: 1 },
+});
+const end = (task: TaskRecord, kind: string, result: Partial<RunResult>): TaskEvent => ({
+  type: 'run_ended',
+  run: task.run?.kind === kind ? task.run.id : 'another',
+  result: { ending: { outcome: 'completed' }, chunks: 0, evidence: PASSED, ...result },
+});
+const worked: Move = (task) => {
+  const workspace = {
+    base_sha: 'b',
+    head_sha: `h${task.rev}`,
+    tree_sha: 't',
+    files_changed: 1,
+    target: 'main',
+  };
+  return end(task, 'work', { checkpoint: { workspace }, pushed: true });
+};
+const asked: Move = (task) => {
+  const question = { items: [{ question: 'Which?', options: [], multi_select: false }] };
+  return end(task, 'work', { ending: { outcome: 'question', question } });
+};
+const found =
+  (merge: MergeResult): Move =>
+  (task) =>
+    end(task, 'merge', { merge });
+const lost: Move = ({ run }) => ({ type: 'lease_expired', run: run?.id ?? '', chunks: 0 });
+const judge =
+  (finished: boolean): Move =>
+  ({ judging, run, work_run }) => {
+    const brief = toBrief(
+      { finished, source: 'agent', current_state: '', reason: '' },
+      'Do it',
+      PASSED,
+    );
+    const run_number = work_run ?? run?.number ?? 0;
+    return {
+      type: 'judged',
+      judgement: { request: judging?.request ?? 0, run_number, summaries: [], brief },
+    };
+  };
+const merge = send({ type: 'merge_asked', request: {}, by });
+const turn = send({ type: 'turn_came' });
+const answer = { type: 'answered', answer: { answer: 'This' }, by } as const;
+const conflict = found({ outcome: 'conflict', paths: ['a'], wait: false });
+const DONE = [claim, worked, judge(true)];
+
+/** Also gives the statuses that webhooks were told. */
+function play(start: TaskRecord, ...moves: Move[]) {
+  const told: string[] = [];
+  const task = moves.reduce((before, move) => {
+    const change = transition(before, move(before), NOW);
+    if ('refused' in change) throw new Error(change.detail);
+    if (change.notify) told.push(change.notify.status);
+    return applyChange(before, change);
+  }, start);
+  return { ...task, told };
+}
+
+test('a merge tells webhooks nothing, unless it comes to need a person', () => {
+  const mending = [...DONE, merge, turn, claim, conflict];
+  const landing = [...DONE, turn, claim, found({ outcome: 'merged', sha: 's' })];
+  expect(play(create(), ...mending, ...landing)).toMatchObject({
+    told: ['done'],
+    landing: { state: 'merged' },
+  });
+  expect(play(create(), ...mending, claim, asked, send(answer), ...landing)).toMatchObject({
+    told: ['done', 'waiting_on_you', 'working', 'done'],
+    landing: { state: 'merged' },
+  });
+});
+
+test('what a member touched is never merged automatically', () => {
+  const automatic = create({ auto_merge: true });
+  const member = send({ ...answer, by_member: true });
+  expect(play(automatic, ...DONE).landing?.state).toBe('merging');
+  expect(play(automatic, claim, asked, member, ...DONE).landing?.state).toBe('ready');
+  expect(
+    play(automatic, ...DONE, turn, claim, conflict, claim, asked, member, ...DONE).landing?.state,
+  ).toBe('ready');
+  const refused = found({ outcome: 'refused', error: 'No.' });
+  const retry = send({ type: 'retried', overrides: {}, by, by_member: true });
+  expect(play(automatic, ...DONE, turn, claim, refused, retry).landing?.state).toBe('ready');
+});
+
+test('a push that went through counts, though the merge was cancelled just before', () => {
+  const cancelled = [...DONE, merge, turn, claim, send({ type: 'cancelled', by })];
+  expect(
+    play(create(), ...cancelled, found({ outcome: 'merged', sha: 's' })).landing,
+  ).toMatchObject({ state: 'merged', sha: 's' });
+});
+
+test('in any order of events, a merge holds its turn only while it can move, and is never stranded', () => {
+  const events: TaskEvent[] = [
+    answer,
+    { type: 'cancelled', by },
+    { type: 'closed', by },
+    { type: 'retried', overrides: {}, by },
+    { type: 'followed_up', message: { content: 'More', interrupt: true }, by },
+    { type: 'pinned', pin: { status: 'done' }, by },
+    { type: 'pinned', by },
+    { type: 'resummarized' },
+    { type: 'pull_linked', number: 1, url: 'https://github.com/ana/app/pull/1' },
+    { type: 'pull_closed' },
+    { type: 'pull_merged', sha: 's', whole: true },
+    { type: 'forge_spoke', remarks: [{ id: '1', login: 'ana', content: 'More' }] },
+    { type: 'merge_waits', detail: 'An approval', yields: true },
+    { type: 'merge_outdated' },
+    { type: 'merge_stopped', error: 'No.' },
+    { type: 'checks_passed' },
+  ];
+  const results: MergeResult[] = [
+    { outcome: 'merged', sha: 's' },
+    { outcome: 'pushed', head_sha: 'h', target_sha: 't' },
+    { outcome: 'moved' },
+    { outcome: 'check_failed' },
+    { outcome: 'unreachable', error: 'Down.' },
+    { outcome: 'refused', error: 'No.' },
+  ];
+  const onward = [...DONE, merge, turn, found(results[1]!)];
+  const moves = [
+    ...onward,
+    ...onward,
+    ...onward,
+    asked,
+    lost,
+    conflict,
+    judge(false),
+    ...events.map(send),
+    ...results.map(found),
+  ];
+  const walks = fc.array(fc.constantFrom(...moves), { minLength: 200, maxLength: 200 });
+  const steps = new Set<string | undefined>();
+
+  fc.assert(
+    fc.property(walks, fc.boolean(), (walk, auto_merge) => {
+      let task = create({ auto_merge });
+      for (const move of walk) {
+        const change = transition(task, move(task), NOW);
+        if ('refused' in change) continue;
+        task = applyChange(task, change);
+        const {
+          merge: { step } = {},
+          merge_turn,
+          landing,
+          status,
+          state,
+          next_run,
+          question,
+        } = task;
+        steps.add(step);
+        expect(landing?.state === 'merging').toBe(step !== undefined);
+        if (merge_turn) expect(['run', 'forge']).toContain(step);
+        if (step === 'run') expect([status, next_run?.kind]).toEqual(['working', 'merge']);
+        if (step === 'turn' || step === 'forge') expect(status).toBe('done');
+        if (step === 'agent') expect(status === 'working' || question !== undefined).toBe(true);
+        if (state === 'queued' && next_run?.kind === 'merge') expect(step).toBe('run');
+      }
+      taskSchema.parse(publicTask(task, 'http://debrief.test'));
+    }),
+    { seed: 16, endOnFailure: true, numRuns: 30 },
+  );
+  expect(steps).toEqual(new Set([undefined, 'turn', 'run', 'agent', 'forge']));
+});
