@@ -126,6 +126,8 @@ function particulars(task: Task): string {
   const agents = [task.agent, ...(task.agent.fallback ?? [])];
   return fields({
     Project: task.project,
+    'Not before': task.not_before,
+    Expired: task.expired_at,
     Secrets: task.secrets?.join(', '),
     Agent: agents.map(({ type, model }) => (model ? `${type} (${model})` : type)).join(', then '),
     Repo: task.repo && (task.repo.ref ? `${task.repo.url} at ${task.repo.ref}` : task.repo.url),

@@ -2,7 +2,7 @@
 import type { CreateTask, Priority } from '@debrief/shared/client';
 import { prioritySchema } from '@debrief/shared/task';
 import { type Command, Option } from 'commander';
-import { commaList, number, pairs, repeated } from './values.ts';
+import { commaList, number, pairs, repeated, timeAhead } from './values.ts';
 
 export interface GeneralFlags {
   /** False with --no-project. */
@@ -11,6 +11,7 @@ export interface GeneralFlags {
   tag?: string[];
   metadata?: Record<string, string>;
   priority?: Priority;
+  notBefore?: string;
   maxAttempts?: number;
   dependsOn?: string[];
   startFrom?: string;
@@ -32,6 +33,7 @@ export function addGeneralFlags(command: Command): Command {
   return addEditableFlags(command)
     .option('-p, --project <name>', "take this project's defaults, whatever debrief.yaml names")
     .option('--no-project', "pass over the checkout's debrief.yaml")
+    .option('--not-before <when>', 'start no earlier, such as 2h, 22:00 or 2026-03-01T22:00', timeAhead)
     .option('--max-attempts <n>', 'fail at this many faults in a row (default: 3)', number)
     .option(
       '--depends-on <ids>',
@@ -48,6 +50,7 @@ export function generalFields(flags: GeneralFlags): Partial<CreateTask> {
     tags: flags.tag,
     metadata: flags.metadata,
     priority: flags.priority,
+    not_before: flags.notBefore,
     max_attempts: flags.maxAttempts,
     depends_on: flags.dependsOn,
     start_from: flags.startFrom,

@@ -32,11 +32,30 @@ export function pairs(text: string, earlier: Record<string, string> = {}): Recor
 
 /** `12h`, `3d`, or a date with or without a time, as a time in UTC. */
 export function timeAgo(text: string): string {
-  const [, amount, unit] = /^(\d{1,4}(?:\.\d+)?) ?([dhms])$/.exec(text.toLowerCase()) ?? [];
-  const elapsed = Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
-  const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Date.now() - elapsed;
+  const time = timeFrom(text, -1);
   if (!Number.isNaN(time)) return new Date(time).toISOString();
   throw new InvalidArgumentError('It must be like 90m, 12h or 3d, or a date such as 2026-03-01.');
+}
+
+/** The same, counted forwards. `22:00` is the next time that this machine's clock shows it. */
+export function timeAhead(text: string): string {
+  const [, hours, minutes] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text) ?? [];
+  const time = hours ? nextOnClock(Number(hours), Number(minutes)) : timeFrom(text, 1);
+  if (!Number.isNaN(time)) return new Date(time).toISOString();
+  throw new InvalidArgumentError('It must be like 90m, 2h or 22:00, or a time such as 2026-03-01T22:00.');
+}
+
+function timeFrom(text: string, direction: 1 | -1): number {
+  if (/^\d{4}-\d\d-\d\d/.test(text)) return Date.parse(text);
+  const [, amount, unit] = /^(\d{1,4}(?:\.\d+)?) ?([dhms])$/.exec(text.toLowerCase()) ?? [];
+  return Date.now() + direction * Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+}
+
+function nextOnClock(hours: number, minutes: number): number {
+  const time = new Date();
+  if (time.setHours(hours, minutes, 0, 0) > Date.now()) return time.getTime();
+  time.setDate(time.getDate() + 1);
+  return time.setHours(hours, minutes);
 }
 
 /** Words need no quotes, and `-` reads stdin. */

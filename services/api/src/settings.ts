@@ -1,6 +1,8 @@
-import { landingSettings, numberSetting, serviceSettings } from '@debrief/shared/settings';
+import { landingSettings, listSetting, numberSetting, serviceSettings } from '@debrief/shared/settings';
+import { statusSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 import { tokensSetting } from './auth/tokens.ts';
+import { channelSetting } from './delivery/messages.ts';
 import { isSigningSecret } from './delivery/post.ts';
 
 const SECRET_FORM = 'base64, as `echo whsec_$(openssl rand -base64 32)` makes it';
@@ -8,6 +10,10 @@ const SECRET_FORM = 'base64, as `echo whsec_$(openssl rand -base64 32)` makes it
 function httpUrlSetting(example: string): z.ZodURL {
   return z.url({ protocol: /^https?$/, error: `must be a URL such as ${example}` });
 }
+
+const notifiedStatus = statusSchema.exclude(['working'], {
+  error: 'must be a comma list of waiting_on_you, blocked, done and cancelled',
+});
 
 const fields = serviceSettings.extend({
   DEBRIEF_HOST: z.string().default('127.0.0.1'),
@@ -20,6 +26,9 @@ const fields = serviceSettings.extend({
   ...landingSettings,
   DEBRIEF_CHECKS_GRACE_SECONDS: numberSetting(0, 24 * 3600).optional(),
   DEBRIEF_CHECKS_SECONDS: numberSetting(1, 7 * 24 * 3600).default(3600),
+  DEBRIEF_NOTIFY_URL: listSetting(channelSetting),
+  DEBRIEF_NOTIFY_ON: listSetting(notifiedStatus).prefault('waiting_on_you,blocked'),
+  DEBRIEF_RETAIN_DAYS: numberSetting(0, 36_500).optional(),
   DEBRIEF_WEBHOOK_URL: httpUrlSetting('https://example.com/hooks/debrief').optional(),
   DEBRIEF_WEBHOOK_SECRET: z.string().refine(isSigningSecret, `must be ${SECRET_FORM}`).optional(),
 });

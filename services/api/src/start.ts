@@ -7,6 +7,7 @@ import type { Api } from './api.ts';
 import { createApp } from './app.ts';
 import { startRevocations } from './auth/revocations.ts';
 import { cached, throttled } from './cache.ts';
+import { startNotifications } from './delivery/notifications.ts';
 import { startWebhooks } from './delivery/webhooks.ts';
 import { createAgentCatalog } from './fleet/agents.ts';
 import { startQueueSurvey } from './fleet/survey.ts';
@@ -16,7 +17,9 @@ import { startChangeFeed } from './live/changes.ts';
 import { createFollower } from './live/follow.ts';
 import { startWatcher } from './live/watcher.ts';
 import { readMetrics } from './metrics/read.ts';
+import { startSchedules } from './schedules/ticks.ts';
 import { startLeaseExpiry } from './scheduling/leases.ts';
+import { startRetention } from './scheduling/retention.ts';
 import { startScheduler } from './scheduling/scheduler.ts';
 import { startSweep } from './scheduling/sweep.ts';
 import { type ApiSettings, apiSettings } from './settings.ts';
@@ -48,6 +51,7 @@ export async function start(env: Env, { paused = false } = {}): Promise<Service 
 
   const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
   const lander = startLanding(backend, settings, api.publicUrl);
+  const { DEBRIEF_NOTIFY_URL: channels, DEBRIEF_NOTIFY_ON: statuses, DEBRIEF_RETAIN_DAYS: days } = settings;
   const background: (Service | undefined)[] = [
     api.scheduler,
     api.queueSurvey,
@@ -58,6 +62,9 @@ export async function start(env: Env, { paused = false } = {}): Promise<Service 
     lander,
     startLeaseExpiry(backend, leaseMs),
     startSweep(backend, leaseMs),
+    startSchedules(api),
+    startNotifications(backend, { channels, statuses }, api.publicUrl),
+    days ? startRetention(backend, days, leaseMs / 3) : undefined,
   ];
   const stopListening = await listenForWakeups(settings, api, lander);
   log.info({ url }, 'ready');
@@ -113,7 +120,7 @@ function listenForWakeups(settings: ApiSettings, api: Api, lander: Lander): Prom
     changed({ task, state, status, status_changed, landing }) {
       watcher.taskChanged(task, status);
       changes.taskChanged(task);
-      if (state === 'queued') scheduler.taskQueued(task);
+      scheduler.taskChanged(task, state);
       if (landing) lander.taskChanged(task);
       if (!status_changed) return;
       scheduler.statusChanged(task);

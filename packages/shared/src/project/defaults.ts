@@ -55,10 +55,17 @@ function fill<Fields extends object>(base?: Fields, own?: Fields): Fields | unde
   return base && own ? { ...base, ...own } : (own ?? base);
 }
 
-/** As clients see it: the repository's URL has no credentials. */
+/** As clients see it: no repository's URL has credentials. */
 export function publicProject(project: Project): Project {
-  const { defaults } = project;
-  if (!defaults?.repo) return project;
-  const repo = { ...defaults.repo, url: withoutCredentials(defaults.repo.url) };
-  return { ...project, defaults: { ...defaults, repo } };
+  const { defaults, schedules } = project;
+  return {
+    ...project,
+    ...(defaults && { defaults: withPublicRepo(defaults) }),
+    ...(schedules && { schedules: schedules.map((each) => ({ ...each, task: withPublicRepo(each.task) })) }),
+  };
+}
+
+function withPublicRepo<Fields extends Pick<TaskRequest, 'repo'>>(fields: Fields): Fields {
+  const { repo } = fields;
+  return repo?.url ? { ...fields, repo: { ...repo, url: withoutCredentials(repo.url) } } : fields;
 }

@@ -1,5 +1,6 @@
 export { hasRole, inScope, type Role, roleSchema, type Scope } from './access.ts';
 export { agentOver, publicProject, withDefaults } from './defaults.ts';
+export { type Admission, freeBudget, freeSeats, hasLimits, type Limits, nextSeat, shareOfBudget } from './limits.ts';
 export { nameSchema } from './name.ts';
 export {
   createTokenSchema,
@@ -7,6 +8,7 @@ export {
   type Project,
   projectSchema,
   putProjectSchema,
+  type Schedule,
   type Token,
   tokenSchema,
 } from './schema.ts';

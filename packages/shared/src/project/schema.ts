@@ -4,7 +4,7 @@ import { isDebriefSecret } from '../settings/own-secrets.ts';
 import { timeSchema } from '../task/schema.ts';
 import { roleSchema } from './access.ts';
 import { nameSchema } from './name.ts';
-import { taskDefaultsSchema } from './unset.ts';
+import { scheduledTaskSchema, taskDefaultsSchema } from './unset.ts';
 
 const secretNameSchema = z
   .string()
@@ -13,6 +13,16 @@ const secretNameSchema = z
     "must be a variable's name, such as NPM_TOKEN, and never its value",
   )
   .refine((name) => !isDebriefSecret(name), "is one of Debrief's own secrets, which no task gets");
+
+const scheduleSchema = z
+  .strictObject({
+    name: nameSchema.describe('Its tasks are `created_by` `schedule:NAME`.'),
+    cron: z.string().max(256).describe('Minute, hour, day, month and weekday. Seconds may come first.'),
+    timezone: z.string().max(64).optional().describe('Such as Europe/Berlin. Defaults to UTC.'),
+    task: scheduledTaskSchema,
+  })
+  .meta({ id: 'Schedule' });
+export type Schedule = z.infer<typeof scheduleSchema>;
 
 const settings = {
   defaults: taskDefaultsSchema
@@ -27,6 +37,13 @@ const settings = {
     .boolean()
     .optional()
     .describe("Loads the repository's hooks and MCP servers."),
+  max_running: z.int().min(1).max(10_000).optional().describe('Its runs at once.'),
+  daily_budget_usd: z
+    .number()
+    .min(0)
+    .optional()
+    .describe('No run starts once those of the last 24 hours have cost this much.'),
+  schedules: z.array(scheduleSchema).max(50).optional(),
 };
 
 export const putProjectSchema = z

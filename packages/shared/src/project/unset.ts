@@ -18,6 +18,11 @@ export const taskRequestSchema = z
   .strictObject({ instructions, project, ...unsetFields })
   .meta({ id: 'CreateTask' }) as z.ZodObject as z.ZodObject & z.ZodType<TaskRequest>;
 
+/** Its schedule says when it starts. */
+export const scheduledTaskSchema = taskRequestSchema
+  .omit({ not_before: true })
+  .meta({ id: 'ScheduledTask' }) as z.ZodType as z.ZodType<Omit<TaskRequest, 'not_before'>>;
+
 export const taskDefaultsSchema = z
   .strictObject({ ...unsetFields, repo: fillable.repo })
   .meta({ id: 'TaskDefaults' }) as z.ZodType as z.ZodType<TaskDefaults>;

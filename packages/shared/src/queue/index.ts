@@ -1,5 +1,5 @@
 export {
-  jobsOwed,
+  type Job, jobsOwed,
   type Queues,
   resendMissing,
   type RunJob,

@@ -38,6 +38,7 @@ export type Deliverable = Pick<
   | 'priority'
   | 'resumed'
   | 'backoff_until'
+  | 'awaits_time'
   | 'judging'
   | 'pin'
   | 'next_run'
@@ -46,7 +47,7 @@ export type Deliverable = Pick<
 /** The jobs that should be in Redis for a task as it stands. */
 export function jobsOwed(task: Deliverable): Job[] {
   const jobs: Job[] = [];
-  if (task.state === 'queued' && !holdsLease(task) && !isSetAside(task)) {
+  if (task.state === 'queued' && !holdsLease(task) && !isSetAside(task) && !task.awaits_time) {
     const { delivery, backoff_until } = task;
     jobs.push({
       queue: runsQueue(task.assigned.type, needsOf(task)),

@@ -13,10 +13,14 @@ import { holdsLease, type TaskRecord } from '../task/record.ts';
 /** The task as the event left it, or as it stood when it refused the event. */
 export type Advanced = { task: TaskRecord; refusal?: Refusal };
 
-/** Stores a new task. With an idempotency key that is taken, it returns the earlier one. */
-export async function submit(backend: Backend, task: TaskRecord): Promise<TaskRecord> {
+/**
+ * Stores a new task. With an idempotency key that is taken, it returns the earlier one. A task that
+ * `waitsItsTurn` in its project gets its job later, from the API.
+ */
+export async function submit(backend: Backend, task: TaskRecord, { waitsItsTurn = false } = {}): Promise<TaskRecord> {
   const stored = await insertTask(backend.store, task);
-  if (stored.id === task.id) announce(backend, undefined, stored);
+  // Compared with itself, it is owed no new job.
+  if (stored.id === task.id) announce(backend, waitsItsTurn ? stored : undefined, stored);
   return stored;
 }
 

@@ -55,6 +55,7 @@ export {
 export { holdLock, type Lock, releaseLock } from './locks.ts';
 export { catchUpMigrations, migrate, MIGRATIONS } from './migrations/migrate.ts';
 export { checkDocument, COLLECTION_NAMES, isDuplicateKey, keyOf } from './models.ts';
+export { findUntold, markTold, type Noticed } from './notices.ts';
 export { isOutage } from './outage.ts';
 export {
   claimOutbox,
@@ -72,6 +73,7 @@ export {
   readOutput,
   sealOutput,
 } from './output.ts';
+export { findNextInLine, listLimits, listProjectsOf, measureLoad, measureSpending, recordSpending } from './project-limits.ts';
 export { deleteProject, getProject, listProjects, putProject } from './projects.ts';
 export { getQueueSurvey, type QueueSurvey, saveQueueSurvey } from './queue-survey.ts';
 export {
@@ -83,6 +85,7 @@ export {
   removeRunner,
 } from './runners.ts';
 export { getRun, listRuns } from './runs.ts';
+export { deleteScheduleState, insertScheduleState, listScheduledProjects, listScheduleStates, moveSchedule, type StoredSchedule } from './schedules.ts';
 export type { SessionRecord, TokenRecord } from './schemas/access.ts';
 export { findVisibleIds } from './scope.ts';
 export { announceSummarizer, listLiveSummarizers, removeSummarizer } from './summarizers.ts';
@@ -98,8 +101,11 @@ export {
 } from './tokens.ts';
 export {
   cleanUpTask,
+  findDue,
   findExpiredLeases,
+  isAwaitedAsStart,
   pageChangedSince,
+  pageEndedBefore,
   pageInState,
   pageJudging,
   pagePendingOn,

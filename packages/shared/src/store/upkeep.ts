@@ -41,6 +41,29 @@ export function pagePendingOn(store: Store, parents: string[]): AsyncGenerator<T
   return pages(store, filter, { hint: { depends_on: 1 } });
 }
 
+/** A page of the tasks whose `not_before` has come. */
+export function findDue(store: Store): Promise<TaskRecord[]> {
+  const options = { sort: { awaits_time: 1, position: 1 }, limit: PAGE } as const;
+  return store.tasks.find({ awaits_time: { $lte: store.now() } }, options).toArray();
+}
+
+/** Those that retention may apply to. */
+export function pageEndedBefore(store: Store, time: Date): AsyncGenerator<TaskOutline[]> {
+  const filter: TaskFilter = {
+    updated_at: { $lt: time.toISOString() },
+    expired_at: { $exists: false },
+    run: { $exists: true },
+    $or: [{ status: 'cancelled' }, { 'landing.state': { $in: ['merged', 'closed'] } }],
+  };
+  return pages(store, filter, { hint: { updated_at: 1 } });
+}
+
+/** Whether a task that has not started is still to be given a copy of this one's work. */
+export async function isAwaitedAsStart(store: Store, id: string): Promise<boolean> {
+  const filter: TaskFilter = { depends_on: id, start_from: id, state: 'pending' };
+  return (await store.tasks.countDocuments(filter, { limit: 1, hint: { depends_on: 1 } })) > 0;
+}
+
 /** By the database's clock. It throws in an outage, after which runners get time to renew. */
 export function findExpiredLeases(store: Store): Promise<TaskRecord[]> {
   const filter = {
@@ -62,6 +85,7 @@ export async function cleanUpTask(store: Store, task: TaskOutline): Promise<void
   }));
   await store.file_parts.deleteMany({ _id: ofEndedRuns, ...(kept.length > 0 && { $nor: kept }) });
 
+  if (task.expired_at) await store.chunks.deleteMany({ _id: under(id) });
   for (const { number, reason, chunks = 0 } of await listRuns(store, task)) {
     if (reason !== 'runner_lost') continue;
     // The seal itself stays, to stop a runner that wakes up later.

@@ -1,5 +1,6 @@
 import { DEFAULT_AGENT } from '../fleet/agents.ts';
 import { withPush } from './forge.ts';
+import { explain } from './lifecycle/queueing.ts';
 import { firstLine } from './limits.ts';
 import { deliveryOffset } from './needs.ts';
 import { DEFAULT_REVIEW_ROUNDS } from './proof-requests.ts';
@@ -7,6 +8,7 @@ import { SCHEMA_VERSION, type TaskRecord } from './record.ts';
 import { withoutCredentials } from './repo.ts';
 import type { AgentOverride, ParsedCreateTask } from './requests.ts';
 import type { Agent, Repo } from './schema.ts';
+import { explainSchedule } from './standstill.ts';
 
 export interface Origin {
   by: string;
@@ -20,7 +22,7 @@ export interface Origin {
 
 /** A task with dependencies starts `pending`; `reviewDependencies` says when it may go on. */
 export function newTask(
-  request: ParsedCreateTask,
+  { not_before, ...request }: ParsedCreateTask,
   { by, now, idempotency, parent, secrets = [] }: Origin,
 ): TaskRecord {
   const id = randomTaskId();
@@ -30,6 +32,8 @@ export function newTask(
   const repo = parent?.repo ? inheritRepo(parent.repo, request.repo) : request.repo;
   // What a sandboxed task wrote is not run on the host unless the request says so.
   const sandbox = request.sandbox ?? parent?.sandbox;
+  const start = not_before === undefined ? undefined : new Date(not_before);
+  const awaits_time = start && start > now ? start : undefined;
   return {
     ...request,
     id,
@@ -49,7 +53,9 @@ export function newTask(
     secrets: unique(secrets),
     sandbox,
     state: dependencies ? 'pending' : 'queued',
-    state_reason: dependencies && 'dependency',
+    scheduled_for: start?.toISOString(),
+    awaits_time,
+    ...explain(dependencies ? { reason: 'dependency' } : explainSchedule({ awaits_time })),
     status: 'working',
     created_at: time,
     created_by: by,
@@ -58,7 +64,7 @@ export function newTask(
     position: `${time}/${id}`,
     idempotency,
     assigned: { type: agent.type, model: agent.model },
-    delivery: (dependencies ? 0 : 1) + deliveryOffset({ ...request, secrets, sandbox }),
+    delivery: (dependencies ? 0 : 1) + deliveryOffset({ ...request, secrets, sandbox, awaits_time }),
     faults: 0,
     verify_retries_used: 0,
     runs_read: 0,

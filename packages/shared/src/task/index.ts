@@ -132,3 +132,5 @@ export {
   attachmentNameSchema,
   attachmentSchema,
 } from './attachments.ts';
+export { type LowBudget, RECOVERED_SHARE, spendsBudget } from './budget.ts';
+export { canExpire, explainExpiry } from './lifecycle/expiring.ts';

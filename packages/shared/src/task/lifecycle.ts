@@ -9,12 +9,13 @@ import {
   type Step,
   type TaskEvent,
 } from './lifecycle/events.ts';
+import { expired, refuseIfExpired } from './lifecycle/expiring.ts';
 import { judged, judgingFailed, resummarized } from './lifecycle/judging.ts';
 import { closed, mergeAsked } from './lifecycle/landing/asking.ts';
 import { followLanding, toldStatus } from './lifecycle/landing/following.ts';
 import { targetSeen, turnCame } from './lifecycle/landing/merging.ts';
 import * as pulls from './lifecycle/landing/pulls.ts';
-import { released, rerouted, waiting } from './lifecycle/queueing.ts';
+import { released, rerouted, timeCame, waiting } from './lifecycle/queueing.ts';
 import { checkpointed, claimed, leaseExpired, runEnded } from './lifecycle/running.ts';
 import type { OutboxEntry, TaskRecord } from './record.ts';
 import { type Interaction, type State, stateSchema } from './schema.ts';
@@ -41,6 +42,7 @@ const LEASED: State[] = ['running', 'queued', 'cancelled'];
 
 const TABLE: Table = {
   released: { from: ['pending'], step: released },
+  time_came: { from: ANY, step: timeCame },
   waiting: { from: ['pending', 'queued', 'summarizing'], step: waiting },
   rerouted: { from: ['queued'], step: rerouted },
   claimed: { from: ['queued'], step: claimed },
@@ -62,6 +64,7 @@ const TABLE: Table = {
   },
   changed: { from: ANY, step: changed },
   pinned: { from: ANY, step: pinned },
+  expired: { from: ANY, step: expired },
 
   // A task that is pinned done can land from any state, so these steps go by its status.
   merge_asked: { from: ANY, step: mergeAsked },
@@ -86,6 +89,8 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   if ('refused' in step) return step;
 
   const { append = [], ...patch } = step;
+  const gone = refuseIfExpired(task, patch);
+  if (gone) return gone;
   if (event.by_member) patch.touched_by_member = true;
   const stepped = withStatus({ ...task, ...patch });
   Object.assign(patch, followLanding(task, stepped, event, now));
@@ -95,8 +100,10 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   if (quiet !== task.quiet) patch.quiet = quiet;
   const [rev, timestamp] = [task.rev + 1, now.toISOString()];
   const queued = patch.state === 'queued' && task.state !== 'queued';
+  // Last month's tasks do not belong among this morning's changes.
+  const updated_at = event.type === 'expired' ? task.updated_at : timestamp;
   return {
-    set: { ...patch, status, rev, updated_at: timestamp, ...(queued && { queued_at: timestamp }) },
+    set: { ...patch, status, rev, updated_at, ...(queued && { queued_at: timestamp }) },
     append,
     ...(status !== told && !quiet && { notify: { rev, status, timestamp } }),
   };

@@ -18,6 +18,7 @@ const HANDLING = {
   store_outage: 'requeue',
   session_missing: 'requeue',
   runner_disk: 'requeue',
+  daily_budget: 'requeue',
 
   budget: 'fail',
   max_turns: 'fail',
@@ -45,6 +46,8 @@ const HANDLING = {
   paused: 'explain',
   queue_unavailable: 'explain',
   dependency: 'explain',
+  scheduled: 'explain',
+  max_running: 'explain',
 } as const satisfies Record<string, Handling>;
 
 export type Reason = keyof typeof HANDLING;

@@ -74,6 +74,9 @@ export interface RunRecord extends Omit<Run, 'verify' | 'kind'>, Progress {
   runner_id: string;
   format: Format;
   lease_ms: number;
+  /** In a project with limits: its place among the runs at once, and what it may spend. */
+  seat?: number;
+  share_usd?: number;
   /** A person has asked for it to be stopped. The task itself may have moved on again since. */
   stop?: 'cancelled' | 'interrupted';
   /** The number of chunks in its output, set when it ends. Any that arrive later are ignored. */
@@ -121,6 +124,10 @@ interface Queueing {
   assigned: AgentChoice;
   /** Raised each time it is queued. Only the job that carries this number can claim it. */
   delivery: number;
+  /** The public `not_before`. */
+  scheduled_for?: string;
+  /** That time, until it has come. Meanwhile the task has no job. */
+  awaits_time?: Date;
   /** After a failed run, the time until which the next attempt is put off. */
   backoff_until?: string;
   /** When it last came back to `queued`, if it has ever been in another state. */
@@ -196,6 +203,8 @@ interface Outbox {
   outbox_failures?: number;
   /** How many entries were dropped because the outbox was full. */
   outbox_dropped?: number;
+  /** The latest change of status, and the channels of `DEBRIEF_NOTIFY_URL` that have been told of it. */
+  notice?: { rev: number; at: Date; told?: string[] };
 }
 
 /**
@@ -282,7 +291,7 @@ function publicFields(
     phase: run?.phase,
     last_output_at: run?.last_output_at,
     // A stored `not_before` is an old runner's retry backoff, which no client may see.
-    not_before: undefined,
+    not_before: task.scheduled_for,
   };
 }
 

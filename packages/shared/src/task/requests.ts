@@ -73,6 +73,13 @@ export const createTaskSchema = z.strictObject({
     .describe('Merges it once it is done with proof. It needs `verify`.'),
   result_schema: resultSchemaField.optional(),
   priority: prioritySchema.default('normal'),
+  not_before: z.iso
+    .datetime({
+      offset: true,
+      error: 'must be a time with its zone, such as 2026-03-01T22:00:00Z or 2026-03-01T23:00:00+01:00',
+    })
+    .optional()
+    .describe('It stays queued until then, with reason `scheduled`.'),
   timeout_seconds: timeoutSchema.default(3600),
   max_attempts: z.int().min(1).max(1000).default(3),
   depends_on: z.array(taskIdSchema).max(1000).optional(),

@@ -1,5 +1,6 @@
 // Decides where a task that has not started should wait, and why.
 import { runsQueue } from '../queue/names.ts';
+import { explainBudget, type LowBudget } from './budget.ts';
 import type { TaskEvent, Wait } from './lifecycle/events.ts';
 import { canServe, explainUnmetNeeds, type Needy, needsOf, type Offer } from './needs.ts';
 import { isSameChoice, stops } from '../fleet/choice.ts';
@@ -8,23 +9,26 @@ import type { TaskRecord } from './record.ts';
 import type { Hold, Runner } from '../fleet/schema.ts';
 import type { AgentChoice } from './schema.ts';
 import type { DependencyStatus } from './status.ts';
-import { explainPause, type Switches } from './standstill.ts';
+import { explainPause, explainSchedule, type Switches } from './standstill.ts';
 
 export interface Fleet extends Switches {
   /** The live runners, and the holds in force. */
   runners: (Pick<Runner, 'name' | 'account' | 'agents' | 'problem'> &
     Offer & { draining?: boolean })[];
   holds: Hold[];
+  budgets?: LowBudget[];
 }
 
 type Queued = Needy &
   Pick<
     TaskRecord,
-    'agent' | 'assigned' | 'next_run' | 'checkpoint' | 'run' | 'state_reason' | 'blocked'
+    'agent' | 'assigned' | 'next_run' | 'checkpoint' | 'run' | 'state_reason' | 'blocked' | 'project' | 'awaits_time'
   >;
 
 /** What a `queued` task needs, if anything: another agent's queue, or a fresh reason for its wait. */
 export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
+  const own = explainSchedule(task) ?? explainBudget(task, whole.budgets);
+  if (own) return { type: 'waiting', wait: own };
   const paused = explainPause(whole, runsQueue(task.assigned.type, needsOf(task)));
   // A task that needs a person, say to renew a login, still needs one during a pause.
   if (paused && !task.blocked) return { type: 'waiting', wait: paused };
@@ -41,6 +45,7 @@ export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
   const outdated =
     task.state_reason === 'no_runner' ||
     task.state_reason === 'paused' ||
+    task.state_reason === 'daily_budget' ||
     isHoldReason(task.state_reason);
   return outdated ? { type: 'waiting', wait: {} } : undefined;
 }

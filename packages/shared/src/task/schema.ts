@@ -254,6 +254,7 @@ export const taskRowSchema = z
     protect: z.array(z.string()).optional(),
     review: reviewSettingsSchema.optional(),
     priority: prioritySchema,
+    not_before: timeSchema.optional(),
     timeout_seconds: z.number(),
     max_attempts: z.int(),
     depends_on: z.array(z.string()).optional(),
@@ -273,6 +274,7 @@ export const taskRowSchema = z
       .boolean()
       .optional()
       .describe('A member created or steered it, so it is never merged automatically.'),
+    expired_at: timeSchema.optional().describe('When retention removed its output and its work.'),
     created_at: timeSchema,
     created_by: z.string(),
     updated_at: timeSchema,

@@ -1,5 +1,5 @@
-// Why a task does not move although nothing is wrong with it: the fleet is paused, its queue is
-// limited, or no summarizer is alive.
+// Why a task does not move although nothing is wrong with it: its time has not come, the fleet is
+// paused, its queue is limited, or no summarizer is alive.
 import type { Pause } from '../fleet/schema.ts';
 import type { TaskEvent, Wait } from './lifecycle/events.ts';
 import type { TaskRecord } from './record.ts';
@@ -14,6 +14,10 @@ export interface QueueLimit {
 export interface Switches {
   pause?: Pause;
   limits?: QueueLimit[];
+}
+
+export function explainSchedule({ awaits_time }: Pick<TaskRecord, 'awaits_time'>): Wait | undefined {
+  return awaits_time && { reason: 'scheduled', error: `It starts no earlier than ${awaits_time.toISOString()}.` };
 }
 
 export function explainPause({ pause, limits }: Switches, queue: string): Wait | undefined {

@@ -1,6 +1,6 @@
 // What a member may ask for. The rest of a task decides what runs on the runners, so it is an admin's.
-import type { AgentTypes } from '@debrief/shared/fleet';
-import { agentOver } from '@debrief/shared/project';
+import { type AgentTypes, DEFAULT_AGENT } from '@debrief/shared/fleet';
+import { agentOver, type Project } from '@debrief/shared/project';
 import type { AgentOverride } from '@debrief/shared/client';
 import { cutText, type TaskRecord } from '@debrief/shared/task';
 import { isFields } from '@debrief/transcript';
@@ -44,15 +44,21 @@ export function requireSandbox({ sandbox }: TaskRecord): void {
   );
 }
 
-/** A change of type would drop the budget, so it is carried over, or the change is refused. */
+/**
+ * A change of type would drop the task's budget, so it is carried over. An agent that can keep
+ * neither to that nor to the project's daily budget is refused.
+ */
 export function keepingBudget(
   base: AgentOverride,
   choice: AgentOverride,
   types: AgentTypes,
+  project: Project | undefined,
 ): AgentOverride {
   const agent = agentOver(base, choice, types);
-  const isKnown = types.has(choice.type ?? '');
-  if (agent.max_budget_usd === base.max_budget_usd || !isKnown) return agent;
-  const message = `${choice.type} reports no cost, so it cannot keep to the budget of $${base.max_budget_usd}. Choose another agent`;
+  const { type = '' } = choice;
+  const budget = base.max_budget_usd ?? project?.daily_budget_usd;
+  const isUncapped = types.get(type)?.includes('max_budget_usd') === false;
+  if (budget === undefined || !isUncapped || type === (base.type ?? DEFAULT_AGENT)) return agent;
+  const message = `${type} reports no cost, so it cannot keep to the budget of $${budget}. Choose another agent`;
   throw invalid([{ field: 'agent.type', message }], 'forbidden');
 }

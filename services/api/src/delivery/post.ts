@@ -1,4 +1,4 @@
-// One signed request, as Standard Webhooks defines it.
+// One request to a receiver. A webhook's is signed, as Standard Webhooks defines it.
 import { unescape } from 'node:querystring';
 import { messageOf, VERSION } from '@debrief/shared/util';
 import { Webhook } from 'standardwebhooks';
@@ -8,6 +8,11 @@ export const TIMEOUT_MS = 10_000;
 export interface Receiver {
   url: string;
   secret: string;
+}
+
+export interface Outgoing {
+  headers: Record<string, string>;
+  body: string;
 }
 
 export interface Failure {
@@ -33,34 +38,38 @@ export function isSigningSecret(secret: string): boolean {
   }
 }
 
-export function createPost(receiver: Receiver): Post {
-  const signer = new Webhook(receiver.secret);
-  const { url, authorization } = splitCredentials(receiver.url);
-
-  return async (id, body, stopping) => {
+export function createPost({ url, secret }: Receiver): Post {
+  const signer = new Webhook(secret);
+  return (id, body, stopping) => {
     const now = new Date();
     const headers = {
       'content-type': 'application/json',
-      'user-agent': `Debrief/${VERSION}`,
       'webhook-id': id,
       'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
       'webhook-signature': signer.sign(id, now, body),
-      ...(authorization && { authorization }),
     };
-    const { signal, release } = deadline(stopping);
-    try {
-      const reply = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
-      await reply.body?.cancel().catch(() => {});
-      const { ok, status } = reply;
-      if (ok) return undefined;
-      return { cause: `HTTP ${status}`, status, retryAfterMs: readRetryAfter(reply.headers) };
-    } catch (error) {
-      if (signal.aborted) return { cause: `no reply within ${TIMEOUT_MS / 1000} s` };
-      return { cause: messageOf((error instanceof Error && error.cause) || error) };
-    } finally {
-      release();
-    }
+    return send(url, { headers, body }, stopping);
   };
+}
+
+/** Resolves to why it failed, or to nothing if it was accepted. */
+export async function send(to: string, request: Outgoing, stopping: AbortSignal): Promise<Failure | undefined> {
+  const { url, authorization } = splitCredentials(to);
+  const { body } = request;
+  const headers = { ...request.headers, 'user-agent': `Debrief/${VERSION}`, ...(authorization && { authorization }) };
+  const { signal, release } = deadline(stopping);
+  try {
+    const reply = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
+    await reply.body?.cancel().catch(() => {});
+    const { ok, status } = reply;
+    if (ok) return undefined;
+    return { cause: `HTTP ${status}`, status, retryAfterMs: readRetryAfter(reply.headers) };
+  } catch (error) {
+    if (signal.aborted) return { cause: `no reply within ${TIMEOUT_MS / 1000} s` };
+    return { cause: messageOf((error instanceof Error && error.cause) || error) };
+  } finally {
+    release();
+  }
 }
 
 /** The header holds either seconds or a date. */

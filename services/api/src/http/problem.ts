@@ -24,6 +24,7 @@ const STATUS = {
   stale: 409,
   has_dependents: 409,
   name_taken: 409,
+  expired: 410,
   too_large: 413,
   interactions_limit: 413,
   unsupported_media_type: 415,

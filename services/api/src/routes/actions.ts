@@ -1,5 +1,6 @@
 // Each action turns a request into one event of the lifecycle, and replies with the task.
 import { advance } from '@debrief/shared/service';
+import { getProject } from '@debrief/shared/store';
 import {
   answerSchema,
   cancelSchema,
@@ -34,7 +35,8 @@ function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): E
     const event = { ...toEvent({ body, by: caller.name, task: seen }), by_member };
     const overrides = overridesIn(event);
     if (overrides.agent && by_member) {
-      overrides.agent = keepingBudget(seen.agent, overrides.agent, await api.agents.list());
+      const project = await getProject(api.backend.store, seen.project ?? '');
+      overrides.agent = keepingBudget(seen.agent, overrides.agent, await api.agents.list(), project);
     }
     if (overrides.agent) await api.agents.check(overrideAgent(seen.agent, overrides.agent));
 

@@ -11,7 +11,7 @@ import { type Call, endpoint } from '../http/endpoint.ts';
 import { NO_SCRIPTS } from '../http/headers.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 import { invalid, ProblemError } from '../http/problem.ts';
-import { findTask } from '../tasks/find.ts';
+import { EXPIRED, findTask, findUnexpired } from '../tasks/find.ts';
 
 const TEXT = 'text/plain';
 export const BINARY = 'application/octet-stream';
@@ -40,11 +40,12 @@ const log = endpoint(
     access: 'viewer',
     query: logQuerySchema,
     reply: { description: 'As far as it is stored; empty before the first run.', stream: TEXT },
+    problems: EXPIRED,
   },
   async (call) => {
     const { api, res, id, query } = call;
     const { store } = api.backend;
-    const task = await findTask(call);
+    const task = await findUnexpired(call);
     const run = await getRun(store, task, query.run ?? latestWorkRun(task));
     if (!run && query.run !== undefined) {
       const message = `the task has had ${task.run?.number ?? 0} run(s), so there is no run ${query.run}`;
@@ -67,9 +68,10 @@ const diff = endpoint(
     summary: 'Get all the work as a patch',
     access: 'viewer',
     reply: { description: 'A patch that `git apply` takes; empty with no work.', stream: TEXT },
+    problems: EXPIRED,
   },
   async (call) => {
-    const patch = (await findTask(call)).checkpoint?.workspace?.patch;
+    const patch = (await findUnexpired(call)).checkpoint?.workspace?.patch;
     call.res.set(NO_SCRIPTS).type(TEXT);
     if (patch) await sendFile(call, patch);
   },
@@ -83,10 +85,10 @@ const bundle = endpoint(
     summary: "Get a git bundle of the task's branch",
     access: 'viewer',
     reply: { description: 'The commits since `git.base_sha`.', stream: BINARY },
-    problems: { 404: 'There is no such task, or it has saved no work.' },
+    problems: { 404: 'There is no such task, or it has saved no work.', ...EXPIRED },
   },
   async (call) => {
-    const file = (await findTask(call)).checkpoint?.workspace?.bundle;
+    const file = (await findUnexpired(call)).checkpoint?.workspace?.bundle;
     if (!file) throw new ProblemError('not_found', 'The task has saved no work to bundle.');
     await sendDownload(call, `debrief-${call.id}.bundle`, file);
   },
@@ -104,10 +106,10 @@ const conversation = endpoint(
       description: 'The headers `Agent-Type` and `Session-Id` say whose it is.',
       stream: BINARY,
     },
-    problems: { 404: 'There is no such task, or it has saved no conversation.' },
+    problems: { 404: 'There is no such task, or it has saved no conversation.', ...EXPIRED },
   },
   async (call) => {
-    const saved = (await findTask(call)).checkpoint?.conversation;
+    const saved = (await findUnexpired(call)).checkpoint?.conversation;
     if (!saved?.file) throw new ProblemError('not_found', 'The task has saved no conversation.');
     call.res.set({ 'agent-type': saved.agent, 'session-id': encodeURIComponent(saved.session_id) });
     await sendDownload(call, `debrief-${call.id}.jsonl`, saved.file);

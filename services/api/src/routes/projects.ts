@@ -9,10 +9,13 @@ import {
 } from '@debrief/shared/project';
 import { deleteProject, getProject, listProjects, putProject } from '@debrief/shared/store';
 import { z } from 'zod';
+import type { Api } from '../api.ts';
 import { audit } from '../http/audit.ts';
 import { type Call, endpoint } from '../http/endpoint.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 import { invalid, ProblemError } from '../http/problem.ts';
+import { checkSchedules } from '../schedules/check.ts';
+import { trackSchedules } from '../schedules/ticks.ts';
 
 const path = '/api/projects/{name}';
 const params = z.object({ name: nameSchema });
@@ -27,7 +30,7 @@ const put = endpoint(
     access: 'admin',
     params,
     body: putProjectSchema,
-    reply: { description: 'The project. Existing tasks do not change.', schema: projectSchema },
+    reply: { description: 'The project. Existing tasks keep their fields.', schema: projectSchema },
   },
   async ({ api, caller, params: { name }, body }) => {
     if (body.name && body.name !== name) {
@@ -44,7 +47,9 @@ const put = endpoint(
     );
 
     const project = { name, ...body };
+    await checkSchedules(api, project);
     await putProject(api.backend.store, project);
+    await projectChanged(api);
     audit({ api, caller }, 'project stored', { project: name });
     return publicProject(project);
   },
@@ -91,9 +96,17 @@ const remove = endpoint(
   async (call) => {
     const { name } = await findProject(call, call.params.name);
     await deleteProject(call.api.backend.store, name);
+    await projectChanged(call.api);
     audit(call, 'project deleted', { project: name });
   },
 );
+
+/** Its schedules count from this moment, and its limits apply to the tasks that already wait. */
+async function projectChanged({ backend, scheduler }: Api): Promise<void> {
+  await trackSchedules(backend.store);
+  scheduler.fleetChanged();
+  backend.wake('fleet', {});
+}
 
 async function findProject({ api, caller }: Call, name: string): Promise<Project> {
   const project = inScope(caller.scope, name) && (await getProject(api.backend.store, name));

@@ -3,6 +3,7 @@
 import type { Backend } from '@debrief/shared/service';
 import { downloadFile, getTask, type Store, uploadFile } from '@debrief/shared/store';
 import {
+  explainExpiry,
   reviewDependencies,
   type TaskEvent,
   type TaskOutline,
@@ -28,6 +29,10 @@ async function releaseWithWork(store: Store, id: string, parentId: string): Prom
     const statuses = new Map(source.task && [[source.id, source.task.status]]);
     return reviewDependencies({ depends_on: [source.id] }, statuses);
   }
+  if (source.task.expired_at) {
+    const error = `${explainExpiry(source.task)} Cancel this one, and create it without start_from.`;
+    return { type: 'waiting', wait: { reason: 'dependency', error, blocked: true } };
+  }
   const work = source.task.checkpoint?.workspace;
   if (!work) return { type: 'released', checkpoint: {} };
 
@@ -50,6 +55,6 @@ async function releaseWithWork(store: Store, id: string, parentId: string): Prom
 /** A parent that was pinned as done before it had any work passes on that of its own parent. */
 async function findSource(store: Store, id: string): Promise<{ id: string; task?: TaskRecord }> {
   const task = await getTask(store, id);
-  const passesOn = task?.status === 'done' && !task.checkpoint;
+  const passesOn = task?.status === 'done' && !task.checkpoint && !task.expired_at;
   return passesOn && task.start_from ? findSource(store, task.start_from) : { id, task };
 }

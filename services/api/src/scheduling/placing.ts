@@ -9,6 +9,7 @@ import {
   getTask,
   isInForce,
   listHoldsInForce,
+  listLimits,
   listLiveSummarizers,
   type Store,
 } from '@debrief/shared/store';
@@ -22,17 +23,19 @@ import {
 } from '@debrief/shared/task';
 import { readRunners } from '../fleet/runners.ts';
 import { withInheritance } from './inherit.ts';
+import { findLowBudgets } from './project-limits.ts';
 import { type FleetOnTrial, routeSteadily, TRIAL_MS } from './steady.ts';
 
 /** Leaves connections free for requests while a long queue is rewritten. */
 const WRITES_AT_ONCE = 16;
 
-export async function readFleet(store: Store): Promise<FleetOnTrial> {
+export async function readFleet(store: Store): Promise<FleetOnTrial & { limited: string[] }> {
   const now = store.now();
-  const [runners, pause, survey, recent] = await Promise.all([
+  const [runners, pause, survey, projects, recent] = await Promise.all([
     readRunners(store),
     getPause(store),
     getQueueSurvey(store),
+    listLimits(store),
     listHoldsInForce(store, new Date(now.getTime() - TRIAL_MS)),
   ]);
   const holds = recent.filter((hold) => isInForce(hold, now));
@@ -40,6 +43,9 @@ export async function readFleet(store: Store): Promise<FleetOnTrial> {
     runners,
     pause,
     limits: survey?.limits,
+    budgets: await findLowBudgets(store, projects),
+    // When a project's limits are lifted, the review of the backlog must send all of its jobs.
+    limited: projects.map(({ name }) => name),
     holds,
     lapsed: recent.filter((hold) => !holds.includes(hold)),
   };

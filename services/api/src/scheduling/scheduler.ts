@@ -1,6 +1,7 @@
 // Places a waiting task as soon as a wake-up affects it: its dependency ends, a runner comes or
 // goes, or a hold changes. If the wake-up is lost, the next sweep places the task. Each kind of
 // wake-up has a loop of its own, so that a chain never waits while a long queue is being placed.
+import type { State } from '@debrief/shared/client';
 import type { Backend, Service } from '@debrief/shared/service';
 import { pagePendingOn, pageQueuedAmong } from '@debrief/shared/store';
 import { routeQueued, type TaskOutline, type TaskRecord } from '@debrief/shared/task';
@@ -10,6 +11,8 @@ import { startBacklogReview } from './backlog.ts';
 import { inBatches } from './batches.ts';
 import { watchRedis, withCurrentWait } from './current.ts';
 import { placeTasks, readFleet } from './placing.ts';
+import { startLimitedProjects } from './project-limits.ts';
+import { watchStartTimes } from './start-times.ts';
 
 const FLEET_MAX_AGE_MS = 500;
 
@@ -19,7 +22,7 @@ export interface Scheduler extends Service {
   /** For a reply: the task with the latest word on why it waits. */
   explain<Task extends TaskOutline>(task: Task): Promise<Task>;
   statusChanged(id: string): void;
-  taskQueued(id: string): void;
+  taskChanged(id: string, state: State): void;
   fleetChanged(): void;
 }
 
@@ -34,13 +37,20 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
 
   const parents = inBatches((ids) => placeAll(pagePendingOn(store, ids)), onError);
   // A run that met a limit is queued again by its runner, and may have a fallback. One that is
-  // queued during a pause must say so.
+  // queued during a pause, or past its project's budget, must say so.
   const queued = inBatches(async (ids) => {
-    const { holds, pause } = await fleet.get();
-    if (holds.length > 0 || pause) await placeAll(pageQueuedAmong(store, ids));
+    const { holds, pause, limited } = await fleet.get();
+    if (holds.length > 0 || pause || limited.length > 0) await placeAll(pageQueuedAmong(store, ids));
   }, onError);
   const backlog = startBacklogReview(backend, leaseMs / 3);
   const redis = watchRedis(backend);
+  const startTimes = watchStartTimes(backend);
+  const projects = startLimitedProjects(backend, leaseMs / 3, placeAnew);
+
+  function placeAnew(): void {
+    fleet.clear();
+    backlog.nudge();
+  }
 
   return {
     async place(task) {
@@ -55,16 +65,20 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
     },
     async explain(task) {
       if (task.state !== 'queued' && task.state !== 'summarizing') return task;
-      return withCurrentWait(task, await fleet.get(), redis.fault());
+      return projects.explain(withCurrentWait(task, await fleet.get(), redis.fault()));
     },
     statusChanged: (id) => parents.add(id),
-    taskQueued: (id) => queued.add(id),
+    taskChanged(id, state) {
+      if (state === 'queued') queued.add(id);
+      if (state !== 'running') projects.taskChanged(id);
+    },
     fleetChanged() {
-      fleet.clear();
-      backlog.nudge();
+      placeAnew();
+      projects.fleetChanged();
     },
     async stop() {
-      await Promise.all([parents.stop(), queued.stop(), backlog.stop(), redis.stop()]);
+      const parts = [parents, queued, backlog, redis, startTimes, projects];
+      await Promise.all(parts.map((part) => part.stop()));
     },
   };
 }

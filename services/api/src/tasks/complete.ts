@@ -1,6 +1,6 @@
 // From what a client sent to a whole request: its project's defaults first, and then Debrief's.
 import { inScope, type Project, type TaskRequest, withDefaults } from '@debrief/shared/project';
-import { getProject } from '@debrief/shared/store';
+import { getProject, type Store } from '@debrief/shared/store';
 import { createTaskSchema, type ParsedCreateTask } from '@debrief/shared/task';
 import type { Api } from '../api.ts';
 import type { Caller } from '../auth/caller.ts';
@@ -14,25 +14,27 @@ export function requireOwnProject({ name, scope }: Caller, project: string | und
   throw invalid([{ field: 'project', message }], 'forbidden');
 }
 
+export async function findNamedProject(store: Store, name: string | undefined): Promise<Project | undefined> {
+  if (!name) return undefined;
+  const project = await getProject(store, name);
+  if (project) return project;
+  const message = `there is no project ${name}. An admin stores one with \`debrief project set\``;
+  throw invalid([{ field: 'project', message }]);
+}
+
 export async function completeRequest(
-  { backend, agents }: Api,
+  { agents }: Api,
   caller: Caller,
   sent: TaskRequest,
-): Promise<{ request: ParsedCreateTask; project?: Project }> {
-  if (!sent.project) return { request: validate(createTaskSchema, sent, 'body') };
+  project: Project | undefined,
+): Promise<ParsedCreateTask> {
+  if (!project) return validate(createTaskSchema, sent, 'body');
 
-  const [project, types] = await Promise.all([
-    getProject(backend.store, sent.project),
-    agents.list(),
-  ]);
-  if (!project) {
-    const message = `there is no project ${sent.project}. An admin stores one with \`debrief project set\``;
-    throw invalid([{ field: 'project', message }]);
-  }
+  const types = await agents.list();
   const { defaults = {} } = project;
   const filled = withDefaults(sent, defaults, types);
   if (caller.role !== 'admin' && sent.agent) {
-    filled.agent = keepingBudget(defaults.agent ?? {}, sent.agent, types);
+    filled.agent = keepingBudget(defaults.agent ?? {}, sent.agent, types, project);
   }
-  return { request: validate(createTaskSchema, filled, 'body'), project };
+  return validate(createTaskSchema, filled, 'body');
 }

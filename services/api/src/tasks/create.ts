@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { inScope, type Scope, type TaskRequest } from '@debrief/shared/project';
+import { hasLimits, inScope, type Project, type Scope, type TaskRequest } from '@debrief/shared/project';
 import { findSchemaFault } from '@debrief/shared/result';
 import { submit } from '@debrief/shared/service';
 import {
@@ -11,6 +11,7 @@ import {
   type Store,
 } from '@debrief/shared/store';
 import {
+  explainExpiry,
   newTask,
   type ParsedCreateTask,
   type TaskRecord,
@@ -22,7 +23,7 @@ import { requireSandbox } from '../auth/members.ts';
 import { type FieldError, invalid } from '../http/problem.ts';
 import { FAULTS_SHOWN } from '../http/validate.ts';
 import { checkAttachments } from './attachments.ts';
-import { completeRequest, requireOwnProject } from './complete.ts';
+import { completeRequest, findNamedProject, requireOwnProject } from './complete.ts';
 
 /** What release 0.1 filled in before it took a request's digest. Later defaults must not join them. */
 const DIGESTED_DEFAULTS = {
@@ -43,10 +44,9 @@ export async function createTask(
   sent: TaskRequest,
   { caller, key }: { caller: Caller; key?: string },
 ): Promise<Created> {
-  const { backend, agents, scheduler } = api;
+  const { backend, scheduler } = api;
   const { store } = backend;
-  const { name: by, scope } = caller;
-  const isMember = caller.role !== 'admin';
+  const by = caller.name;
   requireOwnProject(caller, sent.project);
   // A token's name holds no colon, so two tokens that send the same key cannot collide.
   const idempotency = key ? { key: `${by}:${key}`, digest: digestOf(sent) } : undefined;
@@ -54,7 +54,26 @@ export async function createTask(
   const earlier = idempotency && (await findByIdempotencyKey(store, idempotency.key));
   if (earlier) return replay(earlier, idempotency);
 
-  const { request, project } = await completeRequest(api, caller, sent);
+  const project = await findNamedProject(store, sent.project);
+  const task = await prepareTask(api, sent, { caller, project, idempotency });
+  const stored = await submit(backend, task, { waitsItsTurn: project && hasLimits(project) });
+  if (stored.id !== task.id) return replay(stored, idempotency);
+  await undoIfOrphaned(store, task);
+  backend.log.info({ task: task.id, agent: task.agent.type, by }, 'created');
+  return { task: await scheduler.place(task), replayed: false };
+}
+
+/** The task that a request would make, once it has passed every check. Nothing is stored. */
+export async function prepareTask(
+  api: Api,
+  sent: TaskRequest,
+  { caller, project, idempotency }: { caller: Caller; project?: Project } & Pick<TaskRecord, 'idempotency'>,
+): Promise<TaskRecord> {
+  const { backend, agents } = api;
+  const { store } = backend;
+  const { name: by, scope } = caller;
+  const isMember = caller.role !== 'admin';
+  const request = await completeRequest(api, caller, sent, project);
   if (request.auto_merge && !request.verify) {
     const message =
       'needs verify, since nothing else would check the merge. Give one, or merge it yourself';
@@ -72,12 +91,7 @@ export async function createTask(
   await agents.check(task.agent);
   await checkReview(api, task);
   await checkResultSchema(task);
-
-  const stored = await submit(backend, task);
-  if (stored.id !== task.id) return replay(stored, idempotency);
-  await undoIfOrphaned(store, task);
-  backend.log.info({ task: task.id, agent: task.agent.type, by }, 'created');
-  return { task: await scheduler.place(task), replayed: false };
+  return task;
 }
 
 /** Another API may have deleted a dependency between the check and the insert. */
@@ -132,6 +146,10 @@ async function findParent(
   if (scope !== 'all' && parent.project !== project) {
     const message = `is a task of ${parent.project}. A member can go on from it only in that project`;
     throw invalid([{ field: 'start_from', message }], 'forbidden');
+  }
+
+  if (parent.expired_at) {
+    throw invalid([{ field: 'start_from', message: `${explainExpiry(parent)} Leave start_from out` }], 'expired');
   }
 
   const inherits = `start_from goes on from the workspace of task ${start_from}`;

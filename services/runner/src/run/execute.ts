@@ -2,6 +2,7 @@
 import { advance } from '@debrief/shared/service';
 import { forgetHold, getRun } from '@debrief/shared/store';
 import { kindOf, type RunKind, type RunResult } from '@debrief/shared/task';
+import { settleShare } from '../worker/admission.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
 import type { Lease } from '../worker/lease.ts';
 import { withFindings } from './findings.ts';
@@ -33,7 +34,8 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
         ...(refused_hosts.length > 0 && { refused_hosts }),
       },
     });
-    const result = await excuseIfDiskFailed(claimed, noted);
+    const settled = await settleShare(backend.store, task, run, noted);
+    const result = await excuseIfDiskFailed(claimed, settled);
 
     const ended = await advance(backend, task, { type: 'run_ended', run: run.id, result });
     if (!ended || ended.refusal) log.warn('the run had lost its lease, so its result was dropped');

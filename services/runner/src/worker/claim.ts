@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { RunJob } from '@debrief/shared/queue';
-import { advance } from '@debrief/shared/service';
+import { advanceIfUnchanged } from '@debrief/shared/service';
+import { getTask, isDuplicateKey, listLimits } from '@debrief/shared/store';
 import type { Hold } from '@debrief/shared/fleet';
 import type { RunRecord, TaskRecord } from '@debrief/shared/task';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import { monotonicMs } from '../processes/orders.ts';
 import type { Runner } from '../runner.ts';
+import { admit, confirmShare } from './admission.ts';
 
 /** A run that has just been claimed. `task` is as the claim left it. */
 export interface ClaimedRun {
@@ -22,11 +24,14 @@ export interface ClaimedRun {
   expiredHold?: Hold;
 }
 
-/** Starts a run of the job's task. Nothing, if the task was cancelled or another runner was first. */
+/**
+ * Starts a run of the job's task. Nothing, if the task was cancelled, another runner was first, or
+ * its project has no room.
+ */
 export async function claimRun(
   runner: Runner,
   adapter: AgentAdapter,
-  { task, delivery }: RunJob,
+  { task: id, delivery }: RunJob,
   expiredHold: Hold | undefined,
 ): Promise<ClaimedRun | undefined> {
   const claim = {
@@ -36,11 +41,26 @@ export async function claimRun(
     format: adapter.format,
     lease_ms: runner.settings.DEBRIEF_LEASE_SECONDS * 1000,
   };
-  const claimedAt = monotonicMs();
   const { backend, offer } = runner;
-  const claimed = await advance(backend, task, { type: 'claimed', delivery, claim, offer });
-  if (!claimed?.task.run || claimed.refusal) return undefined;
-  const { run } = claimed.task;
-  const folder = join(runner.folder, `${task}-${run.number}`);
-  return { runner, adapter, task: claimed.task, run, folder, claimedAt, expiredHold };
+  const { store } = backend;
+  // It goes round again when another writer changed the task, or another run took the seat.
+  for (;;) {
+    const seen = await getTask(store, id);
+    if (!seen) return undefined;
+    const [limits] = seen.project ? await listLimits(store, [seen.project]) : [];
+    const admission = limits ? await admit(store, limits, seen, adapter) : {};
+    if (!admission) return undefined;
+
+    const claimedAt = monotonicMs();
+    const event = { type: 'claimed', delivery, claim: { ...claim, ...admission }, offer } as const;
+    const claimed = await advanceIfUnchanged(backend, seen, event).catch((error: unknown) => {
+      if (!isDuplicateKey(error)) throw error;
+    });
+    if (!claimed) continue;
+    const { task, refusal } = claimed;
+    if (!task.run || refusal) return undefined;
+    const run = limits ? await confirmShare(store, limits, task.run) : task.run;
+    const folder = join(runner.folder, `${id}-${run.number}`);
+    return { runner, adapter, task, run, folder, claimedAt, expiredHold };
+  }
 }

@@ -1,6 +1,6 @@
 import { roleSchema } from '../../project/access.ts';
 import { type Project, projectSchema, type Token } from '../../project/schema.ts';
-import { date, type Fields, flag, listOf, oneOf, required, shaped, text } from './fields.ts';
+import { date, type Fields, flag, listOf, number, oneOf, required, shaped, text } from './fields.ts';
 
 /** `defaults.repo.url` keeps its credentials here. */
 export const PROJECT_FIELDS: Fields<Project> = {
@@ -8,6 +8,9 @@ export const PROJECT_FIELDS: Fields<Project> = {
   defaults: shaped(projectSchema.shape.defaults),
   secrets: listOf(text),
   trust_repo_config: flag,
+  max_running: number,
+  daily_budget_usd: number,
+  schedules: shaped(projectSchema.shape.schedules),
 };
 
 export interface TokenRecord extends Token {

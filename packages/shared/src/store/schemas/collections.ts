@@ -60,6 +60,17 @@ export interface QueueSurvey {
   limits: QueueLimit[];
 }
 
+export interface ScheduleState {
+  /** The cron line and time zone that `next` was worked out from. */
+  line: string;
+  next: Date;
+  /** The idempotency key of a tick whose task may not exist yet. */
+  owed?: string;
+  last_task?: string;
+  /** Replaced by every write. */
+  step: string;
+}
+
 type Index = [IndexDefinition, IndexOptions?];
 
 export interface Definition<Stored> {
@@ -76,6 +87,9 @@ function collection<Stored>(fields: Fields<Stored>, indexes: Index[] = []): Defi
 
 const SPARSE = { sparse: true };
 const IN_A_PROJECT = { partialFilterExpression: { project: { $exists: true } } };
+const SEATED = {
+  partialFilterExpression: { 'run.seat': { $exists: true }, lease_renewed_at: { $exists: true } },
+};
 
 export const COLLECTIONS = {
   tasks: collection<TaskRecord>(TASK_FIELDS, [
@@ -100,6 +114,9 @@ export const COLLECTIONS = {
     [{ 'judging.request': 1 }, SPARSE],
     [{ needs_cleanup: 1 }, SPARSE],
     [{ outbox_due: 1 }, SPARSE],
+    [{ status: 1, 'notice.at': 1 }, { partialFilterExpression: { 'notice.at': { $exists: true } } }],
+    [{ awaits_time: 1 }, SPARSE],
+    [{ project: 1, 'run.seat': 1 }, { ...SEATED, unique: true }],
     [
       { 'landing.state': 1, position: -1 },
       { partialFilterExpression: { 'landing.state': { $exists: true } } },
@@ -190,6 +207,19 @@ export const COLLECTIONS = {
   }),
 
   projects: collection<Project>(PROJECT_FIELDS),
+  /** By `project/name`. */
+  schedules: collection<ScheduleState>({
+    line: required(text),
+    next: required(date),
+    owed: text,
+    last_task: text,
+    step: required(text),
+  }),
+  /** What each of the projects' recent runs cost, for their daily budgets. */
+  spending: collection<{ project: string; cost_usd: number; at: Date }>(
+    { project: required(text), cost_usd: required(number), at: required(date) },
+    [[{ project: 1, at: 1, cost_usd: 1 }], [{ at: 1 }, { expireAfterSeconds: 2 * 24 * 3600 }]],
+  ),
   tokens: collection<TokenRecord>(TOKEN_FIELDS, [[{ hash: 1 }, { unique: true }]]),
   sessions: collection<SessionRecord>(SESSION_FIELDS, [
     [{ expires_at: 1 }, { expireAfterSeconds: 0 }],

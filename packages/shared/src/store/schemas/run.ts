@@ -32,6 +32,8 @@ export const RUN_FIELDS: Fields<RunRecord> = {
   runner_id: required(text),
   format: required(oneOf(formatSchema.options)),
   lease_ms: required(number),
+  seat: number,
+  share_usd: number,
   stop: oneOf(['cancelled', 'interrupted']),
   phase: oneOf(phaseSchema.options),
   last_output_at: text,

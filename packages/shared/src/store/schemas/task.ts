@@ -142,6 +142,7 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   git: shaped(shape.git),
   landing: shaped(shape.landing),
   cost_usd: number,
+  expired_at: text,
 
   // Identity
   id: required(text),
@@ -158,6 +159,8 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   resumed: flag,
   assigned: required(agentChoice),
   delivery: required(number),
+  scheduled_for: text,
+  awaits_time: date,
   backoff_until: text,
   queued_at: text,
 
@@ -205,6 +208,7 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   outbox_due: date,
   outbox_failures: number,
   outbox_dropped: number,
+  notice: embedded({ rev: required(number), at: required(date), told: listOf(text) }),
 
   result_schema: text,
   result: embedded<SavedResult>({ json: file, index: file, contents: file, interactions: number }),

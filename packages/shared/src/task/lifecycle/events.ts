@@ -14,7 +14,7 @@ export interface Wait {
   blocked?: boolean;
 }
 
-export type Claim = Pick<RunRecord, 'id' | 'runner' | 'runner_id' | 'format' | 'lease_ms'>;
+export type Claim = Pick<RunRecord, 'id' | 'runner' | 'runner_id' | 'format' | 'lease_ms' | 'seat' | 'share_usd'>;
 
 export interface Judgement {
   request: number;
@@ -34,6 +34,8 @@ export type TaskEvent = (Happening | LandingEvent) & { by_member?: boolean };
 
 type Happening =
   | { type: 'released'; checkpoint?: Checkpoint }
+  | { type: 'time_came' }
+  | { type: 'expired' }
   | { type: 'waiting'; wait: Wait }
   | { type: 'rerouted'; agent: AgentChoice }
   | { type: 'claimed'; delivery: number; claim: Claim; offer?: Offer }
@@ -58,6 +60,7 @@ export interface Refusal {
     | 'question_not_open'
     | 'answer_mismatch'
     | 'interactions_limit'
+    | 'expired'
     /** From an outdated job, or from a run that has lost its lease. */
     | 'stale'
     /** The task is already as the event would leave it. */

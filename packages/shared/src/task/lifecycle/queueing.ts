@@ -2,6 +2,7 @@
 import { isSameChoice } from '../../fleet/choice.ts';
 import type { TaskOutline } from '../record.ts';
 import type { AgentChoice, RunKind } from '../schema.ts';
+import { explainSchedule } from '../standstill.ts';
 import { isSetAside } from '../status.ts';
 import { type EventOf, type Patch, STALE, type Step, UNCHANGED, type Wait } from './events.ts';
 
@@ -12,7 +13,7 @@ export function explain({ reason, error, held_until, blocked }: Wait = {}): Patc
 /** Entering `queued`. The new delivery number makes any older job void. */
 export function enqueue(task: TaskOutline, wait?: Wait): Patch {
   return {
-    ...explain(wait),
+    ...explain(explainSchedule(task) ?? wait),
     state: 'queued',
     delivery: task.delivery + 1,
     backoff_until: undefined,
@@ -48,6 +49,11 @@ export function backToAuthor({ next_run }: TaskOutline): Patch {
 export function released(task: TaskOutline, { checkpoint }: EventOf<'released'>): Step {
   if (isSetAside(task)) return STALE;
   return { ...enqueue(task), released: true, ...(checkpoint && { checkpoint }) };
+}
+
+export function timeCame({ awaits_time, state_reason }: TaskOutline): Step {
+  if (!awaits_time) return STALE;
+  return { awaits_time: undefined, ...(state_reason === 'scheduled' && explain()) };
 }
 
 export function waiting(task: TaskOutline, { wait }: EventOf<'waiting'>): Step {

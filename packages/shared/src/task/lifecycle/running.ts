@@ -37,6 +37,7 @@ export function claimed(
   now: Date,
 ): Step {
   if (delivery !== task.delivery || holdsLease(task) || isSetAside(task)) return STALE;
+  if (task.awaits_time) return STALE;
   // An API of release 0.1 sends every job to the agent's plain queue, whatever the task needs.
   if (!canServe(offer, task)) return STALE;
   const { type: agent, model } = task.assigned;

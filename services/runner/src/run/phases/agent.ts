@@ -41,6 +41,11 @@ function budgetLeft({ agent, cost_usd = 0 }: TaskRecord): number | undefined {
   return budget === undefined ? undefined : roundCost(budget - cost_usd);
 }
 
+function budgetOfRun(task: TaskRecord, { share_usd }: RunRecord): number | undefined {
+  const left = budgetLeft(task);
+  return share_usd === undefined ? left : Math.min(share_usd, left ?? Infinity);
+}
+
 interface TurnInputs {
   store: Store;
   task: TaskRecord;
@@ -56,19 +61,20 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
   const { store, task, run, parent, workspace, env } = inputs;
   const { max_turns, allowed_tools, system_prompt } = task.agent;
   const scratch = workspace.agentScratch;
+  const budget = budgetOfRun(task, run);
   const { workspace: work, conversation: saved } = task.checkpoint ?? {};
   const attachments = await fetchAttachments(store, task, scratch);
   return {
     workspace: resolve(workspace.path, task.repo?.dir ?? '.'),
     top: workspace.path,
     scratch,
-    env: { ...env, ...(attachments && { DEBRIEF_ATTACHMENTS: attachments.folder }) },
+    env: { ...env, ...(attachments && { DEBRIEF_ATTACHMENTS: attachments.folder }), ...(budget !== undefined && { DEBRIEF_BUDGET_USD: String(budget) }) },
     options: {
       model: run.model,
       max_turns,
       allowed_tools,
       system_prompt,
-      max_budget_usd: budgetLeft(task),
+      max_budget_usd: budget,
     },
     trustRepoConfig: task.trust_repo_config,
     assignment: {
