@@ -44,11 +44,16 @@ const received = (count: number) =>
 test("a question is sent once with its link, past a dead receiver, and the agent's text stays text", async () => {
   await cluster.startApi({ DEBRIEF_URL: cluster.url });
   const question = '<!channel> 使用 <https://evil.invalid|this> & go?';
-  const task = await cluster.runTask({ ...shellTask(ask(question)), name: 'Café\r\nX-Priority: 5 <@U123>' });
+  const task = await cluster.runTask({
+    ...shellTask(ask(question)),
+    name: 'Café\r\nX-Priority: 5 <@U123>',
+  });
 
   const text = `Waiting on you: Café X-Priority: 5 <@U123>\n${question}\n${task.url}`;
   expect(await received(1)).toMatchObject([{ message: text, click: task.url }]);
-  expect(slack[0]!.text).toContain('&lt;!channel&gt; 使用 &lt;https://evil.invalid|this&gt; &amp; go?');
+  expect(slack[0]!.text).toContain(
+    '&lt;!channel&gt; 使用 &lt;https://evil.invalid|this&gt; &amp; go?',
+  );
   expect(slack[0]!.text).toContain(task.url);
   expect(slack[0]!.text).not.toMatch(/[<>]/);
 });
@@ -71,5 +76,8 @@ test('fifty tasks that block at once send one digest, which names ten', async ()
   }
   // All are owed to the dead receiver still, and to neither of the others.
   const toldTwice = { 'notice.told': { $size: 2 } };
-  await until('the marks', async () => (await cluster.db.collection('tasks').countDocuments(toldTwice)) === 51);
+  await until(
+    'the marks',
+    async () => (await cluster.db.collection('tasks').countDocuments(toldTwice)) === 51,
+  );
 });

@@ -4,7 +4,16 @@ import type { TaskRecord } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
 import { cliOf } from '../support/cli.ts';
 import { expectProblem, json } from '../support/http.ts';
-import { ask, byRun, claudeRecord, finalMessage, finish, printRecords, shellTask, waitForFile } from '../support/shell-agent.ts';
+import {
+  ask,
+  byRun,
+  claudeRecord,
+  finalMessage,
+  finish,
+  printRecords,
+  shellTask,
+  waitForFile,
+} from '../support/shell-agent.ts';
 import { tokenFor } from '../support/tokens.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
@@ -16,7 +25,13 @@ const createMany = (length: number, task: Parameters<typeof cluster.client.creat
   Promise.all(Array.from({ length }, () => cluster.client.createTask(task)));
 
 const costing = (total_cost_usd: number) =>
-  printRecords(claudeRecord.result({ result: finalMessage(), total_cost_usd, usage: { input_tokens: 10, output_tokens: 3 } }));
+  printRecords(
+    claudeRecord.result({
+      result: finalMessage(),
+      total_cost_usd,
+      usage: { input_tokens: 10, output_tokens: 3 },
+    }),
+  );
 
 test("1,000 tasks keep to max_running and wait unwritten, while another project's starts at once", async () => {
   const { client } = cluster;
@@ -29,11 +44,18 @@ test("1,000 tasks keep to max_running and wait unwritten, while another project'
   const waiting = (await tasks().findOne({ state: 'queued' }))!;
   const ids = Array.from({ length: 980 }, (_, n) => `${n}`.padStart(16, 'f'));
   const later = new Date().toISOString();
-  await tasks().insertMany(ids.map((id) => ({ ...waiting, _id: id, id, position: `${later}/${id}` })));
+  await tasks().insertMany(
+    ids.map((id) => ({ ...waiting, _id: id, id, position: `${later}/${id}` })),
+  );
 
-  expect(await cluster.runTask({ ...shellTask(finish()), project: 'other' })).toMatchObject({ status: 'done' });
+  expect(await cluster.runTask({ ...shellTask(finish()), project: 'other' })).toMatchObject({
+    status: 'done',
+  });
   expect(await count({ project: 'batch', state: 'queued', rev: 1 })).toBe(997);
-  expect(await client.getTask(ids[0]!)).toMatchObject({ status: 'working', state_reason: 'max_running' });
+  expect(await client.getTask(ids[0]!)).toMatchObject({
+    status: 'working',
+    state_reason: 'max_running',
+  });
 
   const urgent = await client.createTask({ ...task, priority: 'high' });
   await writeFile(gate, '');
@@ -44,7 +66,9 @@ test("1,000 tasks keep to max_running and wait unwritten, while another project'
   await until('the last runs', async () => (await count({ status: 'working' })) === 0);
 
   const runs = (await tasks().find({ project: 'batch' }).toArray()).map(({ run }) => run!);
-  const atOnce = runs.map(({ started_at: at }) => runs.filter((run) => run.started_at <= at && at < run.ended_at!).length);
+  const atOnce = runs.map(
+    ({ started_at: at }) => runs.filter((run) => run.started_at <= at && at < run.ended_at!).length,
+  );
   expect(Math.max(...atOnce)).toBe(3);
   const urgentStart = (await client.listRuns(urgent.id)).data[0]!.started_at;
   expect(runs.filter(({ started_at }) => started_at < urgentStart).length).toBeLessThan(9);
@@ -65,8 +89,14 @@ test('16 runs at once overshoot the daily budget by less than one call each', as
   // As Claude does, it makes calls until it has reached its limit.
   const spend = `awk -v most=$DEBRIEF_BUDGET_USD 'BEGIN { while (spent < most) spent += ${call}; printf "{\\"type\\":\\"result\\",\\"subtype\\":\\"error_max_budget_usd\\",\\"is_error\\":true,\\"total_cost_usd\\":%.2f}\\n", spent }'`;
   const script = `${waitForFile(gate)}; if [ -e ${mended} ]; then ${costing(call)}; else ${spend}; fi`;
-  const created = await createMany(18, { ...shellTask(script, 'shell-claude'), project: 'spender' });
-  await until('16 runs', async () => (await count({ project: 'spender', state: 'running' })) === 16);
+  const created = await createMany(18, {
+    ...shellTask(script, 'shell-claude'),
+    project: 'spender',
+  });
+  await until(
+    '16 runs',
+    async () => (await count({ project: 'spender', state: 'running' })) === 16,
+  );
   await writeFile(gate, '');
   const blocked = { project: 'spender', status: 'blocked', state_reason: 'daily_budget' };
   await until('all to be blocked', async () => (await count(blocked)) === 18);
@@ -80,8 +110,11 @@ test('16 runs at once overshoot the daily budget by less than one call each', as
   const late = await cluster.runTask({ ...shellTask(finish()), project: 'spender' });
   expect(late).toMatchObject({ ...blocked, error: expect.stringContaining('$4') });
   await writeFile(mended, '');
-  await cluster.db.collection('spending').updateMany({}, { $set: { at: new Date(Date.now() - 24 * 3_600_000) } });
-  for (const { id } of [created[0]!, late]) await cluster.waitForTask(id, ({ status }) => status === 'done');
+  await cluster.db
+    .collection('spending')
+    .updateMany({}, { $set: { at: new Date(Date.now() - 24 * 3_600_000) } });
+  for (const { id } of [created[0]!, late])
+    await cluster.waitForTask(id, ({ status }) => status === 'done');
 });
 
 test('a member cannot choose an agent that reports no cost, at creation or later', async () => {
@@ -90,7 +123,10 @@ test('a member cannot choose an agent that reports no cost, at creation or later
   const task = { instructions: 'x', project: 'capped' };
   const agent = { type: 'codex' };
   await expectProblem(member.send('POST', '/api/tasks', { ...task, agent }), 403, 'forbidden');
-  const { id } = await member.client.createTask({ ...task, agent: { type: 'claude', model: 'small' } });
+  const { id } = await member.client.createTask({
+    ...task,
+    agent: { type: 'claude', model: 'small' },
+  });
   await member.client.cancel(id);
   await expectProblem(member.send('POST', `/api/tasks/${id}/retry`, { agent }), 403, 'forbidden');
 });
@@ -107,9 +143,16 @@ test("usage counts each run once, names the uncapped, and keeps to the token's p
 
   const viewer = (await tokenFor(cluster, 'viewer', [project])).client;
   const tokens = { input: 20, output: 6 };
-  expect((await viewer.getUsage()).data).toMatchObject([{ key: project, tasks: 2, runs: 3, cost_usd: 0.2, tokens, uncapped_runs: 1 }]);
-  expect((await viewer.getUsage({ by: 'agent' })).data).toMatchObject([{ key: 'shell', runs: 1 }, { key: 'shell-claude', tasks: 1, runs: 2 }]);
-  expect((await viewer.getUsage({ by: 'created_by', since })).data).toMatchObject([{ key: 'tester', runs: 1, cost_usd: 0 }]);
+  expect((await viewer.getUsage()).data).toMatchObject([
+    { key: project, tasks: 2, runs: 3, cost_usd: 0.2, tokens, uncapped_runs: 1 },
+  ]);
+  expect((await viewer.getUsage({ by: 'agent' })).data).toMatchObject([
+    { key: 'shell', runs: 1 },
+    { key: 'shell-claude', tasks: 1, runs: 2 },
+  ]);
+  expect((await viewer.getUsage({ by: 'created_by', since })).data).toMatchObject([
+    { key: 'tester', runs: 1, cost_usd: 0 },
+  ]);
   expect((await viewer.getUsage({ by: 'day' })).data.at(-1)?.key).toMatch(/^\d{4}-\d\d-\d\d$/);
 
   const { stdout, stderr } = await cliOf(cluster).debrief(['usage', '--since', '1h']);
@@ -131,6 +174,10 @@ test('a task stays scheduled until not_before, even through a follow-up', async 
   expect(await client.getTask(far.id)).toMatchObject(scheduled);
 
   const vague = json('POST', { instructions: 'x', not_before: 'tonight' });
-  const { errors } = await expectProblem(cluster.request('/api/tasks', vague), 400, 'invalid_request');
+  const { errors } = await expectProblem(
+    cluster.request('/api/tasks', vague),
+    400,
+    'invalid_request',
+  );
   expect(errors?.[0]?.field).toBe('not_before');
 });

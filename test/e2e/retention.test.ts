@@ -15,7 +15,8 @@ const LAST_YEAR = new Date(Date.now() - 365 * 86_400_000).toISOString();
 test('only merged, closed and cancelled tasks lose their output and work, even after a kill', async () => {
   const { client } = cluster;
   const repo = { url: createRepo(cluster.dir) };
-  const work = (name: string, ending = finish()) => cluster.runTask({ ...shellTask(`echo work > ${name}; ${ending}`), repo });
+  const work = (name: string, ending = finish()) =>
+    cluster.runTask({ ...shellTask(`echo work > ${name}; ${ending}`), repo });
   const [merged, closed, cancelled, unmerged, dropped, recent, halfWay] = await Promise.all([
     work('merged'),
     work('closed'),
@@ -32,17 +33,32 @@ test('only merged, closed and cancelled tasks lose their output and work, even a
   await cluster.waitForTask(dropped.id);
   for (const { id } of [cancelled, dropped, recent, halfWay]) await client.cancel(id);
   await cluster.waitForTask(merged.id, ({ landing }) => landing?.state === 'merged');
-  await until('the summaries', async () => (await tasks().countDocuments({ judging: { $exists: true } })) === 0);
+  await until(
+    'the summaries',
+    async () => (await tasks().countDocuments({ judging: { $exists: true } })) === 0,
+  );
 
-  const [gone, kept] = [[merged, closed, cancelled], [unmerged, dropped, recent]];
+  const [gone, kept] = [
+    [merged, closed, cancelled],
+    [unmerged, dropped, recent],
+  ];
   const old = [...gone, unmerged, dropped].map(({ id }) => id);
   await tasks().updateMany({ _id: { $in: old } }, { $set: { updated_at: LAST_YEAR } });
   const before = await Promise.all(gone.map(({ id }) => client.getTask(id)));
   // What an API leaves if it is killed between marking a task and deleting its data.
-  await tasks().updateOne({ _id: halfWay.id }, { $set: { expired_at: LAST_YEAR, needs_cleanup: 1 }, $unset: { checkpoint: true } });
+  await tasks().updateOne(
+    { _id: halfWay.id },
+    { $set: { expired_at: LAST_YEAR, needs_cleanup: 1 }, $unset: { checkpoint: true } },
+  );
 
   for (const { id } of [...gone, halfWay]) {
-    await until('the clean-up', () => tasks().findOne({ _id: id, expired_at: { $exists: true }, needs_cleanup: { $exists: false } }));
+    await until('the clean-up', () =>
+      tasks().findOne({
+        _id: id,
+        expired_at: { $exists: true },
+        needs_cleanup: { $exists: false },
+      }),
+    );
     const { index, contents } = (await tasks().findOne({ _id: id }))!.result ?? {};
     expect(await stored('file_parts', id)).toBe((index?.parts ?? 0) + (contents?.parts ?? 0));
     expect(await stored('chunks', id)).toBe(0);
@@ -52,13 +68,21 @@ test('only merged, closed and cancelled tasks lose their output and work, even a
     expect((await client.listRuns(id)).data).not.toEqual([]);
   }
   for (const task of before) {
-    expect(await client.getTask(task.id)).toEqual({ ...task, rev: expect.any(Number), expired_at: expect.any(String) });
+    expect(await client.getTask(task.id)).toEqual({
+      ...task,
+      rev: expect.any(Number),
+      expired_at: expect.any(String),
+    });
   }
   for (const { id } of kept) {
     expect(await (await cluster.request(`/api/tasks/${id}/diff`)).text()).toContain('+work');
   }
 
-  await expectProblem(cluster.request(`/api/tasks/${cancelled.id}/retry`, json('POST')), 410, 'expired');
+  await expectProblem(
+    cluster.request(`/api/tasks/${cancelled.id}/retry`, json('POST')),
+    410,
+    'expired',
+  );
   const child = json('POST', { ...shellTask(finish()), start_from: merged.id });
   await expectProblem(cluster.request('/api/tasks', child), 410, 'expired');
   expect((await client.getResult(merged.id)).files).toMatchObject([{ path: 'merged' }]);

@@ -7,14 +7,19 @@ import { until } from '../support/wait.ts';
 
 const cluster = useCluster({ runners: 0, summarizers: 0 });
 const tasks = () => cluster.db.collection<TaskRecord & { _id: string }>('tasks');
-const states = () => cluster.db.collection<{ _id: string; next: Date; owed?: string; last_task?: string }>('schedules');
+const states = () =>
+  cluster.db.collection<{ _id: string; next: Date; owed?: string; last_task?: string }>(
+    'schedules',
+  );
 const task = { instructions: 'Update the dependencies' };
 const YEARLY = '0 0 1 1 *';
 
 /** Makes a tick due, and waits until it has been taken or skipped. */
 async function tick(_id: string, next: Date) {
   await states().updateOne({ _id }, { $set: { next } });
-  await until('the tick', () => states().findOne({ _id, next: { $gt: new Date() }, owed: { $exists: false } }));
+  await until('the tick', () =>
+    states().findOne({ _id, next: { $gt: new Date() }, owed: { $exists: false } }),
+  );
 }
 
 test.each([
@@ -28,7 +33,11 @@ test.each([
 ])('a wrong %s is refused when it is stored', async (field, change) => {
   const good = { name: 'nightly', cron: YEARLY, task };
   const put = json('PUT', { schedules: [{ ...good, ...change }, good] });
-  const { errors } = await expectProblem(cluster.request('/api/projects/bad', put), 400, 'invalid_request');
+  const { errors } = await expectProblem(
+    cluster.request('/api/projects/bad', put),
+    400,
+    'invalid_request',
+  );
   expect(errors?.[0]?.field).toBe(field);
 });
 
@@ -43,7 +52,10 @@ test('a tick makes a task with the defaults, and is skipped while that one works
   expect(first).toMatchObject({ created_by: 'schedule:often', priority: 'low' });
 
   const skips = () => cluster.api.output().split('skipped a tick').length;
-  for (const $set of [{ status: 'working' }, { status: 'done', landing: { state: 'ready' } }] as const) {
+  for (const $set of [
+    { status: 'working' },
+    { status: 'done', landing: { state: 'ready' } },
+  ] as const) {
     await tasks().updateOne({ _id: first.id }, { $set });
     const before = skips();
     await until('two skips', () => skips() >= before + 2);
@@ -58,12 +70,17 @@ test('a tick makes a task with the defaults, and is skipped while that one works
 
 test('with two APIs that are killed and a Redis that is wiped, each tick makes one task', async () => {
   const names = Array.from({ length: 20 }, (_, n) => `job${n}`);
-  await cluster.client.putProject('fleet', { schedules: names.map((name) => ({ name, cron: YEARLY, task })) });
+  await cluster.client.putProject('fleet', {
+    schedules: names.map((name) => ({ name, cron: YEARLY, task })),
+  });
   const apis = [cluster.api, await cluster.startApi()];
   const made = () => tasks().countDocuments({ project: 'fleet' });
 
   for (const round of [0, 1, 2]) {
-    await tasks().updateMany({ project: 'fleet' }, { $set: { status: 'cancelled', state: 'cancelled' } });
+    await tasks().updateMany(
+      { project: 'fleet' },
+      { $set: { status: 'cancelled', state: 'cancelled' } },
+    );
     // Years of missed ticks, which count as one.
     const missed = new Date(Date.UTC(2020 + round, 0, 1));
     const killed = (async () => {
@@ -74,7 +91,9 @@ test('with two APIs that are killed and a Redis that is wiped, each tick makes o
     })();
     await Promise.all([killed, ...names.map((name) => tick(`fleet/${name}`, missed))]);
     const open = await tasks().find({ project: 'fleet', status: 'working' }).toArray();
-    expect(open.map(({ created_by }) => created_by).toSorted()).toEqual(names.map((name) => `schedule:${name}`).toSorted());
+    expect(open.map(({ created_by }) => created_by).toSorted()).toEqual(
+      names.map((name) => `schedule:${name}`).toSorted(),
+    );
     expect(await made()).toBe((round + 1) * names.length);
   }
 

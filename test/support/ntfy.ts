@@ -24,7 +24,10 @@ export interface NtfyMessage {
 export async function startNtfy(dir: string) {
   const url = `http://127.0.0.1:${await freePort()}`;
   const config = join(dir, 'ntfy.yml');
-  await writeFile(config, `listen-http: ${new URL(url).host}\nvisitor-request-limit-burst: 100000\n`);
+  await writeFile(
+    config,
+    `listen-http: ${new URL(url).host}\nvisitor-request-limit-burst: 100000\n`,
+  );
   const server = launch([await findNtfy(), 'serve', '--config', config], cleanEnv(dir));
   await server.waitForOutput(/Listening on/);
   return {

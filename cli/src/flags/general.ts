@@ -33,7 +33,11 @@ export function addGeneralFlags(command: Command): Command {
   return addEditableFlags(command)
     .option('-p, --project <name>', "take this project's defaults, whatever debrief.yaml names")
     .option('--no-project', "pass over the checkout's debrief.yaml")
-    .option('--not-before <when>', 'start no earlier, such as 2h, 22:00 or 2026-03-01T22:00', timeAhead)
+    .option(
+      '--not-before <when>',
+      'start no earlier, such as 2h, 22:00 or 2026-03-01T22:00',
+      timeAhead,
+    )
     .option('--max-attempts <n>', 'fail at this many faults in a row (default: 3)', number)
     .option(
       '--depends-on <ids>',

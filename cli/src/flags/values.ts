@@ -42,7 +42,9 @@ export function timeAhead(text: string): string {
   const [, hours, minutes] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text) ?? [];
   const time = hours ? nextOnClock(Number(hours), Number(minutes)) : timeFrom(text, 1);
   if (!Number.isNaN(time)) return new Date(time).toISOString();
-  throw new InvalidArgumentError('It must be like 90m, 2h or 22:00, or a time such as 2026-03-01T22:00.');
+  throw new InvalidArgumentError(
+    'It must be like 90m, 2h or 22:00, or a time such as 2026-03-01T22:00.',
+  );
 }
 
 function timeFrom(text: string, direction: 1 | -1): number {

@@ -13,7 +13,10 @@ const read = (env: Record<string, string>) =>
 test('by default nothing expires, and people would hear of what needs them', () => {
   expect(read({}).DEBRIEF_RETAIN_DAYS).toBeUndefined();
   expect(read({}).DEBRIEF_NOTIFY_ON).toEqual(['waiting_on_you', 'blocked']);
-  expect(read({ DEBRIEF_NOTIFY_ON: 'done, blocked' }).DEBRIEF_NOTIFY_ON).toEqual(['done', 'blocked']);
+  expect(read({ DEBRIEF_NOTIFY_ON: 'done, blocked' }).DEBRIEF_NOTIFY_ON).toEqual([
+    'done',
+    'blocked',
+  ]);
 });
 
 test.each([

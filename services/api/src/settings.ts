@@ -1,4 +1,9 @@
-import { landingSettings, listSetting, numberSetting, serviceSettings } from '@debrief/shared/settings';
+import {
+  landingSettings,
+  listSetting,
+  numberSetting,
+  serviceSettings,
+} from '@debrief/shared/settings';
 import { statusSchema } from '@debrief/shared/task';
 import { z } from 'zod';
 import { tokensSetting } from './auth/tokens.ts';

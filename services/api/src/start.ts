@@ -51,7 +51,11 @@ export async function start(env: Env, { paused = false } = {}): Promise<Service 
 
   const leaseMs = settings.DEBRIEF_LEASE_SECONDS * 1000;
   const lander = startLanding(backend, settings, api.publicUrl);
-  const { DEBRIEF_NOTIFY_URL: channels, DEBRIEF_NOTIFY_ON: statuses, DEBRIEF_RETAIN_DAYS: days } = settings;
+  const {
+    DEBRIEF_NOTIFY_URL: channels,
+    DEBRIEF_NOTIFY_ON: statuses,
+    DEBRIEF_RETAIN_DAYS: days,
+  } = settings;
   const background: (Service | undefined)[] = [
     api.scheduler,
     api.queueSurvey,

@@ -61,7 +61,9 @@ export function publicProject(project: Project): Project {
   return {
     ...project,
     ...(defaults && { defaults: withPublicRepo(defaults) }),
-    ...(schedules && { schedules: schedules.map((each) => ({ ...each, task: withPublicRepo(each.task) })) }),
+    ...(schedules && {
+      schedules: schedules.map((each) => ({ ...each, task: withPublicRepo(each.task) })),
+    }),
   };
 }
 

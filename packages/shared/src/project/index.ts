@@ -1,6 +1,14 @@
 export { hasRole, inScope, type Role, roleSchema, type Scope } from './access.ts';
 export { agentOver, publicProject, withDefaults } from './defaults.ts';
-export { type Admission, freeBudget, freeSeats, hasLimits, type Limits, nextSeat, shareOfBudget } from './limits.ts';
+export {
+  type Admission,
+  freeBudget,
+  freeSeats,
+  hasLimits,
+  type Limits,
+  nextSeat,
+  shareOfBudget,
+} from './limits.ts';
 export { nameSchema } from './name.ts';
 export {
   createTokenSchema,

@@ -17,7 +17,10 @@ const secretNameSchema = z
 const scheduleSchema = z
   .strictObject({
     name: nameSchema.describe('Its tasks are `created_by` `schedule:NAME`.'),
-    cron: z.string().max(256).describe('Minute, hour, day, month and weekday. Seconds may come first.'),
+    cron: z
+      .string()
+      .max(256)
+      .describe('Minute, hour, day, month and weekday. Seconds may come first.'),
     timezone: z.string().max(64).optional().describe('Such as Europe/Berlin. Defaults to UTC.'),
     task: scheduledTaskSchema,
   })

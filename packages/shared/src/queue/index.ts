@@ -1,5 +1,6 @@
 export {
-  type Job, jobsOwed,
+  type Job,
+  jobsOwed,
   type Queues,
   resendMissing,
   type RunJob,

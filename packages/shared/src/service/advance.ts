@@ -17,7 +17,11 @@ export type Advanced = { task: TaskRecord; refusal?: Refusal };
  * Stores a new task. With an idempotency key that is taken, it returns the earlier one. A task that
  * `waitsItsTurn` in its project gets its job later, from the API.
  */
-export async function submit(backend: Backend, task: TaskRecord, { waitsItsTurn = false } = {}): Promise<TaskRecord> {
+export async function submit(
+  backend: Backend,
+  task: TaskRecord,
+  { waitsItsTurn = false } = {},
+): Promise<TaskRecord> {
   const stored = await insertTask(backend.store, task);
   // Compared with itself, it is owed no new job.
   if (stored.id === task.id) announce(backend, waitsItsTurn ? stored : undefined, stored);

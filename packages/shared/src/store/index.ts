@@ -73,7 +73,14 @@ export {
   readOutput,
   sealOutput,
 } from './output.ts';
-export { findNextInLine, listLimits, listProjectsOf, measureLoad, measureSpending, recordSpending } from './project-limits.ts';
+export {
+  findNextInLine,
+  listLimits,
+  listProjectsOf,
+  measureLoad,
+  measureSpending,
+  recordSpending,
+} from './project-limits.ts';
 export { deleteProject, getProject, listProjects, putProject } from './projects.ts';
 export { getQueueSurvey, type QueueSurvey, saveQueueSurvey } from './queue-survey.ts';
 export {
@@ -85,7 +92,14 @@ export {
   removeRunner,
 } from './runners.ts';
 export { getRun, listRuns } from './runs.ts';
-export { deleteScheduleState, insertScheduleState, listScheduledProjects, listScheduleStates, moveSchedule, type StoredSchedule } from './schedules.ts';
+export {
+  deleteScheduleState,
+  insertScheduleState,
+  listScheduledProjects,
+  listScheduleStates,
+  moveSchedule,
+  type StoredSchedule,
+} from './schedules.ts';
 export type { SessionRecord, TokenRecord } from './schemas/access.ts';
 export { findVisibleIds } from './scope.ts';
 export { announceSummarizer, listLiveSummarizers, removeSummarizer } from './summarizers.ts';

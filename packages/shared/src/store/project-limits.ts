@@ -57,7 +57,10 @@ export async function measureLoad(store: Store, limits: Limits): Promise<Project
     store.tasks
       .find(
         { lease_renewed_at: { $exists: true }, project },
-        { projection: { 'run.id': 1, 'run.seat': 1, 'run.share_usd': 1 }, hint: { lease_renewed_at: 1 } },
+        {
+          projection: { 'run.id': 1, 'run.seat': 1, 'run.share_usd': 1 },
+          hint: { lease_renewed_at: 1 },
+        },
       )
       .toArray(),
   );
@@ -67,7 +70,9 @@ export async function measureLoad(store: Store, limits: Limits): Promise<Project
 }
 
 /** As `jobsOwed` orders them. */
-const RANK = { $cond: ['$resumed', -1, { $indexOfArray: [['high', 'normal', 'low'], '$priority'] }] };
+const RANK = {
+  $cond: ['$resumed', -1, { $indexOfArray: [['high', 'normal', 'low'], '$priority'] }],
+};
 
 /**
  * The project's first `count` tasks for each agent and set of needs, most urgent first. Tasks that
@@ -89,7 +94,12 @@ export async function findNextInLine(
     $or: [{ pin: { $exists: false } }, { run: { $exists: true } }],
     ...(onlyMerges && { 'next_run.kind': 'merge' }),
   };
-  const line = { assigned: '$assigned', needs: '$needs', secrets: '$secrets', sandbox: { $not: '$sandbox' } };
+  const line = {
+    assigned: '$assigned',
+    needs: '$needs',
+    secrets: '$secrets',
+    sandbox: { $not: '$sandbox' },
+  };
   const pipeline = [
     { $match: ready },
     { $project: { line, rank: RANK, position: 1 } },
@@ -97,6 +107,8 @@ export async function findNextInLine(
     { $group: { _id: '$line', ids: { $push: '$_id' } } },
     { $project: { ids: { $slice: ['$ids', count] } } },
   ];
-  const lines = await store.persist(() => store.tasks.aggregate<{ ids: string[] }>(pipeline).toArray());
+  const lines = await store.persist(() =>
+    store.tasks.aggregate<{ ids: string[] }>(pipeline).toArray(),
+  );
   return lines.flatMap(({ ids }) => ids);
 }

@@ -13,14 +13,20 @@ export function listScheduleStates(store: Store): Promise<StoredSchedule[]> {
 }
 
 /** Without their tasks, which can be long. */
-export function listScheduledProjects(store: Store): Promise<Pick<Project, 'name' | 'schedules'>[]> {
+export function listScheduledProjects(
+  store: Store,
+): Promise<Pick<Project, 'name' | 'schedules'>[]> {
   const projection = { name: 1, 'schedules.name': 1, 'schedules.cron': 1, 'schedules.timezone': 1 };
   return store.persist(() =>
     store.projects.find({ 'schedules.0': { $exists: true } }, { projection }).toArray(),
   );
 }
 
-export async function insertScheduleState(store: Store, _id: string, state: Progress): Promise<void> {
+export async function insertScheduleState(
+  store: Store,
+  _id: string,
+  state: Progress,
+): Promise<void> {
   await store
     .persist(() => store.schedules.insertOne({ _id, ...state, step: randomUUID() }))
     .catch((error: unknown) => {
@@ -41,6 +47,9 @@ export async function moveSchedule(
   return matchedCount > 0 ? { _id, ...state } : undefined;
 }
 
-export async function deleteScheduleState(store: Store, { _id, step }: StoredSchedule): Promise<void> {
+export async function deleteScheduleState(
+  store: Store,
+  { _id, step }: StoredSchedule,
+): Promise<void> {
   await store.persist(() => store.schedules.deleteOne({ _id, step }));
 }

@@ -82,7 +82,8 @@ function toUpdate(
   const { lease_renewed_at, ...values } = set;
   const cleared = Object.entries(set).filter(([, value]) => value === undefined);
   const outboxFull = (task.outbox?.length ?? 0) >= OUTBOX_CAP;
-  const notice = notify && notify.status !== 'working' && { rev: notify.rev, at: new Date(notify.timestamp) };
+  const notice = notify &&
+    notify.status !== 'working' && { rev: notify.rev, at: new Date(notify.timestamp) };
   return {
     $set: { ...values, ...(notice && { notice }) },
     $unset: Object.fromEntries(cleared.map(([field]) => [field, true])),

@@ -64,7 +64,8 @@ export function newTask(
     position: `${time}/${id}`,
     idempotency,
     assigned: { type: agent.type, model: agent.model },
-    delivery: (dependencies ? 0 : 1) + deliveryOffset({ ...request, secrets, sandbox, awaits_time }),
+    delivery:
+      (dependencies ? 0 : 1) + deliveryOffset({ ...request, secrets, sandbox, awaits_time }),
     faults: 0,
     verify_retries_used: 0,
     runs_read: 0,

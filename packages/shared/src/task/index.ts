@@ -50,9 +50,6 @@ export {
   holdsLease,
   type OutboxEntry,
   type Progress,
-  publicRow,
-  publicRun,
-  publicTask,
   type RunRecord,
   type RunResult,
   type SavedConversation,
@@ -134,3 +131,4 @@ export {
 } from './attachments.ts';
 export { type LowBudget, RECOVERED_SHARE, spendsBudget } from './budget.ts';
 export { canExpire, explainExpiry } from './lifecycle/expiring.ts';
+export { publicRow, publicRun, publicTask } from './public.ts';

@@ -7,7 +7,8 @@ import type { TaskEvent } from './lifecycle/events.ts';
 import { applyChange, transition } from './lifecycle.ts';
 import { LIMITS } from './limits.ts';
 import { handlingOf, holdDurationMs, reasonSchema, retryDelayMs } from './reasons.ts';
-import { holdsLease, publicTask, type RunResult, type TaskRecord } from './record.ts';
+import { publicTask } from './public.ts';
+import { holdsLease, type RunResult, type TaskRecord } from './record.ts';
 import { type CreateTask, createTaskSchema } from './requests.ts';
 import { type Brief, taskSchema } from './schema.ts';
 

@@ -61,7 +61,9 @@ function describeNeed(need: string): string {
  * sweep would put a sandboxed task in the plain queue, and their runner would run it on the host.
  * But that runner drops a job whose delivery number is not whole, so such tasks count 1.5, 2.5, 3.5.
  */
-export function deliveryOffset(task: Needy & { awaits_time?: Date; result_schema?: unknown }): number {
+export function deliveryOffset(
+  task: Needy & { awaits_time?: Date; result_schema?: unknown },
+): number {
   // That runner would not check a result either, and the task would be done without one.
   // Nor would it wait for `not_before`.
   return task.awaits_time || task.result_schema || needsOf(task).length > 0 ? 0.5 : 0;

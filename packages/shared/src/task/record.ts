@@ -3,24 +3,19 @@ import type { Format } from '../fleet/agents.ts';
 import type { Ending } from './ending.ts';
 import type { LandingRecord, MergeResult } from './landing.ts';
 import type { HistoryEntry } from './history.ts';
-import { proofOf, type Review } from './proof.ts';
-import { kindOf } from './run-kind.ts';
+import type { Review } from './proof.ts';
 import type { Loss, SavedWorkspace, StoredFile } from './saved-work.ts';
-import {
-  type AgentChoice,
-  type Brief,
-  type Cause,
-  type Evidence,
-  type Run,
-  type RunKind,
-  runSchema,
-  type Status,
-  type Task,
-  type TaskRow,
-  taskRowSchema,
-  taskSchema,
-  type Usage,
-  type Verify,
+import type {
+  AgentChoice,
+  Brief,
+  Cause,
+  Evidence,
+  Run,
+  RunKind,
+  Status,
+  Task,
+  Usage,
+  Verify,
 } from './schema.ts';
 
 export type { Loss, SavedWorkspace, StoredFile };
@@ -66,6 +61,9 @@ export interface SavedResult {
 
 /** What a run is doing. Its runner writes this with each renewal of the lease. */
 export type Progress = Pick<Task, 'phase' | 'last_output_at'>;
+
+/** The public fields that are not stored under their own names. */
+export type Derived = Pick<Task, 'url' | 'runner' | keyof Progress>;
 
 export interface RunRecord extends Omit<Run, 'verify' | 'kind'>, Progress {
   /** Release 0.1 stored none, so read it with `kindOf`. */
@@ -257,47 +255,4 @@ export function filesOf({ workspace, conversation }: Checkpoint = {}): StoredFil
 
 export function filesOfResult({ json, index, contents }: SavedResult = {}): StoredFile[] {
   return [json, index, contents].filter((file) => file !== undefined);
-}
-
-/** `baseUrl` is the API's public address, with no slash at its end. */
-export function publicTask(task: TaskRecord, baseUrl: string): Task {
-  const result_schema = task.result_schema
-    ? (JSON.parse(task.result_schema) as Task['result_schema'])
-    : undefined;
-  return pick<Task>({ ...task, ...publicFields(task, baseUrl), result_schema }, taskSchema.shape);
-}
-
-export function publicRow(task: RowRecord, baseUrl: string): TaskRow {
-  return pick<TaskRow>({ ...task, ...publicFields(task, baseUrl) }, taskRowSchema.shape);
-}
-
-export function publicRun(run: RunRecord): Run {
-  return pick<Run>({ ...run, kind: kindOf(run), verify: run.evidence?.verify }, runSchema.shape);
-}
-
-/** The public fields that are not stored under their own names. */
-type Derived = Pick<Task, 'url' | 'runner' | keyof Progress>;
-
-function publicFields(
-  task: RowRecord,
-  baseUrl: string,
-): Derived & { not_before?: string; brief?: Brief } {
-  const proof = task.brief && proofOf(task.brief);
-  const run = holdsLease(task) ? task.run : undefined;
-  return {
-    url: `${baseUrl}/tasks/${task.id}`,
-    brief: task.brief && { ...task.brief, ...(proof && { proof }) },
-    runner: run?.runner,
-    phase: run?.phase,
-    last_output_at: run?.last_output_at,
-    // A stored `not_before` is an old runner's retry backoff, which no client may see.
-    not_before: task.scheduled_for,
-  };
-}
-
-/** An allow-list, so that a new piece of bookkeeping cannot leak. */
-function pick<View>(record: View, shape: Record<keyof View, unknown>): View {
-  const keys = Object.keys(shape) as (keyof View)[];
-  const present = keys.filter((key) => record[key] !== undefined);
-  return Object.fromEntries(present.map((key) => [key, record[key]])) as View;
 }

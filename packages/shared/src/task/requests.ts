@@ -76,7 +76,8 @@ export const createTaskSchema = z.strictObject({
   not_before: z.iso
     .datetime({
       offset: true,
-      error: 'must be a time with its zone, such as 2026-03-01T22:00:00Z or 2026-03-01T23:00:00+01:00',
+      error:
+        'must be a time with its zone, such as 2026-03-01T22:00:00Z or 2026-03-01T23:00:00+01:00',
     })
     .optional()
     .describe('It stays queued until then, with reason `scheduled`.'),

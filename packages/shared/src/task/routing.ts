@@ -22,7 +22,15 @@ export interface Fleet extends Switches {
 type Queued = Needy &
   Pick<
     TaskRecord,
-    'agent' | 'assigned' | 'next_run' | 'checkpoint' | 'run' | 'state_reason' | 'blocked' | 'project' | 'awaits_time'
+    | 'agent'
+    | 'assigned'
+    | 'next_run'
+    | 'checkpoint'
+    | 'run'
+    | 'state_reason'
+    | 'blocked'
+    | 'project'
+    | 'awaits_time'
   >;
 
 /** What a `queued` task needs, if anything: another agent's queue, or a fresh reason for its wait. */

@@ -16,8 +16,15 @@ export interface Switches {
   limits?: QueueLimit[];
 }
 
-export function explainSchedule({ awaits_time }: Pick<TaskRecord, 'awaits_time'>): Wait | undefined {
-  return awaits_time && { reason: 'scheduled', error: `It starts no earlier than ${awaits_time.toISOString()}.` };
+export function explainSchedule({
+  awaits_time,
+}: Pick<TaskRecord, 'awaits_time'>): Wait | undefined {
+  return (
+    awaits_time && {
+      reason: 'scheduled',
+      error: `It starts no earlier than ${awaits_time.toISOString()}.`,
+    }
+  );
 }
 
 export function explainPause({ pause, limits }: Switches, queue: string): Wait | undefined {

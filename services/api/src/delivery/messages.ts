@@ -34,7 +34,10 @@ export const SERVICES = {
   slack: ({ title, text }: Message): Outgoing => ({
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify({
-      text: `${title}\n${text}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
+      text: `${title}\n${text}`
+        .replaceAll('&', '&amp;')
+        .replaceAll('<', '&lt;')
+        .replaceAll('>', '&gt;'),
       mrkdwn: false,
       unfurl_links: false,
       unfurl_media: false,
@@ -63,7 +66,11 @@ export const channelSetting = z.string().transform((entry, context): Channel => 
 export function composeMessage(named: TaskOutline[], count: number, publicUrl: string): Message {
   const linkTo = ({ id }: TaskOutline): string => `${publicUrl}/tasks/${id}`;
   const describe = (task: TaskOutline, whyBytes: number): string =>
-    [`${STATUS_WORDS[task.status]}: ${oneLine(task.name, NAME_BYTES)}`, oneLine(whyOf(task), whyBytes), linkTo(task)]
+    [
+      `${STATUS_WORDS[task.status]}: ${oneLine(task.name, NAME_BYTES)}`,
+      oneLine(whyOf(task), whyBytes),
+      linkTo(task),
+    ]
       .filter(Boolean)
       .join('\n');
 
@@ -73,7 +80,11 @@ export function composeMessage(named: TaskOutline[], count: number, publicUrl: s
   }
   const link = `${publicUrl}/`;
   const more = count > named.length ? [`And ${count - named.length} more: ${link}`] : [];
-  const parts = [`${count} tasks to look at.`, ...named.map((task) => describe(task, WHY_BYTES)), ...more];
+  const parts = [
+    `${count} tasks to look at.`,
+    ...named.map((task) => describe(task, WHY_BYTES)),
+    ...more,
+  ];
   return { title: 'Debrief', text: parts.join('\n\n'), link };
 }
 

@@ -2,7 +2,14 @@
 // dead one delays no other, and no task waits for any.
 import { createHash, randomUUID } from 'node:crypto';
 import type { Backend, Service } from '@debrief/shared/service';
-import { findUntold, getRows, holdLock, markTold, type Noticed, releaseLock } from '@debrief/shared/store';
+import {
+  findUntold,
+  getRows,
+  holdLock,
+  markTold,
+  type Noticed,
+  releaseLock,
+} from '@debrief/shared/store';
 import type { Status } from '@debrief/shared/task';
 import { every } from '@debrief/shared/util';
 import { logFailure } from '../log-failure.ts';
@@ -43,7 +50,9 @@ export function startNotifications(
 
     async function tell(tasks: Noticed[]): Promise<Failure | undefined> {
       const ids = tasks.slice(0, TASKS_NAMED).map(({ id }) => id);
-      const named = (await getRows(store, ids)).toSorted((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+      const named = (await getRows(store, ids)).toSorted(
+        (a, b) => ids.indexOf(a.id) - ids.indexOf(b.id),
+      );
       const request = SERVICES[service](composeMessage(named, tasks.length, publicUrl));
       const failure = await send(url, request, stopping.signal);
       if (!failure) await markTold(store, tasks, key, [...byKey.keys()]);
@@ -59,7 +68,10 @@ export function startNotifications(
       failures = failure ? failures + 1 : 0;
       if (failure && !stopping.signal.aborted) {
         const { cause } = failure;
-        log.warn({ to: service, failures, cause }, 'a notification failed, and will be sent again. Check DEBRIEF_NOTIFY_URL');
+        log.warn(
+          { to: service, failures, cause },
+          'a notification failed, and will be sent again. Check DEBRIEF_NOTIFY_URL',
+        );
       }
       // The lock is kept meanwhile, so that the other APIs leave the receiver alone too.
       const restMs = failure ? backoffMs(failure, failures) : QUIET_MS;

@@ -53,10 +53,18 @@ export function createPost({ url, secret }: Receiver): Post {
 }
 
 /** Resolves to why it failed, or to nothing if it was accepted. */
-export async function send(to: string, request: Outgoing, stopping: AbortSignal): Promise<Failure | undefined> {
+export async function send(
+  to: string,
+  request: Outgoing,
+  stopping: AbortSignal,
+): Promise<Failure | undefined> {
   const { url, authorization } = splitCredentials(to);
   const { body } = request;
-  const headers = { ...request.headers, 'user-agent': `Debrief/${VERSION}`, ...(authorization && { authorization }) };
+  const headers = {
+    ...request.headers,
+    'user-agent': `Debrief/${VERSION}`,
+    ...(authorization && { authorization }),
+  };
   const { signal, release } = deadline(stopping);
   try {
     const reply = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });

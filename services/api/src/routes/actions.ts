@@ -36,7 +36,12 @@ function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): E
     const overrides = overridesIn(event);
     if (overrides.agent && by_member) {
       const project = await getProject(api.backend.store, seen.project ?? '');
-      overrides.agent = keepingBudget(seen.agent, overrides.agent, await api.agents.list(), project);
+      overrides.agent = keepingBudget(
+        seen.agent,
+        overrides.agent,
+        await api.agents.list(),
+        project,
+      );
     }
     if (overrides.agent) await api.agents.check(overrideAgent(seen.agent, overrides.agent));
 

@@ -16,13 +16,21 @@ export async function checkSchedules(api: Api, project: Project): Promise<void> 
     const fault = findOwnFault(project, schedule);
     const faults = fault ? [fault] : await findTaskFaults(api, project, schedule);
     if (faults.length === 0) continue;
-    throw invalid(faults.map(({ field, message }) => ({ field: `schedules.${index}.${field}`, message })));
+    throw invalid(
+      faults.map(({ field, message }) => ({ field: `schedules.${index}.${field}`, message })),
+    );
   }
 }
 
-function findOwnFault({ name, schedules = [] }: Project, schedule: Schedule): FieldError | undefined {
+function findOwnFault(
+  { name, schedules = [] }: Project,
+  schedule: Schedule,
+): FieldError | undefined {
   if (schedules.find((other) => other.name === schedule.name) !== schedule) {
-    return { field: 'name', message: `${schedule.name} is the name of an earlier schedule. Give each its own` };
+    return {
+      field: 'name',
+      message: `${schedule.name} is the name of an earlier schedule. Give each its own`,
+    };
   }
   if ((schedule.task.project ?? name) !== name) {
     return { field: 'task.project', message: `must be ${name}, or be left out` };
@@ -30,9 +38,17 @@ function findOwnFault({ name, schedules = [] }: Project, schedule: Schedule): Fi
   return findTimingFault(schedule);
 }
 
-async function findTaskFaults(api: Api, project: Project, { name, task }: Schedule): Promise<FieldError[]> {
+async function findTaskFaults(
+  api: Api,
+  project: Project,
+  { name, task }: Schedule,
+): Promise<FieldError[]> {
   try {
-    await prepareTask(api, { ...task, project: project.name }, { caller: callerOfSchedule(name), project });
+    await prepareTask(
+      api,
+      { ...task, project: project.name },
+      { caller: callerOfSchedule(name), project },
+    );
     return [];
   } catch (error) {
     if (!(error instanceof ProblemError) || !error.problem.errors) throw error;

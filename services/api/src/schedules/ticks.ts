@@ -81,7 +81,10 @@ async function takeTick(
   const owed = skipped ? undefined : `${state.next.toISOString()}/${state.step}`;
   const moved = await moveSchedule(store, state, { owed, next: nextTick(timing, now, state.next) });
   if (moved && skipped) {
-    log.info({ project, schedule: name, task: state.last_task }, 'skipped a tick, since its last task is still open');
+    log.info(
+      { project, schedule: name, task: state.last_task },
+      'skipped a tick, since its last task is still open',
+    );
   }
   return moved;
 }
@@ -96,17 +99,26 @@ async function isOpen(store: Store, id: string | undefined): Promise<boolean> {
 }
 
 /** Returns the task's id, or nothing if the schedule is gone or its task is refused. */
-async function createOwed(api: Api, { project, name }: Tracked, key: string): Promise<string | undefined> {
+async function createOwed(
+  api: Api,
+  { project, name }: Tracked,
+  key: string,
+): Promise<string | undefined> {
   const { store, log } = api.backend;
   const caller = callerOfSchedule(name);
-  const schedule = (await getProject(store, project))?.schedules?.find((each) => each.name === name);
+  const schedule = (await getProject(store, project))?.schedules?.find(
+    (each) => each.name === name,
+  );
   try {
-    return schedule && (await createTask(api, { ...schedule.task, project }, { caller, key })).task.id;
+    return (
+      schedule && (await createTask(api, { ...schedule.task, project }, { caller, key })).task.id
+    );
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;
     // The schedule may have been edited since another API created this tick's task.
     const earlier = await findByIdempotencyKey(store, `${caller.name}:${key}`);
-    if (!earlier) log.error({ project, schedule: name, cause: error.message }, 'a scheduled task was refused');
+    if (!earlier)
+      log.error({ project, schedule: name, cause: error.message }, 'a scheduled task was refused');
     return earlier?.id;
   }
 }

@@ -109,7 +109,9 @@ async function explainWaits(store: Store, projects: Limits[]): Promise<Map<strin
       const error = `The project ${name} has as many runs in progress as its max_running, ${max_running}.`;
       found.set(name, { state_reason: 'max_running', error });
     } else if (load.running.length > 0 && freeBudget(limits, load) <= 0) {
-      found.set(name, { error: `What is left of the daily budget of ${name} is shared among its runs in progress.` });
+      found.set(name, {
+        error: `What is left of the daily budget of ${name} is shared among its runs in progress.`,
+      });
     }
   }
   return found;

@@ -1,4 +1,10 @@
-import { explainRefusal, type Job, jobsOwed, resendMissing, SUMMARIES_QUEUE } from '@debrief/shared/queue';
+import {
+  explainRefusal,
+  type Job,
+  jobsOwed,
+  resendMissing,
+  SUMMARIES_QUEUE,
+} from '@debrief/shared/queue';
 import type { Backend } from '@debrief/shared/service';
 import { listLimits } from '@debrief/shared/store';
 import type { TaskOutline } from '@debrief/shared/task';

@@ -25,7 +25,11 @@ export function startRetention(backend: Backend, days: number, intervalMs: numbe
       for (const task of page.filter(canExpire)) {
         if (stopped) return;
         if (await isAwaitedAsStart(store, task.id)) continue;
-        const saved = await advanceIfUnchanged(backend, { instructions: '', ...task }, { type: 'expired' });
+        const saved = await advanceIfUnchanged(
+          backend,
+          { instructions: '', ...task },
+          { type: 'expired' },
+        );
         if (saved && !saved.refusal) await cleanUpTask(store, saved.task);
       }
       since = performance.now();

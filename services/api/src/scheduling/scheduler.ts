@@ -40,7 +40,8 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
   // queued during a pause, or past its project's budget, must say so.
   const queued = inBatches(async (ids) => {
     const { holds, pause, limited } = await fleet.get();
-    if (holds.length > 0 || pause || limited.length > 0) await placeAll(pageQueuedAmong(store, ids));
+    if (holds.length > 0 || pause || limited.length > 0)
+      await placeAll(pageQueuedAmong(store, ids));
   }, onError);
   const backlog = startBacklogReview(backend, leaseMs / 3);
   const redis = watchRedis(backend);

@@ -14,7 +14,10 @@ export function requireOwnProject({ name, scope }: Caller, project: string | und
   throw invalid([{ field: 'project', message }], 'forbidden');
 }
 
-export async function findNamedProject(store: Store, name: string | undefined): Promise<Project | undefined> {
+export async function findNamedProject(
+  store: Store,
+  name: string | undefined,
+): Promise<Project | undefined> {
   if (!name) return undefined;
   const project = await getProject(store, name);
   if (project) return project;

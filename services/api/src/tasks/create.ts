@@ -1,5 +1,11 @@
 import { createHash } from 'node:crypto';
-import { hasLimits, inScope, type Project, type Scope, type TaskRequest } from '@debrief/shared/project';
+import {
+  hasLimits,
+  inScope,
+  type Project,
+  type Scope,
+  type TaskRequest,
+} from '@debrief/shared/project';
 import { findSchemaFault } from '@debrief/shared/result';
 import { submit } from '@debrief/shared/service';
 import {
@@ -67,7 +73,11 @@ export async function createTask(
 export async function prepareTask(
   api: Api,
   sent: TaskRequest,
-  { caller, project, idempotency }: { caller: Caller; project?: Project } & Pick<TaskRecord, 'idempotency'>,
+  {
+    caller,
+    project,
+    idempotency,
+  }: { caller: Caller; project?: Project } & Pick<TaskRecord, 'idempotency'>,
 ): Promise<TaskRecord> {
   const { backend, agents } = api;
   const { store } = backend;
@@ -149,7 +159,10 @@ async function findParent(
   }
 
   if (parent.expired_at) {
-    throw invalid([{ field: 'start_from', message: `${explainExpiry(parent)} Leave start_from out` }], 'expired');
+    throw invalid(
+      [{ field: 'start_from', message: `${explainExpiry(parent)} Leave start_from out` }],
+      'expired',
+    );
   }
 
   const inherits = `start_from goes on from the workspace of task ${start_from}`;

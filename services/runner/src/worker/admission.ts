@@ -8,7 +8,12 @@ import {
   shareOfBudget,
 } from '@debrief/shared/project';
 import { listLiveRunners, measureLoad, recordSpending, type Store } from '@debrief/shared/store';
-import { type RunRecord, type RunResult, spendsBudget, type TaskRecord } from '@debrief/shared/task';
+import {
+  type RunRecord,
+  type RunResult,
+  spendsBudget,
+  type TaskRecord,
+} from '@debrief/shared/task';
 import type { AgentAdapter } from '../agents/adapter.ts';
 
 /** An agent takes no budget of 0. With this one it stops after its first call. */
@@ -28,7 +33,9 @@ export async function admit(
   if (freeBudget(limits, load) <= 0) return undefined;
   if (!reportsCost(adapter)) return { seat };
 
-  const runners = (await listLiveRunners(store)).filter(({ agents }) => agents.includes(adapter.type));
+  const runners = (await listLiveRunners(store)).filter(({ agents }) =>
+    agents.includes(adapter.type),
+  );
   const slots = runners.reduce((sum, runner) => sum + runner.slots, 0) || 1;
   const usedUp = task.run?.reason === 'daily_budget' ? task.run.share_usd : undefined;
   return { seat, share_usd: shareOfBudget(limits, load, { slots, usedUp }) };
@@ -42,10 +49,17 @@ function reportsCost({ format, options }: AgentAdapter): boolean {
  * Another run may have been given the same money between the look and the claim. Each looks again
  * once its own share is stored, so at least one of the two sees the other, and takes less.
  */
-export async function confirmShare(store: Store, limits: Limits, run: RunRecord): Promise<RunRecord> {
+export async function confirmShare(
+  store: Store,
+  limits: Limits,
+  run: RunRecord,
+): Promise<RunRecord> {
   if (run.share_usd === undefined) return run;
   const load = await measureLoad(store, limits);
-  const free = freeBudget(limits, { ...load, running: load.running.filter(({ id }) => id !== run.id) });
+  const free = freeBudget(limits, {
+    ...load,
+    running: load.running.filter(({ id }) => id !== run.id),
+  });
   return { ...run, share_usd: Math.max(LEAST_SHARE_USD, Math.min(run.share_usd, free)) };
 }
 

@@ -1,6 +1,16 @@
 import { roleSchema } from '../../project/access.ts';
 import { type Project, projectSchema, type Token } from '../../project/schema.ts';
-import { date, type Fields, flag, listOf, number, oneOf, required, shaped, text } from './fields.ts';
+import {
+  date,
+  type Fields,
+  flag,
+  listOf,
+  number,
+  oneOf,
+  required,
+  shaped,
+  text,
+} from './fields.ts';
 
 /** `defaults.repo.url` keeps its credentials here. */
 export const PROJECT_FIELDS: Fields<Project> = {

@@ -114,9 +114,15 @@ export const COLLECTIONS = {
     [{ 'judging.request': 1 }, SPARSE],
     [{ needs_cleanup: 1 }, SPARSE],
     [{ outbox_due: 1 }, SPARSE],
-    [{ status: 1, 'notice.at': 1 }, { partialFilterExpression: { 'notice.at': { $exists: true } } }],
+    [
+      { status: 1, 'notice.at': 1 },
+      { partialFilterExpression: { 'notice.at': { $exists: true } } },
+    ],
     [{ awaits_time: 1 }, SPARSE],
-    [{ project: 1, 'run.seat': 1 }, { ...SEATED, unique: true }],
+    [
+      { project: 1, 'run.seat': 1 },
+      { ...SEATED, unique: true },
+    ],
     [
       { 'landing.state': 1, position: -1 },
       { partialFilterExpression: { 'landing.state': { $exists: true } } },

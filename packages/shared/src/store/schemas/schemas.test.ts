@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { newTask } from '../../task/create.ts';
-import { publicRow, publicTask } from '../../task/record.ts';
+import { publicRow, publicTask } from '../../task/public.ts';
 import { createTaskSchema } from '../../task/requests.ts';
 import { runSchema, taskSchema } from '../../task/schema.ts';
 import { checkDocument } from '../models.ts';

@@ -14,7 +14,10 @@ export interface Wait {
   blocked?: boolean;
 }
 
-export type Claim = Pick<RunRecord, 'id' | 'runner' | 'runner_id' | 'format' | 'lease_ms' | 'seat' | 'share_usd'>;
+export type Claim = Pick<
+  RunRecord,
+  'id' | 'runner' | 'runner_id' | 'format' | 'lease_ms' | 'seat' | 'share_usd'
+>;
 
 export interface Judgement {
   request: number;

@@ -22,10 +22,14 @@ export function expired(task: TaskRecord, _event: unknown, now: Date): Step {
 
 /** A run, a merge or a summary would find nothing to go on from. */
 export function refuseIfExpired(task: TaskRecord, patch: Patch): Refusal | undefined {
-  if (!task.expired_at || !(patch.state === 'queued' || patch.merge || patch.judging)) return undefined;
+  if (!task.expired_at || !(patch.state === 'queued' || patch.merge || patch.judging))
+    return undefined;
   return refuse('expired', `${explainExpiry(task)} Create a new task instead.`);
 }
 
-export function explainExpiry({ id, expired_at = '' }: Pick<TaskRecord, 'id' | 'expired_at'>): string {
+export function explainExpiry({
+  id,
+  expired_at = '',
+}: Pick<TaskRecord, 'id' | 'expired_at'>): string {
   return `The output and work of task ${id} were removed on ${expired_at.slice(0, 10)}, as DEBRIEF_RETAIN_DAYS asks.`;
 }

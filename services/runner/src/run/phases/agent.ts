@@ -68,7 +68,11 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
     workspace: resolve(workspace.path, task.repo?.dir ?? '.'),
     top: workspace.path,
     scratch,
-    env: { ...env, ...(attachments && { DEBRIEF_ATTACHMENTS: attachments.folder }), ...(budget !== undefined && { DEBRIEF_BUDGET_USD: String(budget) }) },
+    env: {
+      ...env,
+      ...(attachments && { DEBRIEF_ATTACHMENTS: attachments.folder }),
+      ...(budget !== undefined && { DEBRIEF_BUDGET_USD: String(budget) }),
+    },
     options: {
       model: run.model,
       max_turns,
