@@ -38,7 +38,11 @@ test('every operation replies as the document says, with no field that it leaves
     const [path = ''] = route.split('?');
     const operation = document.paths[path][method.toLowerCase()];
     const response = await cluster.request(
-      route.replace('{id}', id).replace('{name}', name).replace('{file}', file),
+      route
+        .replace('{id}', id)
+        .replace('{name}', name)
+        .replace('{file}', file)
+        .replace('{path}', 'file'),
       json(method, body),
     );
     expect([route, response.status]).toEqual([route, status]);
@@ -72,7 +76,16 @@ test('every operation replies as the document says, with no field that it leaves
   await call(200, 'POST', '/api/tasks/{id}/answer', { answers: ['a'] });
   await call(409, 'POST', '/api/tasks/{id}/answer', { answer: 'b' });
   expect(await call(200, 'GET', '/api/tasks/{id}?wait=55')).toHaveProperty('git');
-  for (const part of ['runs', 'log', 'diff', 'bundle', 'events', 'history']) {
+  for (const part of [
+    'runs',
+    'log',
+    'diff',
+    'bundle',
+    'events',
+    'history',
+    'result',
+    'files/{path}',
+  ]) {
     await call(200, 'GET', `/api/tasks/{id}/${part}`);
   }
   // A shell script keeps no conversation, so the task's patch stands in for one.

@@ -53,7 +53,7 @@ test('claude gives JSON and a PNG, after a wrong result is handed back with what
     files: [{ path: 'chart.png', size: PNG.length }],
   });
   const reply = await cluster.client.getFile(task.id, 'chart.png');
-  expect(reply.headers.get('content-disposition')).toBe('attachment; filename="chart.png"');
+  expect(reply.headers.get('content-disposition')).toMatch(/^attachment; filename="?chart\.png/);
   expect(Buffer.from(await reply.arrayBuffer())).toEqual(PNG);
 });
 

@@ -62,7 +62,7 @@ export async function resumeRunner(
   if (!runner && !wasDrained) throw noSuchRunner(name);
   announce(call, 'resumed a runner', { runner: name });
   api.backend.wake('drain', { runner: name });
-  return runner ?? { name, draining: false };
+  return { name, draining: runner?.draining ?? false };
 }
 
 /** This process is told directly too, so that the caller's next task gets the right reason. */
