@@ -9,7 +9,7 @@ defaults:
   priority: high
   sandbox:
     allow_hosts:
-      - registry.npmjs.org
+      - packages.example.org
 secrets:
   - NPM_TOKEN
 trust_repo_config: true
@@ -20,7 +20,7 @@ const PROJECT = {
     verify: 'npm test -- "café"',
     nudges: 1,
     priority: 'high',
-    sandbox: { allow_hosts: ['registry.npmjs.org'] },
+    sandbox: { allow_hosts: ['packages.example.org'] },
   },
   secrets: ['NPM_TOKEN'],
   trust_repo_config: true,
@@ -51,11 +51,11 @@ test.each<[string, string, string | RegExp]>([
   ['nudges: 1', 'repo:\n    push: true', 'line 4: defaults.repo.url: is required'],
   ['secrets:', 'setup: make\nsecrets:', 'line 9: setup: belongs under `defaults:`'],
   [
-    '- registry.npmjs.org',
+    '- packages.example.org',
     '- a.org\n      - https://b.org',
     'line 9: defaults.sandbox.allow_hosts[1]: ',
   ],
-  ['- registry.npmjs.org', '- *.example.org', /line 8.*quotes/],
+  ['- packages.example.org', '- *.example.org', /line 8.*quotes/],
   ['allow_hosts', 'allowed_hosts', 'line 7: defaults.sandbox.allowed_hosts: is not a known field'],
   ['NPM_TOKEN', 'NPM_TOKEN=abc', "line 10: secrets[0]: must be a variable's name"],
   ['name: shop\n', '', 'line 1: name: is required'],
