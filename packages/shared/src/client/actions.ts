@@ -4,7 +4,7 @@ import { type Transport, taskPath } from './transport.ts';
 
 export interface ActionMethods {
   answer(id: string, answer: Answer): Promise<Task>;
-  sendMessage(id: string, message: Message): Promise<Task>;
+  sendMessage(id: string, message: Message, options?: { idempotencyKey?: string }): Promise<Task>;
   cancel(id: string, request?: Cancel): Promise<Task>;
   retry(id: string, overrides?: Overrides): Promise<Task>;
   summarize(id: string): Promise<Task>;
@@ -15,7 +15,11 @@ export interface ActionMethods {
 export function actionMethods({ json }: Transport): ActionMethods {
   return {
     answer: (id, body) => json('POST', taskPath(id, '/answer'), { body }),
-    sendMessage: (id, body) => json('POST', taskPath(id, '/messages'), { body }),
+    sendMessage: (id, body, { idempotencyKey } = {}) =>
+      json('POST', taskPath(id, '/messages'), {
+        body,
+        headers: { 'idempotency-key': idempotencyKey },
+      }),
     cancel: (id, body) => json('POST', taskPath(id, '/cancel'), { body }),
     retry: (id, body) => json('POST', taskPath(id, '/retry'), { body }),
     summarize: (id) => json('POST', taskPath(id, '/summarize')),

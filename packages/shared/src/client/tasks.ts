@@ -1,5 +1,5 @@
 import type { TaskRequest } from '../project/unset.ts';
-import type { ListQuery } from '../task/filters.ts';
+import type { ListQuery, StatsQuery } from '../task/filters.ts';
 import type { HistoryEntry } from '../task/history.ts';
 import type { Page, Stats } from '../task/replies.ts';
 import type { Changes } from '../task/requests.ts';
@@ -15,7 +15,7 @@ export interface TaskMethods {
   changeTask(id: string, changes: Changes): Promise<Task>;
   getHistory(id: string): Promise<Page<HistoryEntry>>;
   deleteTask(id: string): Promise<void>;
-  getStats(): Promise<Stats>;
+  getStats(query?: StatsQuery): Promise<Stats>;
 }
 
 export function taskMethods({ json, noReply }: Transport): TaskMethods {
@@ -33,7 +33,7 @@ export function taskMethods({ json, noReply }: Transport): TaskMethods {
     changeTask: (id, body) => json('PATCH', taskPath(id), { body }),
     getHistory: (id) => json('GET', taskPath(id, '/history')),
     deleteTask: (id) => noReply('DELETE', taskPath(id)),
-    getStats: () => json('GET', '/api/stats'),
+    getStats: (query) => json('GET', '/api/stats', { query }),
   };
   return methods;
 }

@@ -23,6 +23,7 @@ export const ROW: Without<RowRecord> = {
   interactions: 0,
   result_schema: 0,
   history: 0,
+  follow_up_keys: 0,
   operations: 0,
 };
 
@@ -35,12 +36,9 @@ export async function listRows(
   scope: Scope,
   selection: Selection,
 ): Promise<RowRecord[]> {
-  const { q, id_prefix, before, limit } = selection;
-  const search = q ? await searchFilter(store, q) : {};
+  const { before, limit } = selection;
   const filter: TaskFilter = {
-    $and: [search, ...conditionsOf(selection)],
-    // "g" is the character after the last hexadecimal digit.
-    ...(id_prefix && { _id: { $gte: id_prefix, $lt: `${id_prefix}g` } }),
+    ...(await matching(store, selection)),
     ...(before && { position: { $lt: before } }),
   };
   return store.persist(() =>
@@ -51,6 +49,16 @@ export async function listRows(
       .project<RowRecord>(ROW)
       .toArray(),
   );
+}
+
+async function matching(store: Store, filters: Filters): Promise<TaskFilter> {
+  const { q, id_prefix } = filters;
+  const search = q ? await searchFilter(store, q) : {};
+  return {
+    $and: [search, ...conditionsOf(filters)],
+    // "g" is the character after the last hexadecimal digit.
+    ...(id_prefix && { _id: { $gte: id_prefix, $lt: `${id_prefix}g` } }),
+  };
 }
 
 export function getRows(store: Store, ids: string[]): Promise<RowRecord[]> {
@@ -90,10 +98,15 @@ export async function findByIdempotencyKey(
 }
 
 /** One count for each status, since a `$group` would fetch what the index can count alone. */
-export async function countByStatus(store: Store, scope: Scope): Promise<Record<Status, number>> {
+export async function countByStatus(
+  store: Store,
+  scope: Scope,
+  filters?: Filters,
+): Promise<Record<Status, number>> {
+  const filter = filters && (await matching(store, filters));
   const counts = statusSchema.options.map(async (status) => [
     status,
-    await store.persist(() => store.tasks.countDocuments(within(scope, { status }))),
+    await store.persist(() => store.tasks.countDocuments(within(scope, { ...filter, status }))),
   ]);
   return Object.fromEntries(await Promise.all(counts)) as Record<Status, number>;
 }

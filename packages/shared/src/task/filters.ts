@@ -74,6 +74,10 @@ type ByMetadata<Value> = Record<`${typeof METADATA_PREFIX}${string}`, Value | un
 export type ListQuery = z.input<typeof named> & ByMetadata<string | string[]>;
 export type ParsedListQuery = z.output<typeof named> & ByMetadata<string[]>;
 
+/** The query of `GET /api/stats`. */
+export const statsQuerySchema = z.strictObject(named.omit({ limit: true, cursor: true }).shape);
+export type StatsQuery = z.input<typeof statsQuerySchema>;
+
 /** Strict, but for `metadata.KEY`, whose keys are the caller's own. */
 export const listQuerySchema = named.catchall(anyOf(upTo(8 * 1024))).check(({ value, issues }) => {
   const known = (key: string): boolean =>

@@ -1,5 +1,5 @@
 // The only way in which a task changes. It is pure: `advance` saves what it returns.
-import { answered, cancelled, followedUp, pinned, retried } from './lifecycle/actions.ts';
+import { answered, cancelled, pinned, retried } from './lifecycle/actions.ts';
 import { changed } from './lifecycle/changing.ts';
 import {
   type EventOf,
@@ -16,6 +16,7 @@ import { followLanding, toldStatus } from './lifecycle/landing/following.ts';
 import { targetSeen, turnCame } from './lifecycle/landing/merging.ts';
 import * as pulls from './lifecycle/landing/pulls.ts';
 import { released, rerouted, timeCame, waiting } from './lifecycle/queueing.ts';
+import { followedUpOnce } from './lifecycle/repeats.ts';
 import { checkpointed, claimed, leaseExpired, runEnded } from './lifecycle/running.ts';
 import type { OutboxEntry, TaskRecord } from './record.ts';
 import { type Interaction, type State, stateSchema } from './schema.ts';
@@ -52,7 +53,7 @@ const TABLE: Table = {
   judged: { from: ANY, step: judged },
   judging_failed: { from: ANY, step: judgingFailed },
   answered: { from: ANY, step: answered },
-  followed_up: { from: ANY, step: followedUp },
+  followed_up: { from: ANY, step: followedUpOnce },
   retried: { from: ['failed', 'cancelled', 'completed'], step: retried },
   cancelled: {
     from: ANY.filter((state) => state !== 'completed' && state !== 'failed'),

@@ -226,6 +226,8 @@ export interface TaskRecord
   result_schema?: string;
   result?: SavedResult;
   history?: HistoryEntry[];
+  /** Those of the latest follow-ups that had one, as in `idempotency`. */
+  follow_up_keys?: { key: string; digest: string }[];
   /** The ids of the latest writes. A writer whose reply was lost looks here to see if it landed. */
   operations?: string[];
 }
@@ -233,7 +235,7 @@ export interface TaskRecord
 /** What a list reads of each task. */
 export type RowRecord = Omit<
   TaskRecord,
-  'instructions' | 'interactions' | 'result_schema' | 'history' | 'operations'
+  'instructions' | 'interactions' | 'result_schema' | 'history' | 'follow_up_keys' | 'operations'
 >;
 
 /** What the sweep reads of each task: enough to route it and to queue it, and no long text. */

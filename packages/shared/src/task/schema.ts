@@ -1,5 +1,6 @@
 // What clients see. Optional fields that are empty are left out.
 import { z } from 'zod';
+import { formatSchema } from '../fleet/agents.ts';
 import { forgeSchema } from './forge.ts';
 import { landingSchema } from './landing.ts';
 import { jsonSchemaSchema } from '../result/schema.ts';
@@ -65,6 +66,13 @@ export const causeSchema = z
   .meta({ id: 'Cause', description: 'Why Debrief sent the work back.' });
 export type Cause = z.infer<typeof causeSchema>;
 
+const questionItemSchema = z.object({
+  question: z.string(),
+  options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
+  multi_select: z.boolean(),
+});
+export type QuestionItem = z.infer<typeof questionItemSchema>;
+
 const interactionSchema = z
   .object({
     type: z.enum(['question', 'answer', 'follow_up']),
@@ -77,6 +85,10 @@ const interactionSchema = z
       .optional()
       .describe('The person for whom `by` spoke, in its own word.'),
     cause: causeSchema.optional().describe('Only on a follow-up that no user of Debrief wrote.'),
+    items: z
+      .array(questionItemSchema)
+      .optional()
+      .describe('The parts of a question that has several.'),
     answers: z
       .array(z.object({ question: z.string(), answer: z.string() }))
       .optional()
@@ -84,13 +96,6 @@ const interactionSchema = z
   })
   .meta({ id: 'Interaction' });
 export type Interaction = z.infer<typeof interactionSchema>;
-
-const questionItemSchema = z.object({
-  question: z.string(),
-  options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
-  multi_select: z.boolean(),
-});
-export type QuestionItem = z.infer<typeof questionItemSchema>;
 
 const questionSchema = z
   .object({
@@ -206,6 +211,7 @@ export const runSchema = z
     kind: runKindSchema,
     runner: z.string(),
     agent: z.string(),
+    format: formatSchema.describe('Of its log. `text` is plain output.'),
     model: z.string().optional(),
     started_at: timeSchema,
     ended_at: timeSchema.optional(),

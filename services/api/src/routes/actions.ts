@@ -18,12 +18,13 @@ import {
 } from '@debrief/shared/task';
 import { AGENT_CHOICE, keepingBudget } from '../auth/members.ts';
 import { type Endpoint, endpoint, type Operation } from '../http/endpoint.ts';
+import { type IdempotencyHeaders, idempotencyHeaders, idempotencyOf } from '../http/idempotency.ts';
 import { noSuchTask, ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
 
-interface Action<Body> extends Omit<Operation<unknown, unknown, Body>, 'reply'> {
+interface Action<Body> extends Omit<Operation<unknown, IdempotencyHeaders, Body>, 'reply'> {
   status?: number;
-  event: (request: { body: Body; by: string; task: TaskRecord }) => TaskEvent;
+  event: (request: { body: Body; by: string; task: TaskRecord; key?: string }) => TaskEvent;
 }
 
 function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): Endpoint {
@@ -32,7 +33,8 @@ function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): E
     const { api, caller, id, body } = call;
     const seen = await findTask(call);
     const by_member = caller.role !== 'admin';
-    const event = { ...toEvent({ body, by: caller.name, task: seen }), by_member };
+    const key = operation.headers && call.headers['idempotency-key'];
+    const event = { ...toEvent({ body, by: caller.name, task: seen, key }), by_member };
     const overrides = overridesIn(event);
     if (overrides.agent && by_member) {
       const project = await getProject(api.backend.store, seen.project ?? '');
@@ -51,6 +53,7 @@ function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): E
     if (refusal && refusal.refused !== 'unchanged') {
       throw new ProblemError(refusal.refused, refusal.detail);
     }
+    if (refusal && key) call.res.set('idempotent-replayed', 'true');
     return publicTask(await api.scheduler.place(task), api.publicUrl);
   });
 }
@@ -84,9 +87,18 @@ export const actionEndpoints = [
     summary: 'Send a follow-up in the same conversation',
     access: 'member',
     memberFields: ['content', 'interrupt', 'attachments', 'on_behalf_of', ...AGENT_CHOICE],
+    headers: idempotencyHeaders,
     body: messageSchema,
-    problems: { 409: 'The task awaits an answer, or is running and `interrupt` is not set.' },
-    event: ({ body, by }) => ({ type: 'followed_up', message: body, by }),
+    problems: {
+      409: 'The task awaits an answer, or is running and `interrupt` is not set.',
+      422: 'The idempotency key was used with another body.',
+    },
+    event: ({ body, by, key }) => ({
+      type: 'followed_up',
+      message: body,
+      by,
+      idempotency: idempotencyOf(by, key, body),
+    }),
   }),
   action({
     name: 'cancel',

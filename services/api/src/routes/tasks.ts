@@ -1,20 +1,21 @@
 import { taskRequestSchema } from '@debrief/shared/project';
-import { listRows } from '@debrief/shared/store';
+import { countByStatus, listRows } from '@debrief/shared/store';
 import {
   getQuerySchema,
   listQuerySchema,
   MAX_WAIT_SECONDS,
   publicRow,
   publicTask,
+  statsQuerySchema,
   statsSchema,
   type TaskRecord,
   taskRowSchema,
   taskSchema,
 } from '@debrief/shared/task';
-import { z } from 'zod';
 import { requireStillValid } from '../auth/caller.ts';
 import { AGENT_CHOICE } from '../auth/members.ts';
 import { type Call, endpoint, untilHangUp } from '../http/endpoint.ts';
+import { idempotencyHeaders } from '../http/idempotency.ts';
 import { fromCursor, pageSchema, toCursor } from '../http/paging.ts';
 import { createTask } from '../tasks/create.ts';
 import { removeTask } from '../tasks/delete.ts';
@@ -40,14 +41,7 @@ const create = endpoint(
       'start_from',
       ...AGENT_CHOICE,
     ],
-    headers: z.object({
-      'idempotency-key': z
-        .string()
-        .min(1)
-        .max(255)
-        .optional()
-        .describe('Repeating it with the same body returns the same task.'),
-    }),
+    headers: idempotencyHeaders,
     body: taskRequestSchema,
     reply: { status: 201, description: 'The task.', schema: taskSchema },
     problems: { 422: 'The idempotency key was used with another body.' },
@@ -126,9 +120,17 @@ const stats = endpoint(
     path: '/api/stats',
     summary: 'Count tasks by status',
     access: 'viewer',
-    reply: { description: 'The counts, and the tags of recent tasks.', schema: statsSchema },
+    query: statsQuerySchema,
+    reply: {
+      description: 'The counts of the tasks that pass the filters, and the tags of recent tasks.',
+      schema: statsSchema,
+    },
   },
-  ({ api, caller }) => api.readStats(caller.scope),
+  async ({ api, caller: { scope }, query }) => {
+    const all = await api.readStats(scope);
+    if (Object.keys(query).length === 0) return all;
+    return { ...all, counts: await countByStatus(api.backend.store, scope, query) };
+  },
 );
 
 async function waitWhileWorking(call: Call, seconds: number): Promise<TaskRecord | undefined> {

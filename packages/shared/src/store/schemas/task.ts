@@ -53,6 +53,7 @@ export const INTERACTION_FIELDS: Fields<Interaction> = {
   by: text,
   on_behalf_of: text,
   cause: oneOf(causeSchema.options),
+  items: shaped(interactionShape.items),
   answers: shaped(interactionShape.answers),
 };
 
@@ -213,5 +214,6 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   result_schema: text,
   result: embedded<SavedResult>({ json: file, index: file, contents: file, interactions: number }),
   history: shaped(historyEntrySchema.array()),
+  follow_up_keys: listOf(embedded({ key: required(text), digest: required(text) })),
   operations: listOf(text),
 };

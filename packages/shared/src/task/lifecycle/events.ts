@@ -48,7 +48,7 @@ type Happening =
   | { type: 'judged'; judgement: Judgement }
   | { type: 'judging_failed'; request: number; error: string }
   | { type: 'answered'; answer: Answer; by: string }
-  | { type: 'followed_up'; message: Message; by: string }
+  | { type: 'followed_up'; message: Message; by: string; idempotency?: TaskRecord['idempotency'] }
   | { type: 'retried'; overrides: Overrides; by: string }
   | { type: 'cancelled'; by: string; reason?: string }
   | { type: 'changed'; changes: Changes; by: string }
@@ -64,6 +64,7 @@ export interface Refusal {
     | 'answer_mismatch'
     | 'interactions_limit'
     | 'expired'
+    | 'idempotency_mismatch'
     /** From an outdated job, or from a run that has lost its lease. */
     | 'stale'
     /** The task is already as the event would leave it. */

@@ -22,7 +22,10 @@ export function openQuestion(task: TaskRecord, asked: Asked, source: Question['s
 
 export function overLimit(task: TaskRecord, append: Interaction[]): Refusal | undefined {
   const all = [...(task.interactions ?? []), ...append];
-  const bytes = all.reduce((sum, { content }) => sum + byteLength(content), 0);
+  const bytes = all.reduce(
+    (sum, { content, items }) => sum + byteLength(content + (items ? JSON.stringify(items) : '')),
+    0,
+  );
   if (bytes <= LIMITS.interactions && all.length <= MAX_INTERACTIONS) return undefined;
   const limit =
     bytes > LIMITS.interactions ? formatBytes(LIMITS.interactions) : `${MAX_INTERACTIONS} entries`;
@@ -45,6 +48,7 @@ export function questionEntry(
   question: Question,
   timestamp: string,
 ): Interaction {
-  const { content, id: tool_use_id } = question;
-  return { type: 'question', content, timestamp, tool_use_id, by: task.run?.agent };
+  const { content, items, id: tool_use_id } = question;
+  const parts = items.length > 1 && { items };
+  return { type: 'question', content, timestamp, tool_use_id, by: task.run?.agent, ...parts };
 }
