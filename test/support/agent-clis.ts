@@ -38,6 +38,32 @@ function claudeEnvironment({ url }: Model): Env {
   };
 }
 
+/** OpenCode, offline, on a scripted Anthropic model. */
+export function openCodeEnvironment({ url }: Model): Env {
+  const model = { limit: { context: 200_000, output: 8000 }, cost: { input: 3, output: 15 } };
+  const scripted = {
+    npm: '@ai-sdk/anthropic',
+    options: { baseURL: `${url}/v1`, apiKey: MADE_UP_KEY },
+    models: { small: model, large: model },
+  };
+  return {
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    OPENCODE_PURE: '1',
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      model: 'scripted/small',
+      enabled_providers: ['scripted'],
+      provider: { scripted },
+      share: 'disabled',
+      snapshot: false,
+      agent: { title: { disable: true } },
+    }),
+    npm_config_offline: 'true',
+    DEBRIEF_PASS_ENV: 'npm_config_offline',
+  };
+}
+
 async function setUpCodex(home: string, { url }: Model): Promise<Env> {
   await writeConfig(
     join(home, '.codex', 'config.toml'),

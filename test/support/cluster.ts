@@ -16,7 +16,7 @@ export interface ClusterOptions {
   /** For every service. */
   env?: Env;
   /** Own commands, besides the shell agents. */
-  agents?: Record<string, { command: string[]; format: string }>;
+  agents?: Record<string, { command: string[]; format?: string; protocol?: 'acp' }>;
   /** How many to start at once; 1 by default. There is always one API. */
   runners?: number;
   summarizers?: number;

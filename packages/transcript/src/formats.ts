@@ -1,5 +1,6 @@
 import type { Format } from '@debrief/shared/fleet';
 import type { Dialect, Entry } from './dialect.ts';
+import { acpBridge } from './formats/acp.ts';
 import { claudeStream } from './formats/claude.ts';
 import { claudeSession } from './formats/claude-session.ts';
 import { codexExec } from './formats/codex.ts';
@@ -12,6 +13,7 @@ export const STDOUT_DIALECTS: Record<Exclude<Format, 'text'>, Dialect> = {
   claude: claudeStream,
   codex: codexExec,
   gemini: geminiStream,
+  acp: acpBridge,
 };
 
 /** All that a file may hold. Transcripts come first: Claude's records would pass for its stdout. */

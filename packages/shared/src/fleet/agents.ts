@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Agent, AgentChoice } from '../task/schema.ts';
 
 /** How an agent's stdout is decoded. */
-export const formatSchema = z.enum(['claude', 'codex', 'gemini', 'text']);
+export const formatSchema = z.enum(['claude', 'codex', 'gemini', 'text', 'acp']);
 export type Format = z.infer<typeof formatSchema>;
 
 export const agentOptionSchema = z.enum([
@@ -29,6 +29,7 @@ export const BUILT_IN_AGENTS = {
   claude: ['model', 'max_turns', 'max_budget_usd', 'allowed_tools', 'system_prompt'],
   codex: ['model', 'system_prompt'],
   gemini: ['model', 'max_turns', 'allowed_tools', 'system_prompt'],
+  opencode: ['model', 'system_prompt'],
   demo: [],
 } as const satisfies Record<string, readonly AgentOption[]>;
 

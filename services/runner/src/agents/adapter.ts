@@ -4,12 +4,20 @@ import type { Agent, Asked, Brief, Interaction, Usage, Verify } from '@debrief/s
 import type { Argv } from '../processes/place.ts';
 import type { ReviewAssignment } from './prompt/review.ts';
 
+/** The programs whose variables, settings and conversations Debrief knows. */
+const CLIS = ['claude', 'codex', 'gemini', 'opencode'] as const;
+export type Cli = (typeof CLIS)[number];
+
+export function isCli(name: string): name is Cli {
+  return CLIS.some((cli) => cli === name);
+}
+
 /** The variables that belong to each CLI, and so to a command that prints its format. */
-export const ENV_PREFIXES: Record<Format, readonly string[]> = {
+export const ENV_PREFIXES: Record<Cli, readonly string[]> = {
   claude: ['ANTHROPIC_', 'CLAUDE_'],
   codex: ['OPENAI_', 'CODEX_'],
   gemini: ['GEMINI_', 'GOOGLE_'],
-  text: [],
+  opencode: ['OPENCODE_'],
 };
 
 /** Everything that an agent may need to be told. */
@@ -85,6 +93,8 @@ export interface Launch {
 export interface AgentAdapter {
   type: string;
   format: Format;
+  /** The CLI whose settings and model a sandbox must let it reach. */
+  cli?: Cli;
   options: readonly AgentOption[];
   /** The agent's own variables, which pass the allow-list. */
   envPrefixes: readonly string[];

@@ -1,14 +1,19 @@
 import { readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { decodeTextStrictly, messageOf, UserError } from '@debrief/shared/util';
 import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/fleet';
 import { z } from 'zod';
-import type { AgentAdapter } from './adapter.ts';
+import { acpAdapter } from './acp/adapter.ts';
+import { type AgentAdapter, isCli } from './adapter.ts';
 import { commandAdapter } from './command.ts';
 
 const ENTRY = '{"command": ["program", "argument"], "format": "text"}';
 
+const FORMATS = formatSchema.exclude(['acp']).options;
+
 const typeSchema = agentTypeSchema.refine(
-  (type) => !Object.hasOwn(BUILT_IN_AGENTS, type),
+  // People had commands called opencode before it was built in.
+  (type) => type === 'opencode' || !Object.hasOwn(BUILT_IN_AGENTS, type),
   'is a built-in type. Give your command another name',
 );
 
@@ -23,9 +28,8 @@ const entrySchema = z.strictObject(
       word,
       'must be a list such as ["program", "argument"]',
     ),
-    format: z
-      .enum(formatSchema.options, `must be one of ${formatSchema.options.join(', ')}`)
-      .default('text'),
+    format: z.enum(FORMATS, `must be one of ${FORMATS.join(', ')}`).default('text'),
+    protocol: z.literal('acp', 'must be "acp", or left out').optional(),
   },
   { error: ({ code }) => (code === 'invalid_type' ? `must look like ${ENTRY}` : undefined) },
 );
@@ -44,8 +48,10 @@ export async function readAgentsFile(path: string): Promise<AgentAdapter[]> {
     );
     throw new UserError(faults.map((fault) => `DEBRIEF_AGENTS_FILE: ${fault}`).join('\n'));
   }
-  return Object.entries(parsed.data).map(([type, { command, format }]) =>
-    commandAdapter(type, command, format),
+  return Object.entries(parsed.data).map(([type, { command, format, protocol }]) =>
+    protocol
+      ? acpAdapter(type, command, [format, basename(command[0])].find(isCli))
+      : commandAdapter(type, command, format),
   );
 }
 

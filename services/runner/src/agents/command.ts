@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Format } from '@debrief/shared/fleet';
 import { promptFor } from './prompt/compose.ts';
-import { type AgentAdapter, ENV_PREFIXES, type Launch } from './adapter.ts';
+import { type AgentAdapter, ENV_PREFIXES, isCli, type Launch } from './adapter.ts';
 import { readQuestionFile } from './questions.ts';
 
 const HOW_TO_ASK =
@@ -9,11 +9,13 @@ const HOW_TO_ASK =
 
 /** A program with no conversation of its own: each run gets the whole history on stdin. */
 export function commandAdapter(type: string, argv: Launch['argv'], format: Format): AgentAdapter {
+  const cli = isCli(format) ? format : undefined;
   return {
     type,
     format,
+    cli,
     options: ['system_prompt'],
-    envPrefixes: ENV_PREFIXES[format],
+    envPrefixes: cli ? ENV_PREFIXES[cli] : [],
     command: argv,
     async prepare(turn) {
       const questionFile = join(turn.scratch, 'question');

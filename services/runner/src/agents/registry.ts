@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { BUILT_IN_AGENTS } from '@debrief/shared/fleet';
 import which from 'which';
 import { programCommand } from '../processes/programs.ts';
+import { openCodeAdapter } from './acp/opencode.ts';
 import { type AgentAdapter, ENV_PREFIXES } from './adapter.ts';
 import { readAgentsFile } from './agents-file.ts';
 import { prepareClaude } from './claude/adapter.ts';
@@ -21,10 +22,12 @@ export async function loadAgents(options: {
   path: string | undefined;
   agentsFile: string | undefined;
 }): Promise<AgentAdapter[]> {
+  const own = options.agentsFile ? await readAgentsFile(options.agentsFile) : [];
+  const installed = options.path ? await installedClis(options.path) : [];
   return [
-    ...(options.path ? await installedClis(options.path) : []),
+    ...installed.filter(({ type }) => !own.some((command) => command.type === type)),
     { ...commandAdapter('demo', programCommand('demo'), 'text'), options: BUILT_IN_AGENTS.demo },
-    ...(options.agentsFile ? await readAgentsFile(options.agentsFile) : []),
+    ...own,
   ];
 }
 
@@ -38,10 +41,12 @@ async function installedClis(path: string): Promise<AgentAdapter[]> {
     adapters.push({
       type,
       format: type,
+      cli: type,
       options: BUILT_IN_AGENTS[type],
       envPrefixes: ENV_PREFIXES[type],
       prepare: (turn) => prepare(program, turn),
     });
   }
-  return adapters;
+  const openCode = await which('opencode', { path, nothrow: true });
+  return openCode ? [...adapters, openCodeAdapter(resolve(openCode))] : adapters;
 }

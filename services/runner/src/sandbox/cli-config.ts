@@ -3,13 +3,13 @@
 // there would later run outside.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Format } from '@debrief/shared/fleet';
-import type { Env } from '@debrief/shared/settings';
+import type { Env  } from '@debrief/shared/settings';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import type { Cli } from '../agents/adapter.ts';
 import { homeOf, parseAs } from '../agents/files.ts';
 
-interface Cli {
+interface CliFiles {
   /** The variable that moves its folder. */
   variable: string;
   /** The folder's place in the user's home, when the variable is unset. */
@@ -29,7 +29,9 @@ const codexConfigSchema = z.looseObject({
   chatgpt_base_url: z.string().default('https://chatgpt.com'),
 });
 
-const CLIS: Partial<Record<Format, Cli>> = {
+const OPENCODE_CONFIGS = ['opencode.json', 'opencode.jsonc'];
+
+const CLIS: Record<Cli, CliFiles> = {
   claude: {
     variable: 'CLAUDE_CONFIG_DIR',
     folder: '.claude',
@@ -90,6 +92,17 @@ const CLIS: Partial<Record<Format, Cli>> = {
       return services.map((service) => `https://${service}.googleapis.com`);
     },
   },
+  opencode: {
+    variable: 'OPENCODE_CONFIG_DIR',
+    folder: '.config/opencode',
+    entries: [...OPENCODE_CONFIGS, 'AGENTS.md', 'agents', 'commands', 'skills'],
+    // It knows hundreds of providers. Those whose address its config leaves out need `allow_hosts`.
+    endpoints(env, folder) {
+      const files = OPENCODE_CONFIGS.map((name) => textOf(join(folder, name)));
+      const configs = [env.OPENCODE_CONFIG_CONTENT, ...files].join('\n');
+      return [...configs.matchAll(/"baseURL"\s*:\s*"([^"]+)"/g)].map(([, url]) => url);
+    },
+  },
 };
 
 export interface CliConfig {
@@ -100,8 +113,8 @@ export interface CliConfig {
   endpoints: URL[];
 }
 
-export function copyCliConfig(format: Format, env: Env, into: string): CliConfig {
-  const cli = CLIS[format];
+export function copyCliConfig(type: Cli | undefined, env: Env, into: string): CliConfig {
+  const cli = type && CLIS[type];
   if (!cli) return { env: {}, readable: [], endpoints: [] };
 
   const original = env[cli.variable] || join(homeOf(env), cli.folder);

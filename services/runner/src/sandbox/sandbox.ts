@@ -97,7 +97,7 @@ export class Sandbox implements Place {
     if (this.#prepared) return this.#prepared;
     const { runner, adapter, task } = this.#claimed;
     const cli = copyCliConfig(
-      adapter.format,
+      adapter.cli,
       runner.env,
       join(this.#folders.agentScratch, 'config'),
     );

@@ -68,7 +68,7 @@ export async function prepareClaude(program: string, turn: Turn): Promise<Launch
   };
 }
 
-async function resumeFlags(program: string, env: Env, path: string): Promise<string[]> {
+export async function resumeFlags(program: string, env: Env, path: string): Promise<string[]> {
   const help = helpTexts.get(program) ?? readHelp(program, env);
   helpTexts.set(program, help);
   return ['--resume', path, ...((await help).includes(ACCOUNT_SWITCH) ? [ACCOUNT_SWITCH] : [])];

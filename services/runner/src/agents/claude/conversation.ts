@@ -108,6 +108,10 @@ export function projectsFolder(env: Env): string {
   return join(configFolder(env), 'projects');
 }
 
+export function projectFolder(env: Env, workspace: string): string {
+  return join(projectsFolder(env), workspace.replace(/[^a-zA-Z0-9]/g, '-'));
+}
+
 /** The project's folder is searched for, since its name is a digest when the workspace's is long. */
 export async function findSession(
   env: Env,
@@ -141,7 +145,7 @@ export async function removeSession({ env, workspace }: Turn, sessionId: string)
   const restored = await sessionFolders(projectsFolder(env), sessionId);
   const leftovers = [
     ...(session ? [session.path] : []),
-    join(config, 'projects', workspace.replace(/[^a-zA-Z0-9]/g, '-')),
+    projectFolder(env, workspace),
     ...restored,
     join(config, 'session-env', sessionId),
     join(config, 'file-history', sessionId),

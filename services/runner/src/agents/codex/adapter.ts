@@ -1,5 +1,6 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Env } from '@debrief/shared/settings';
 import { promptFor } from '../prompt/compose.ts';
 import type { ConversationFile, Launch, Turn } from '../adapter.ts';
 import { homeOf, ifPresent, totalsIn } from '../files.ts';
@@ -20,7 +21,7 @@ const UNFIT_DEFAULTS = [
 ];
 
 export async function prepareCodex(program: string, turn: Turn): Promise<Launch> {
-  const codexHome = turn.env.CODEX_HOME || join(homeOf(turn.env), '.codex');
+  const codexHome = codexHomeOf(turn.env);
   const started = new Date();
   const server = askServer(turn.scratch);
   const overrides = await configOverrides(codexHome, server);
@@ -61,6 +62,10 @@ export async function prepareCodex(program: string, turn: Turn): Promise<Launch>
       if (rollout) await rm(rollout.path, { force: true });
     },
   };
+}
+
+export function codexHomeOf(env: Env): string {
+  return env.CODEX_HOME || join(homeOf(env), '.codex');
 }
 
 async function configOverrides(codexHome: string, { launch }: AskServer): Promise<string[]> {
