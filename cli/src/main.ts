@@ -7,6 +7,7 @@ import { addRunCommands } from './commands/run.ts';
 import { addServiceCommands } from './commands/services.ts';
 import { addSteerCommands } from './commands/steer.ts';
 import { addTeamCommands } from './commands/team.ts';
+import { addToolCommands } from './commands/tools.ts';
 import { refuseRepeatedFlags } from './flags/once.ts';
 import { note } from './terminal.ts';
 
@@ -23,6 +24,7 @@ addRunCommands(program.commandsGroup('Start work:'));
 addInspectCommands(program.commandsGroup('Look at it:'));
 addSteerCommands(program.commandsGroup('Steer it:'));
 addLandingCommands(program.commandsGroup('Land it:'));
+addToolCommands(program.commandsGroup('Use your own tools:'));
 addFleetCommands(program.commandsGroup('Operate the fleet:'));
 addTeamCommands(program.commandsGroup('Share it with a team:'));
 addServiceCommands(program.commandsGroup('Run Debrief:'));

@@ -65,8 +65,15 @@ test.each([
 });
 
 test('a program that is not there is named', async () => {
-  const task = await cluster.runTask({ instructions: 'x', agent: { type: 'absent' }, max_attempts: 1 });
-  expect(task).toMatchObject({ state: 'failed', error: expect.stringContaining('no-such-program') });
+  const task = await cluster.runTask({
+    instructions: 'x',
+    agent: { type: 'absent' },
+    max_attempts: 1,
+  });
+  expect(task).toMatchObject({
+    state: 'failed',
+    error: expect.stringContaining('no-such-program'),
+  });
 });
 
 test('activity is live, and a cancel reaches the agent as `session/cancel`', async () => {

@@ -29,13 +29,19 @@ test('OpenCode works, asks, and resumes on another runner with its conversation'
     repo: { url: createRepo(cluster.dir) },
     max_attempts: 1,
   });
-  expect(asking).toMatchObject({ state: 'awaiting_answer', question: { content: 'Which colour?' } });
+  expect(asking).toMatchObject({
+    state: 'awaiting_answer',
+    question: { content: 'Which colour?' },
+  });
   expect(models.claude.requests[0]!.body.model).toBe('large');
 
   await first.destroy();
   await startRunner({ env });
   await cluster.client.answer(asking.id, { answer: 'Ultramarine' });
-  expect(await cluster.waitForTask(asking.id)).toMatchObject({ status: 'done', summary: 'Painted it.' });
+  expect(await cluster.waitForTask(asking.id)).toMatchObject({
+    status: 'done',
+    summary: 'Painted it.',
+  });
   expect(await diffOf(asking.id)).toMatch(/two\.txt[^]*\+first/);
   for (const text of ['Paint the shed.', 'only-in-the-2-conversation', 'Ultramarine']) {
     expect([text, timesTold('claude', text)]).toEqual([text, 1]);
@@ -52,7 +58,10 @@ test('`gemini --acp` works and asks, from the agents file that the docs show', a
   const agentsFile = join(cluster.dir, 'gemini-acp.json');
   await writeFile(agentsFile, entry!.text);
   await startRunner({ env: { DEBRIEF_AGENTS_FILE: agentsFile } });
-  models.gemini.add(SCRIPTS.gemini.shell('echo hello > a.txt'), ...SCRIPTS.gemini.ask('Go on?', ['Yes']));
+  models.gemini.add(
+    SCRIPTS.gemini.shell('echo hello > a.txt'),
+    ...SCRIPTS.gemini.ask('Go on?', ['Yes']),
+  );
 
   const task = await cluster.runTask({
     instructions: 'Greet.',

@@ -13,37 +13,62 @@ const SNAPSHOT_REF = 'refs/debrief/snapshot';
 const STATE_REF = 'refs/debrief/state';
 const LFS_ENTRY = /^100644 blob (\w+)\tgit\/(lfs\/objects\/\w\w\/\w\w\/[0-9a-f]{64})$/gm;
 
+export interface CheckedOut {
+  folder: string;
+  branch: string;
+  sha: string;
+}
+
 export async function checkout(prefix: string, { json }: { json?: boolean }): Promise<void> {
   const { client, task } = await openTask(prefix);
+  const work = await checkOutWork(client, task);
+  if (json) printJson({ id: task.id, ...work });
+  else
+    console.log(printable(`${work.folder} is now on ${work.branch}, at ${work.sha.slice(0, 7)}.`));
+}
+
+/** With `evenIfUnchanged`, a task that has no work yet gets its branch where the work would begin. */
+export async function checkOutWork(
+  client: Client,
+  task: Task,
+  { evenIfUnchanged = false } = {},
+): Promise<CheckedOut> {
   const branch = task.git?.branch ?? branchOf(task);
   const scratch = await mkdtemp(join(tmpdir(), 'debrief-'));
   try {
-    const bundle = join(scratch, 'work.bundle');
-    await download(client, task.id, bundle);
+    const bundle = await download(client, task.id, join(scratch, 'work.bundle'));
+    if (!bundle && !evenIfUnchanged) {
+      throw new UserError(
+        `Task ${task.id} has changed no files, so there is nothing to check out.`,
+      );
+    }
     const folder = task.repo ? await currentRepository(task) : await ownRepository(task);
     const git = gitIn(folder);
-    const tip = await unbundle(git, bundle, branch);
-    await switchTo(git, folder, branch, tip);
-
-    const sha = await git.run('rev-parse', 'HEAD');
-    if (json) printJson({ id: task.id, folder, branch, sha });
-    else console.log(printable(`${folder} is now on ${branch}, at ${sha.slice(0, 7)}.`));
+    const start = task.git?.base_sha || task.repo?.ref || 'HEAD';
+    const tip = bundle
+      ? await unbundle(git, bundle, branch)
+      : await git.tryRun('rev-parse', '--verify', '--end-of-options', `${start}^{commit}`);
+    if (tip) await switchTo(git, folder, branch, tip);
+    else if ((await git.tryRun('switch', branch)) === undefined)
+      await git.run('switch', '--create', branch);
+    return { folder, branch, sha: (await git.tryRun('rev-parse', '--verify', 'HEAD')) ?? '' };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
 }
 
-async function download(client: Client, id: string, path: string): Promise<void> {
+async function download(client: Client, id: string, path: string): Promise<string | undefined> {
   try {
     await writeFile(path, (await client.getBundle(id)).body ?? '');
+    return path;
   } catch (error) {
-    if (!(error instanceof ApiError && error.problem.status === 404)) throw error;
-    throw new UserError(`Task ${id} has changed no files, so there is nothing to check out.`);
+    if (error instanceof ApiError && error.problem.status === 404) return undefined;
+    throw error;
   }
 }
 
 /** The bundle leaves out the commit that the task began from, so this repository must have it. */
-async function currentRepository({ repo, git: work }: Task): Promise<string> {
+export async function currentRepository({ repo, git: work }: Task): Promise<string> {
   const git = gitIn(process.cwd());
   const advice = `Run this inside a clone of ${repo?.url}.`;
   const folder = await git.tryRun('rev-parse', '--show-toplevel');

@@ -5,13 +5,17 @@ import { note, printJson } from '../terminal.ts';
 import { openTask } from './ids.ts';
 import { isCutOff, retryDuringOutage } from './outage.ts';
 import { decode, printBytes, printBytesAsJson } from './output.ts';
+import { prettify } from './pretty.ts';
 
 const POLL_MS = 500;
+/** A cursor past the end of any log, for a reply that has only its headers. */
+const THE_END = '999999999';
 
 export interface LogsOptions {
   follow?: boolean;
   run?: number;
   stderr?: boolean;
+  pretty?: boolean;
   json?: boolean;
 }
 
@@ -31,6 +35,7 @@ export async function logs(prefix: string, options: LogsOptions): Promise<void> 
 
   const run = options.run ?? runs.find(({ kind }) => kind === 'work')?.number;
   if (!run) note('This task has not run yet. --follow waits for it.');
+  if (run && options.pretty) return printPretty(client, { id, run, stream });
   const body = run ? (await client.getLog(id, { run, stream })).body : undefined;
   await (options.json
     ? printBytesAsJson({ id, run, stream }, 'text', body ?? [])
@@ -42,6 +47,8 @@ async function follow(client: Client, first: Log, options: LogsOptions): Promise
   for (let log = first; await hasStarted(client, log); log = { ...log, run: log.run + 1 }) {
     if (options.json) {
       for await (const text of decode(tail(client, log))) if (text) printJson({ ...log, text });
+    } else if (options.pretty) {
+      await printPretty(client, log, tail(client, log));
     } else {
       await printBytes(tail(client, log));
     }
@@ -49,6 +56,19 @@ async function follow(client: Client, first: Log, options: LogsOptions): Promise
   }
   if (options.run)
     throw new UserError(`The task has stopped working without a run ${options.run}.`);
+}
+
+/** Prints what is stored, unless it is given the output to follow. */
+async function printPretty(
+  client: Client,
+  log: Log,
+  live?: AsyncIterable<Uint8Array>,
+): Promise<void> {
+  const { id, ...query } = log;
+  const { body, headers } = await client.getLog(id, { ...query, cursor: live && THE_END });
+  const format = log.stream === 'stdout' ? headers.get('log-format') : 'text';
+  console.log(`Run ${log.run}`);
+  await printBytes(prettify(live ?? body ?? [], format));
 }
 
 async function hasStarted(client: Client, log: Log): Promise<boolean> {

@@ -44,7 +44,11 @@ function describeState({ id, state, error }: Task): string {
 function describeActivity({ event, data }: Activity): string | undefined {
   if (event === 'text') return data.main ? printable(data.text) : undefined;
   if (event !== 'tool_call') return undefined;
-  return faint(oneLine(`> ${data.name} ${mainArgument(data.input)}`, CALL_WIDTH));
+  return faint(describeCall(data));
+}
+
+export function describeCall({ name, input }: { name: string; input?: unknown }): string {
+  return oneLine(`> ${name} ${mainArgument(input)}`, CALL_WIDTH);
 }
 
 /** A tool's first text argument is nearly always its command, path or pattern. */

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { addFilterFlags } from '../flags/filters.ts';
 import { count } from '../flags/values.ts';
 import { ID_ARGUMENT, JSON_FLAG, lazy } from './common.ts';
@@ -44,6 +44,7 @@ export function addInspectCommands(program: Command): void {
     .option('-f, --follow', 'keep printing until the task stops working')
     .option('--run <number>', 'this run, in place of the latest', count)
     .option('--stderr', 'its stderr, in place of its stdout')
+    .addOption(new Option('--pretty', 'its words and tool calls, as on the page').conflicts('json'))
     .option(...JSON_FLAG)
     .action(lazy(() => import('../client/logs.ts'), 'logs'));
 

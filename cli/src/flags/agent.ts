@@ -17,7 +17,10 @@ export interface AgentFlags {
 export function addAgentFlags(command: Command): Command {
   return command
     .optionsGroup('Agent:')
-    .option('-a, --agent <type>', "claude (a new task's default), codex, gemini, demo, or your own")
+    .option(
+      '-a, --agent <type>',
+      "claude (a new task's default), codex, gemini, opencode, demo, or your own",
+    )
     .option('-m, --model <name>', 'the model, as that agent names it')
     .option('--max-turns <n>', 'stop after this many turns', number)
     .option('--max-budget-usd <dollars>', 'stop at this cost, over all runs', number)

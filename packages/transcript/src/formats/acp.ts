@@ -38,10 +38,17 @@ function eventsOf(record: Fields): LogEvent[] {
     case 'tool_call':
       return [{ type: 'tool_call', id, name: textOf(record.name), input: record.input }];
     case 'tool_result':
-      return [{ type: 'tool_result', id, output: textOf(record.output), failed: record.failed === true }];
+      return [
+        { type: 'tool_result', id, output: textOf(record.output), failed: record.failed === true },
+      ];
     case 'plan': {
       const todos = asList(record.todos).map(asFields);
-      return [{ type: 'todos', todos: todos.map((todo) => ({ text: textOf(todo.text), open: todo.open === true })) }];
+      return [
+        {
+          type: 'todos',
+          todos: todos.map((todo) => ({ text: textOf(todo.text), open: todo.open === true })),
+        },
+      ];
     }
     case 'cost':
       return [{ type: 'usage', usage: { cost_usd: asAmount(record.usd) }, running: ['cost_usd'] }];
@@ -61,7 +68,10 @@ function eventsOf(record: Fields): LogEvent[] {
 function ending({ stop_reason }: Fields): LogEvent {
   if (stop_reason === 'end_turn') return { type: 'completed' };
   const reason = STOP_REASONS.get(stop_reason) ?? 'agent_error';
-  return { type: 'failed', report: { reason, message: `It stopped with "${textOf(stop_reason)}".` } };
+  return {
+    type: 'failed',
+    report: { reason, message: `It stopped with "${textOf(stop_reason)}".` },
+  };
 }
 
 function tokensIn({ tokens }: Fields): Tokens | undefined {

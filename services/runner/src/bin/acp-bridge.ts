@@ -40,7 +40,10 @@ function warn(error: unknown): void {
 }
 
 /** As one line, since a checkpoint keeps a conversation's whole lines. */
-async function saveConversation({ command, file }: Required<Plan>['save'], id: string): Promise<void> {
+async function saveConversation(
+  { command, file }: Required<Plan>['save'],
+  id: string,
+): Promise<void> {
   // Into a file, since a program that exits at once can leave a pipe half written.
   const printed = await open(`${file}.printed`, 'w');
   await runToEnd([...command, id], printed.fd).finally(() => printed.close());

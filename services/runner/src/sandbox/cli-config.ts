@@ -3,7 +3,7 @@
 // there would later run outside.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Env  } from '@debrief/shared/settings';
+import type { Env } from '@debrief/shared/settings';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import type { Cli } from '../agents/adapter.ts';

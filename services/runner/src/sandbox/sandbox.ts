@@ -96,11 +96,7 @@ export class Sandbox implements Place {
   #prepare(): { cli: CliConfig; allowed: HostPattern[]; proxy: Proxy } {
     if (this.#prepared) return this.#prepared;
     const { runner, adapter, task } = this.#claimed;
-    const cli = copyCliConfig(
-      adapter.cli,
-      runner.env,
-      join(this.#folders.agentScratch, 'config'),
-    );
+    const cli = copyCliConfig(adapter.cli, runner.env, join(this.#folders.agentScratch, 'config'));
     const listed = typeof task.sandbox === 'object' ? (task.sandbox.allow_hosts ?? []) : [];
     const allowed = [
       ...cli.endpoints.map(destinationOf),

@@ -33,7 +33,11 @@ export function startAgent([program, ...args]: Argv): AgentProcess {
     child.on('error', (error) => fail(`Cannot start ${program} (${messageOf(error)}).`));
     child.on('exit', (code, signal) => {
       // Its last reply may still be in the pipe.
-      setTimeout(fail, EXIT_GRACE_MS, `${program} exited with ${signal ?? `code ${code}`} in mid-turn.`);
+      setTimeout(
+        fail,
+        EXIT_GRACE_MS,
+        `${program} exited with ${signal ?? `code ${code}`} in mid-turn.`,
+      );
     });
     let strays = 0;
     const framer = new LineFramer((block) =>

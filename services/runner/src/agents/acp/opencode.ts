@@ -22,7 +22,11 @@ const tokensSchema = z.object({
 const exportSchema = z.object({
   messages: z.array(
     z.object({
-      info: z.object({ role: z.string(), cost: z.number().default(0), tokens: tokensSchema.optional() }),
+      info: z.object({
+        role: z.string(),
+        cost: z.number().default(0),
+        tokens: tokensSchema.optional(),
+      }),
       parts: z.array(z.object({ text: z.string().default('') })),
     }),
   ),

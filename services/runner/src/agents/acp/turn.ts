@@ -110,7 +110,10 @@ export class AcpTurn {
     }
   }
 
-  async #chooseModel({ sessionId, configOptions }: NewSessionResponse, model: string): Promise<void> {
+  async #chooseModel(
+    { sessionId, configOptions }: NewSessionResponse,
+    model: string,
+  ): Promise<void> {
     const configId = configOptions?.find(({ category }) => category === 'model')?.id;
     const choosing = configId
       ? this.#agent.request('session/set_config_option', { sessionId, configId, value: model })

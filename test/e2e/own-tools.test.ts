@@ -1,0 +1,185 @@
+// `debrief mcp` and `debrief take`, with the real Claude Code on a scripted model.
+import { existsSync } from 'node:fs';
+import { mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { agentEnvironment, MADE_UP_KEY } from '../support/agent-clis.ts';
+import { blocksUnder, cliOf, runProgram } from '../support/cli.ts';
+import { TOKEN } from '../support/cluster.ts';
+import { commitFiles, createRepo, git } from '../support/git.ts';
+import { call, finish, SCRIPTS, say } from '../support/models/scripts.ts';
+import { DEBRIEF, ROOT } from '../support/processes.ts';
+import { useRealAgents } from '../support/real-agents.ts';
+import { ask, byRun, finish as finishShell, shellTask } from '../support/shell-agent.ts';
+import { tokenFor } from '../support/tokens.ts';
+import { until } from '../support/wait.ts';
+
+const { cluster, models, startRunner, timesTold } = useRealAgents();
+const { shell } = SCRIPTS.claude;
+
+/** The environment of a person who has `claude` and `debrief`. */
+async function newPerson(token = TOKEN) {
+  const home = await mkdtemp(join(cluster.dir, 'person-'));
+  const env = await agentEnvironment(home, { claude: models.claude });
+  const launcher = `#!/bin/sh\nexec '${process.execPath}' '${DEBRIEF}' "$@"\n`;
+  await writeFile(join(home, 'debrief'), launcher, { mode: 0o755 });
+  const PATH = `${home}:${env.PATH}`;
+  return {
+    ...env,
+    HOME: home,
+    PATH,
+    LANG: 'C.UTF-8',
+    DEBRIEF_URL: cluster.url,
+    DEBRIEF_TOKEN: token,
+  };
+}
+
+test('Claude, with `debrief mcp` added as the docs show, creates a task and answers its question', async () => {
+  await startRunner();
+  const env = await newPerson();
+  const [adding] = blocksUnder(`${ROOT}/docs/own-tools.md`, 'Handing off work');
+  expect(await runProgram(['sh', '-c', adding!.text], { env, cwd: env.HOME })).toMatchObject({
+    exitCode: 0,
+  });
+
+  const task = { ...shellTask(byRun(ask('Which?'), finishShell())), tags: ['handed-off'] };
+  // The task's id is filled in while the model "thinks".
+  const answer = { id: '', answer: 'The blue one' };
+  const asked = until('the question', async () => {
+    const { data } = await cluster.client.listTasks({
+      tag: 'handed-off',
+      state: 'awaiting_answer',
+    });
+    return (answer.id = data[0]?.id ?? '');
+  });
+  models.claude.add(
+    call('mcp__debrief__create_task', task),
+    { ...call('mcp__debrief__list_tasks', { status: 'waiting_on_you' }), until: asked },
+    call('mcp__debrief__answer_task', answer),
+    say('Answered.'),
+  );
+  const claude = ['claude', '--print', 'Hand this off', '--allowedTools', 'mcp__debrief'];
+  expect((await runProgram(claude, { env, cwd: env.HOME })).all).toContain('Answered.');
+
+  expect(await cluster.waitForTask(await asked)).toMatchObject({
+    status: 'done',
+    interactions: [{ content: 'Which?' }, { content: 'The blue one' }],
+  });
+});
+
+test('the MCP server can do no more than its token may', async () => {
+  await cluster.client.putProject('ours', { defaults: { sandbox: true } });
+  const hidden = await cluster.client.createTask({ instructions: 'Of no project' });
+  const env = await newPerson((await tokenFor(cluster, 'member', ['ours'])).secret);
+  const mcp = new Client({ name: 'test', version: '1' });
+  await mcp.connect(
+    new StdioClientTransport({ command: process.execPath, args: [DEBRIEF, 'mcp'], env }),
+  );
+  const use = async (name: string, input: Record<string, unknown>) => {
+    const { isError, content } = await mcp.callTool({ name, arguments: input });
+    return `${isError ? 'Refused: ' : ''}${(content as { text: string }[])[0]!.text}`;
+  };
+
+  try {
+    const { tools } = await mcp.listTools();
+    expect(tools.map(({ name }) => name).join(' ')).toBe(
+      'create_task list_tasks get_task get_diff answer_task follow_up',
+    );
+    const own = { instructions: 'Ours', project: 'ours' };
+    const { id } = JSON.parse(await use('create_task', own));
+    expect(JSON.parse(await use('follow_up', { id, content: 'More' })).interactions).toHaveLength(
+      1,
+    );
+    expect(await use('get_diff', { id })).toBe('The task has changed no files.');
+    expect(JSON.parse(await use('list_tasks', {})).data).toMatchObject([{ id }]);
+
+    expect(await use('create_task', { ...own, setup: 'id' })).toMatch(/^Refused: .*setup/);
+    expect(await use('follow_up', { id, content: 'x', verify: 'id' })).toMatch(
+      /^Refused: .*verify/,
+    );
+    expect(await use('get_task', { id: hidden.id })).toMatch(/^Refused: No task/);
+  } finally {
+    await mcp.close();
+  }
+});
+
+test('`take` stops a task and opens Claude on its conversation and files; a commit and `say` hand it back', async () => {
+  await startRunner();
+  const repo = createRepo(cluster.dir);
+  const started = join(cluster.dir, 'started');
+  models.claude.add(
+    shell('echo draft > draft.txt; echo remember-$((6*7))'),
+    shell(`touch ${started}; sleep 600`),
+  );
+  const { id } = await cluster.client.createTask({
+    instructions: 'Draft the letter.',
+    repo: { url: repo },
+  });
+  await until('the agent', () => existsSync(started));
+
+  const env = await newPerson();
+  const usedBefore = {
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: [MADE_UP_KEY.slice(-20)] },
+    projects: { [repo]: { hasTrustDialogAccepted: true } },
+  };
+  await writeFile(join(env.HOME, '.claude.json'), JSON.stringify(usedBefore));
+  const tmux = async (...args: string[]) =>
+    (await runProgram(['tmux', '-S', join(env.HOME, 'tmux'), ...args], { env, cwd: repo })).stdout;
+  const shown = async (text: string) => {
+    const screen = () => tmux('capture-pane', '-p', '-S', '-200');
+    await until(text, async () => (await screen()).includes(text)).catch(async (cause: unknown) => {
+      throw new Error(await screen(), { cause });
+    });
+  };
+  const type = async (text: string) => {
+    await tmux('send-keys', '-l', text);
+    await shown(text);
+    await tmux('send-keys', 'Enter');
+  };
+
+  await tmux('new-session', '-d', '-x', '160', '-y', '60', `debrief take ${id}; cat`);
+  try {
+    await shown('Draft the letter.');
+    expect(await cluster.client.getTask(id)).toMatchObject({ state: 'cancelled' });
+    expect(await readFile(join(repo, 'draft.txt'), 'utf8')).toBe('draft\n');
+    models.claude.add({ ...say('We were drafting.'), match: 'remember-42', repeat: true });
+    await type('Where were we?');
+    await shown('We were drafting.');
+    await type('/exit');
+    await shown(`debrief say ${id}`);
+  } finally {
+    await tmux('kill-server');
+  }
+
+  expect(git(repo, 'branch', '--show-current')).toBe(`debrief/${id}`);
+  const sha = commitFiles(repo, { 'draft.txt': 'mended by hand\n' });
+  models.claude.reset();
+  models.claude.add(shell('git log --format=saw-%H; cat draft.txt'), finish('Sent it.'));
+  await cliOf(cluster).json(['say', id, 'Send it.']);
+  expect(await cluster.waitForTask(id)).toMatchObject({ status: 'done' });
+  expect(timesTold('claude', `saw-${sha}`)).toBe(1);
+  expect(await (await cluster.client.getDiff(id)).text()).toMatch(/@@\n\+mended by hand\n$/);
+});
+
+test('`take` leaves a sandboxed task alone until the person agrees', async () => {
+  const { debrief } = cliOf(cluster);
+  const cwd = createRepo(cluster.dir);
+  const { id } = await cluster.client.createTask({
+    instructions: 'x',
+    agent: { type: 'demo' },
+    sandbox: true,
+    repo: { url: cwd },
+  });
+
+  expect(await debrief(['take', id], { cwd })).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('ran in a sandbox'),
+  });
+  expect(await cluster.client.getTask(id)).toMatchObject({ state: 'queued' });
+
+  expect(await debrief(['take', id, '--yes'], { cwd })).toMatchObject({ exitCode: 0 });
+  expect(git(cwd, 'branch', '--show-current')).toBe(`debrief/${id}`);
+});
