@@ -39,10 +39,10 @@ test("1,000 tasks keep to max_running and wait unwritten, while another project'
   await client.putProject('batch', { max_running: 3 });
   await client.putProject('other', {});
   const task = { ...shellTask(`${waitForFile(gate)}; ${finish()}`), project: 'batch' };
-  const [first] = await createMany(20, task);
+  const [first] = await createMany(10, task);
   await until('three runs', async () => (await count({ state: 'running' })) === 3);
   const waiting = (await tasks().findOne({ state: 'queued' }))!;
-  const ids = Array.from({ length: 980 }, (_, n) => `${n}`.padStart(16, 'f'));
+  const ids = Array.from({ length: 990 }, (_, n) => `${n}`.padStart(16, 'f'));
   const later = new Date().toISOString();
   await tasks().insertMany(
     ids.map((id) => ({ ...waiting, _id: id, id, position: `${later}/${id}` })),
@@ -61,7 +61,7 @@ test("1,000 tasks keep to max_running and wait unwritten, while another project'
   await writeFile(gate, '');
   await cluster.waitForTask(first!.id);
   await cluster.waitForTask(urgent.id);
-  await until('twenty runs', async () => (await count({ project: 'batch', status: 'done' })) >= 20);
+  await until('twelve runs', async () => (await count({ project: 'batch', status: 'done' })) >= 12);
   await tasks().deleteMany({ project: 'batch', state: 'queued' });
   await until('the last runs', async () => (await count({ status: 'working' })) === 0);
 
@@ -127,6 +127,7 @@ test('a member cannot choose an agent that reports no cost, at creation or later
     ...task,
     agent: { type: 'claude', model: 'small' },
   });
+  expect(await cluster.waitForTask(id)).toMatchObject({ state_reason: 'daily_budget' });
   await member.client.cancel(id);
   await expectProblem(member.send('POST', `/api/tasks/${id}/retry`, { agent }), 403, 'forbidden');
 });

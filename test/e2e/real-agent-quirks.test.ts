@@ -126,6 +126,18 @@ describe('claude', () => {
     expect(task.cost_usd).toBeCloseTo(5 * perReply, 6);
   });
 
+  test("it stops at its share of a project's daily budget, and resumes until that is spent", async () => {
+    models.claude.add(finish('Once.'), { ...shell('true'), repeat: true });
+    await startRunner({ env: { DEBRIEF_CONCURRENCY: '2' } });
+    const perReply = (await cluster.runTask({ instructions: 'Price a call' })).cost_usd!;
+    await cluster.client.putProject('thrifty', { daily_budget_usd: 3.5 * perReply });
+
+    const task = await cluster.runTask({ instructions: 'Spend', project: 'thrifty' });
+    expect(task).toMatchObject({ status: 'blocked', state_reason: 'daily_budget' });
+    const calls = (await runsOf(task.id)).map((run) => Math.round(run.cost_usd! / perReply));
+    expect(calls).toEqual([2, 2]);
+  });
+
   test('a failed check is handed back in the same conversation', async () => {
     models.claude.add(finish('First try.'), shell('touch built'), finish('Second try.'));
     await startRunner();

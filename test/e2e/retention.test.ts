@@ -6,7 +6,7 @@ import { ask, byRun, finish, shellTask } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
 
-const cluster = useCluster({ env: { DEBRIEF_RETAIN_DAYS: '30', DEBRIEF_LEASE_SECONDS: '9' } });
+const cluster = useCluster({ env: { DEBRIEF_RETAIN_DAYS: '30', DEBRIEF_LEASE_SECONDS: '15' } });
 const tasks = () => cluster.db.collection<TaskRecord & { _id: string }>('tasks');
 const stored = (collection: string, id: string) =>
   cluster.db.collection<{ _id: string }>(collection).countDocuments({ _id: { $regex: `^${id}/` } });

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskRecord } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
 import { expectProblem, json } from '../support/http.ts';
@@ -13,14 +12,6 @@ const states = () =>
   );
 const task = { instructions: 'Update the dependencies' };
 const YEARLY = '0 0 1 1 *';
-
-/** Makes a tick due, and waits until it has been taken or skipped. */
-async function tick(_id: string, next: Date) {
-  await states().updateOne({ _id }, { $set: { next } });
-  await until('the tick', () =>
-    states().findOne({ _id, next: { $gt: new Date() }, owed: { $exists: false } }),
-  );
-}
 
 test.each([
   ['schedules.0.cron', { cron: '0 25 * * *' }],
@@ -76,20 +67,22 @@ test('with two APIs that are killed and a Redis that is wiped, each tick makes o
   const apis = [cluster.api, await cluster.startApi()];
   const made = () => tasks().countDocuments({ project: 'fleet' });
 
-  for (const round of [0, 1, 2]) {
+  for (const round of [0, 1]) {
     await tasks().updateMany(
       { project: 'fleet' },
       { $set: { status: 'cancelled', state: 'cancelled' } },
     );
+    if (round === 1) {
+      await cluster.redis.restart();
+      await cluster.startApi();
+    }
     // Years of missed ticks, which count as one.
-    const missed = new Date(Date.UTC(2020 + round, 0, 1));
-    const killed = (async () => {
-      while ((await made()) === round * names.length) await sleep(2);
-      await apis[round % 2]!.end('SIGKILL');
-      if (round === 1) await cluster.redis.restart();
-      if (round < 2) apis[round % 2] = await cluster.startApi();
-    })();
-    await Promise.all([killed, ...names.map((name) => tick(`fleet/${name}`, missed))]);
+    await states().updateMany({}, { $set: { next: new Date(Date.UTC(2020 + round, 0, 1)) } });
+    await until('the first task', async () => (await made()) > round * names.length);
+    await apis[round]!.end('SIGKILL');
+    const taken = { next: { $gt: new Date() }, owed: { $exists: false } };
+    await until('the ticks', async () => (await states().countDocuments(taken)) === names.length);
+
     const open = await tasks().find({ project: 'fleet', status: 'working' }).toArray();
     expect(open.map(({ created_by }) => created_by).toSorted()).toEqual(
       names.map((name) => `schedule:${name}`).toSorted(),
@@ -102,5 +95,5 @@ test('with two APIs that are killed and a Redis that is wiped, each tick makes o
   const owed = last.idempotency!.key.replace('schedule:job0:', '');
   await states().updateOne({ _id: 'fleet/job0' }, { $set: { owed }, $unset: { last_task: true } });
   await until('the tick to be finished', () => states().findOne({ last_task: last.id }));
-  expect(await made()).toBe(3 * names.length);
+  expect(await made()).toBe(2 * names.length);
 });

@@ -91,7 +91,11 @@ export async function findNextInLine(
     lease_renewed_at: { $exists: false },
     backoff_until: { $not: { $gt: store.now().toISOString() } },
     // The opposite of `isSetAside`.
-    $or: [{ pin: { $exists: false } }, { run: { $exists: true } }],
+    $or: [
+      { pin: { $exists: false } },
+      { run: { $exists: true }, 'pin.status': { $ne: 'done' } },
+      { 'next_run.kind': 'merge' },
+    ],
     ...(onlyMerges && { 'next_run.kind': 'merge' }),
   };
   const line = {

@@ -92,7 +92,9 @@ export async function findLowBudgets(store: Store, projects: Limits[]): Promise<
     projects.map(async ({ name: project, daily_budget_usd: budget_usd }) => {
       if (budget_usd === undefined) return [];
       const left = budget_usd - (await measureSpending(store, project)).spent_usd;
-      return left < budget_usd * RECOVERED_SHARE ? [{ project, budget_usd, spent: left <= 0 }] : [];
+      return left <= budget_usd * RECOVERED_SHARE
+        ? [{ project, budget_usd, spent: left <= 0 }]
+        : [];
     }),
   );
   return found.flat();

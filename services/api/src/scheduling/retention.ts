@@ -7,7 +7,7 @@ import { logFailure } from '../log-failure.ts';
 
 const HOUR_MS = 3600 * 1000;
 /** A pass looks at every old task, so it rests this many times as long as it took, an hour at most. */
-const REST = 200;
+const REST = 20;
 
 /** It needs no lock: if two APIs find one task, one changes it. */
 export function startRetention(backend: Backend, days: number, intervalMs: number): Service {
