@@ -52,7 +52,7 @@ export async function renewUploads(store: Store, ids: string[]): Promise<Map<str
 
 /** In the order in which they were attached, under the names that the agent sees. */
 export async function listAttachedFiles(store: Store, task: TaskRecord): Promise<AttachedFile[]> {
-  const ids = attachmentIdsOf(task as object);
+  const ids = attachmentIdsOf(task);
   if (ids.length === 0) return [];
   const found = await store.persist(() => store.uploads.find({ _id: { $in: ids } }).toArray());
   const files = ids.flatMap((id) => {

@@ -84,6 +84,7 @@ const interactionSchema = z
       .string()
       .optional()
       .describe('The person for whom `by` spoke, in its own word.'),
+    attachments: z.array(z.string()).optional().describe('Ids of the files sent with a follow-up.'),
     cause: causeSchema.optional().describe('Only on a follow-up that no user of Debrief wrote.'),
     items: z
       .array(questionItemSchema)
@@ -250,6 +251,7 @@ export const taskRowSchema = z
     cost_usd: z.number().optional(),
     tags: z.array(z.string()).optional(),
     metadata: z.record(z.string(), z.string()).optional(),
+    attachments: z.array(z.string()).optional().describe('Ids of the files sent with the task.'),
     agent: agentSchema,
     repo: repoSchema.optional(),
     setup: z.string().optional(),

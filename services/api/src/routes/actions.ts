@@ -20,6 +20,7 @@ import { AGENT_CHOICE, keepingBudget } from '../auth/members.ts';
 import { type Endpoint, endpoint, type Operation } from '../http/endpoint.ts';
 import { type IdempotencyHeaders, idempotencyHeaders, idempotencyOf } from '../http/idempotency.ts';
 import { noSuchTask, ProblemError } from '../http/problem.ts';
+import { checkAttachments } from '../tasks/attachments.ts';
 import { findTask } from '../tasks/find.ts';
 
 interface Action<Body> extends Omit<Operation<unknown, IdempotencyHeaders, Body>, 'reply'> {
@@ -46,6 +47,9 @@ function action<Body>({ status, event: toEvent, ...operation }: Action<Body>): E
       );
     }
     if (overrides.agent) await api.agents.check(overrideAgent(seen.agent, overrides.agent));
+    if (event.type === 'followed_up') {
+      await checkAttachments(api.backend.store, caller, event.message.attachments);
+    }
 
     const advanced = await advance(api.backend, seen, event);
     if (!advanced) throw noSuchTask(id);

@@ -12,7 +12,6 @@ import type {
   SavedConversation,
   SavedResult,
   SavedWorkspace,
-  StoredFile,
   TaskRecord,
 } from '../../task/record.ts';
 import {
@@ -31,6 +30,7 @@ import {
   date,
   embedded,
   type Fields,
+  file,
   flag,
   listOf,
   number,
@@ -52,16 +52,11 @@ export const INTERACTION_FIELDS: Fields<Interaction> = {
   tool_use_id: text,
   by: text,
   on_behalf_of: text,
+  attachments: listOf(text),
   cause: oneOf(causeSchema.options),
   items: shaped(interactionShape.items),
   answers: shaped(interactionShape.answers),
 };
-
-const file = embedded<StoredFile>({
-  id: required(text),
-  bytes: required(number),
-  parts: required(number),
-});
 
 const checkpoint = embedded<Checkpoint>({
   workspace: embedded<SavedWorkspace>({
@@ -104,6 +99,7 @@ export const TASK_FIELDS: Fields<TaskRecord> = {
   instructions: required(text),
   tags: listOf(text),
   metadata: shaped(shape.metadata),
+  attachments: listOf(text),
   agent: required(shaped(shape.agent)),
   repo: shaped(shape.repo),
   setup: text,

@@ -74,6 +74,7 @@ export function followedUp(
       timestamp: now.toISOString(),
       by,
       on_behalf_of: message.on_behalf_of,
+      attachments: message.attachments?.length ? message.attachments : undefined,
     },
   ];
   return (

@@ -19,7 +19,7 @@ export async function fetchAttachments(
   }
   const files = attached.map(({ id, name }) => ({
     name,
-    withFollowUp: !(task as { attachments?: string[] }).attachments?.includes(id),
+    withFollowUp: !task.attachments?.includes(id),
   }));
   return { folder, files };
 }
