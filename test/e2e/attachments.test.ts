@@ -78,18 +78,27 @@ test.each([
 test('the typed client is told why a file is too large, and one at the limit is taken', async () => {
   const over = cluster.client.uploadFile('big', Buffer.alloc(25 * MB + 1));
   await expect(over).rejects.toThrow('over the limit of 25 MB');
-  expect(await cluster.client.uploadFile('big', Buffer.alloc(25 * MB))).toMatchObject({ size: 25 * MB });
+  expect(await cluster.client.uploadFile('big', Buffer.alloc(25 * MB))).toMatchObject({
+    size: 25 * MB,
+  });
 });
 
 test("a member can attach its own files and its project's, and no one else's", async () => {
   const defaults = { sandbox: true, attachments: [await upload('style.md')] };
   await cluster.client.putProject('ours', { defaults });
-  const [ann, bob] = [await tokenFor(cluster, 'member', ['ours']), await tokenFor(cluster, 'member', ['ours'])];
+  const [ann, bob] = [
+    await tokenFor(cluster, 'member', ['ours']),
+    await tokenFor(cluster, 'member', ['ours']),
+  ];
   const attachments = [await upload('anns.txt', ann.client)];
   const task = { ...unrun, project: 'ours' };
 
   expect(await ann.client.createTask({ ...task, attachments })).toMatchObject({ attachments });
-  await expectProblem(bob.send('POST', '/api/tasks', { ...task, attachments }), 400, 'invalid_request');
+  await expectProblem(
+    bob.send('POST', '/api/tasks', { ...task, attachments }),
+    400,
+    'invalid_request',
+  );
   const bobs = await bob.client.createTask(task);
   expect(bobs.attachments).toEqual(defaults.attachments);
   const path = `/api/tasks/${bobs.id}`;
