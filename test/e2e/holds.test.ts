@@ -63,6 +63,22 @@ test('a usage limit reported as a success is a rate limit, and the task goes on 
   expect(Date.parse(resumed!.started_at)).toBeGreaterThanOrEqual(reset * 1000);
 });
 
+test("a model's hold that has run out is forgotten once a run of that model ends well", async () => {
+  const holds = cluster.db.collection<Record<string, unknown> & { _id: string }>('holds');
+  await holds.insertOne({
+    _id: 'shell/default/default',
+    account: 'default',
+    agent: 'shell',
+    model: 'default',
+    reason: 'rate_limit',
+    error: 'Limited.',
+    strikes: 6,
+    until: new Date(Date.now() - 1000).toISOString(),
+  });
+  expect((await cluster.runTask(shellTask(finish()))).status).toBe('done');
+  await until('the hold to go', async () => (await holds.countDocuments()) === 0);
+});
+
 test('a passing 429, a warning and prose about limits raise no hold', async () => {
   const script = printRecords(
     { type: 'system', subtype: 'api_retry', error_status: 429, error: 'rate_limit' },

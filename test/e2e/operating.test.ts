@@ -5,6 +5,7 @@ import { cliOf } from '../support/cli.ts';
 import type { TestService } from '../support/cluster.ts';
 import { expectProblem, json } from '../support/http.ts';
 import { cleanEnv, DEBRIEF, launch } from '../support/processes.ts';
+import { startProxy } from '../support/proxy.ts';
 import { startRedis } from '../support/servers.ts';
 import { ask, byRun, finish, shellTask, waitForFile } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
@@ -92,6 +93,32 @@ describe('a task that does not move says why', () => {
     } finally {
       await other.kill();
     }
+  });
+
+  test('its runner is cut off from a Redis that the API can use', async () => {
+    const proxy = await startProxy(cluster.redis.port);
+    await startRunner('cut-off', { REDIS_URL: `redis://127.0.0.1:${proxy.port}` });
+    await proxy.close();
+    const id = await create();
+    const task = await cluster.waitForTask(id, ({ error }) => error?.includes('cannot use Redis'));
+    expect(task).toMatchObject({ state: 'queued', state_reason: 'no_runner' });
+    await cluster.client.cancel(id);
+  });
+
+  test('its summarizer is cut off, on another Redis', async () => {
+    const other = await startRedis(cluster.dir);
+    await Promise.all([startRunner('one'), cluster.summarizers.pop()!.end()]);
+    const astray = await cluster.startSummarizer({ REDIS_URL: other.url });
+    const id = await create();
+    try {
+      await astray.waitForOutput(/its Redis is not the API's/);
+      expect((await waitsFor(id, 'no_summarizer')).state).toBe('summarizing');
+    } finally {
+      await astray.end();
+      await other.kill();
+      cluster.summarizers.push(await cluster.startSummarizer());
+    }
+    await isDone(id);
   });
 
   test('no summarizer is alive', async () => {

@@ -126,6 +126,10 @@ test('a bad or huge schema is a 400, and fetches nothing', async () => {
       'result_schema',
     );
   }
+  const faultOf = (result_schema: Record<string, unknown>) =>
+    cluster.client.createTask({ instructions: 'x', result_schema }).then(String, String);
+  expect(await faultOf({ $ref: url })).toContain('Each $ref');
+  expect(await faultOf({ type: 'thing' })).not.toContain('$ref');
   host.close();
   expect(fetched).toBe(0);
 });

@@ -1,4 +1,5 @@
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve, sep } from 'node:path';
 import { ApiError, type Client, type Result } from '@debrief/shared/client';
 import { UserError } from '@debrief/shared/util';
@@ -33,9 +34,9 @@ async function saveFiles(
   out: string,
 ): Promise<void> {
   await mkdir(out, { recursive: true });
-  const present = new Set(await readdir(out));
-  const taken = files.map(({ path }) => path.split('/')[0] ?? '').find((top) => present.has(top));
-  if (taken) throw new UserError(`${resolve(out, taken)} already exists. Give --out a new folder.`);
+  // The file system is asked, since on macOS `.SSH/authorized_keys` would land in `.ssh`.
+  const taken = files.map(({ path }) => resolve(out, path.split('/')[0] ?? '')).find(existsSync);
+  if (taken) throw new UserError(`${taken} already exists. Give --out a new folder.`);
 
   for (const { path } of files) {
     const target = resolve(out, path);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { probeRedis } from '@debrief/shared/queue';
 import type { Backend } from '@debrief/shared/service';
-import { announceSummarizer, removeSummarizer } from '@debrief/shared/store';
+import { announceSummarizer, getQueueSurvey, removeSummarizer } from '@debrief/shared/store';
 import { every, messageOf, VERSION } from '@debrief/shared/util';
 
 const HEARTBEATS_PER_LEASE = 4;
@@ -11,7 +12,7 @@ export async function joinFleet(
   name: string,
   leaseMs: number,
 ): Promise<() => Promise<void>> {
-  const { store, log } = backend;
+  const { store, redis, log } = backend;
   const id = randomUUID();
   const presence = {
     name,
@@ -25,9 +26,28 @@ export async function joinFleet(
 
   await store.persist(announce);
   backend.wake('fleet', {});
-  const heartbeat = every(leaseMs / HEARTBEATS_PER_LEASE, announce, report, { atOnce: false });
+
+  // On another Redis than the API's, it gets no jobs. It then lets its presence run out, so that
+  // tasks say `no_summarizer`. A wipe also parts the two ids, but for less than a lease.
+  let agreedAt = performance.now();
+  let astray = false;
+  async function compareRedis(): Promise<void> {
+    const [own, survey] = await Promise.all([
+      probeRedis(redis).catch(() => undefined),
+      getQueueSurvey(store),
+    ]);
+    const differs = own !== undefined && survey !== undefined && own !== survey.redis_id;
+    if (!differs) agreedAt = performance.now();
+    astray = performance.now() - agreedAt > leaseMs;
+    if (astray) log.warn("its Redis is not the API's; give both the same REDIS_URL");
+  }
+  const renew = async (): Promise<void> => (astray ? undefined : announce());
+  // Apart from the heartbeat, which must not wait on a Redis that is frozen.
+  const probes = every(leaseMs / HEARTBEATS_PER_LEASE, compareRedis, report, { atOnce: false });
+  const heartbeat = every(leaseMs / HEARTBEATS_PER_LEASE, renew, report, { atOnce: false });
 
   return async () => {
+    void probes.stop();
     await heartbeat.stop();
     await removeSummarizer(store, id).catch(report);
     backend.wake('fleet', {});

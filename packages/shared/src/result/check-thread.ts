@@ -1,6 +1,6 @@
 // The thread that check.ts starts. Ajv is given no `loadSchema`, so a `$ref` never fetches anything.
 import { parentPort, workerData } from 'node:worker_threads';
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { Ajv, type ErrorObject, MissingRefError, type ValidateFunction } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
@@ -36,7 +36,9 @@ function findFault({ schema, result }: SchemaCheck): string | undefined {
   } catch (error) {
     const cause = cutText(messageOf(error), LINE_BYTES, '…');
     if (result !== undefined) return `cannot be checked: ${cause}`;
-    return `is not a usable JSON Schema: ${cause}. Each $ref must lead to a part of the schema itself`;
+    const isRef = error instanceof MissingRefError || error instanceof RangeError;
+    const advice = isRef ? '. Each $ref must lead to another part of the schema itself' : '';
+    return `is not a usable JSON Schema: ${cause}${advice}`;
   }
 }
 

@@ -24,11 +24,10 @@ export async function findHold(store: Store, { account, agent }: Scope): Promise
   );
 }
 
-/** The holds in force that each stop one of the agent's models. */
+/** The holds that each stop one of the agent's models. As with `findHold`, also expired ones. */
 export function listModelHolds(store: Store, { account, agent }: Scope): Promise<Hold[]> {
-  const until = { $gt: store.now().toISOString() };
   return store.persist(() =>
-    store.holds.find({ account, agent, model: { $exists: true }, until }).toArray(),
+    store.holds.find({ account, agent, model: { $exists: true } }).toArray(),
   );
 }
 
@@ -58,8 +57,8 @@ export function raiseHold(
 }
 
 /** Forgets a hold that has run out, unless it has been raised again since it was read. */
-export async function forgetHold(store: Store, { account, agent, until }: Hold): Promise<void> {
-  await store.persist(() => store.holds.deleteOne({ _id: keyOf(agent, account), until }));
+export async function forgetHold(store: Store, hold: Hold): Promise<void> {
+  await store.persist(() => store.holds.deleteOne({ _id: idOf(hold), until: hold.until }));
 }
 
 export function listHoldsInForce(store: Store, at = store.now()): Promise<Hold[]> {

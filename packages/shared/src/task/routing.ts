@@ -9,7 +9,7 @@ import type { TaskRecord } from './record.ts';
 import type { Hold, Runner } from '../fleet/schema.ts';
 import type { AgentChoice } from './schema.ts';
 import type { DependencyStatus } from './status.ts';
-import { explainPause, explainSchedule, type Switches } from './standstill.ts';
+import { explainLimit, explainPause, explainSchedule, type Switches } from './standstill.ts';
 
 export interface Fleet extends Switches {
   /** The live runners, and the holds in force. */
@@ -37,7 +37,7 @@ type Queued = Needy &
 export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
   const own = explainSchedule(task) ?? explainBudget(task, whole.budgets);
   if (own) return { type: 'waiting', wait: own };
-  const paused = explainPause(whole, runsQueue(task.assigned.type, needsOf(task)));
+  const paused = explainPause(whole);
   // A task that needs a person, say to renew a login, still needs one during a pause.
   if (paused && !task.blocked) return { type: 'waiting', wait: paused };
   const fleet = {
@@ -50,6 +50,9 @@ export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
   const open = choices.find((choice) => holdsOn(choice, fleet).includes(undefined));
   if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet, whole) };
   if (!isSameChoice(open, task.assigned)) return { type: 'rerouted', agent: open };
+  // After the rest, since a limited queue still moves, and must not hide a hold or a fallback.
+  const slowed = paused ?? explainLimit(whole, runsQueue(open.type, needsOf(task)));
+  if (slowed) return { type: 'waiting', wait: slowed };
   const outdated =
     task.state_reason === 'no_runner' ||
     task.state_reason === 'paused' ||

@@ -27,12 +27,14 @@ export function explainSchedule({
   );
 }
 
-export function explainPause({ pause, limits }: Switches, queue: string): Wait | undefined {
-  if (pause) {
-    const why = pause.reason ? ` (${pause.reason})` : '';
-    const error = `${pause.by} paused the fleet${why}. \`debrief resume\` lets runs start again.`;
-    return { reason: 'paused', error };
-  }
+export function explainPause({ pause }: Switches): Wait | undefined {
+  if (!pause) return undefined;
+  const why = pause.reason ? ` (${pause.reason})` : '';
+  const error = `${pause.by} paused the fleet${why}. \`debrief resume\` lets runs start again.`;
+  return { reason: 'paused', error };
+}
+
+export function explainLimit({ limits }: Switches, queue: string): Wait | undefined {
   const found = limits?.find((each) => each.queue === queue);
   if (!found) return undefined;
   const error = `Its queue, ${queue}, is ${found.limit}. Lift that in the queue dashboard.`;

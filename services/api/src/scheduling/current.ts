@@ -1,5 +1,6 @@
 // What is stored says why a task waits, but not what changes too often to be written on each of
-// thousands: the end of a hold that keeps returning, or a Redis that takes no jobs.
+// thousands: the end of a hold that keeps returning, a Redis that takes no jobs, or a runner that
+// has lost its Redis.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { explainRefusal, probeRedis } from '@debrief/shared/queue';
 import type { Backend } from '@debrief/shared/service';
@@ -8,6 +9,12 @@ import { every, type Loop } from '@debrief/shared/util';
 
 const PROBE_MS = 2000;
 const UNREACHABLE = 'Debrief cannot reach Redis. The task goes on when Redis is back.';
+const CUT_OFF = 'It cannot use Redis, although the API can. Check its REDIS_URL and its network.';
+
+/** A runner whose Redis does not answer reports an empty `redis_id`. */
+interface FleetWithRedis extends Fleet {
+  runners: (Fleet['runners'][number] & { redis_id?: string })[];
+}
 
 export interface RedisWatch extends Loop {
   /** Why Redis takes no jobs, as last seen. */
@@ -32,14 +39,31 @@ export function watchRedis({ redis, log }: Backend): RedisWatch {
 /** The task as a client should see it now. Its status and revision stay as they are. */
 export function withCurrentWait<Task extends TaskOutline>(
   task: Task,
-  fleet: Fleet,
+  fleet: FleetWithRedis,
   redisFault: string | undefined,
 ): Task {
   const { state, state_reason } = task;
-  if (redisFault && !state_reason && (state === 'queued' || state === 'summarizing')) {
-    return { ...task, state_reason: 'queue_unavailable', error: redisFault };
+  if (awaitsOnlyItsJob(task, fleet)) {
+    if (redisFault) return { ...task, state_reason: 'queue_unavailable', error: redisFault };
+    const error = state === 'queued' ? explainCutOff(task, fleet) : undefined;
+    if (error) return { ...task, state_reason: 'no_runner', error };
   }
   const event = state === 'queued' && task.held_until ? routeQueued(task, fleet) : undefined;
   if (event?.type !== 'waiting' || event.wait.reason !== state_reason) return task;
   return { ...task, error: event.wait.error, held_until: event.wait.held_until };
+}
+
+/** A reason such as `shutdown` or `verify` only says why it is queued again, and stops nothing. */
+function awaitsOnlyItsJob(task: TaskOutline, fleet: Fleet): boolean {
+  if (task.state === 'summarizing') return !task.state_reason;
+  return task.state === 'queued' && (!task.state_reason || !routeQueued(task, fleet));
+}
+
+function explainCutOff(task: TaskOutline, fleet: FleetWithRedis): string | undefined {
+  const runners = fleet.runners.map((runner) =>
+    runner.redis_id === '' ? { ...runner, problem: CUT_OFF } : runner,
+  );
+  const event = routeQueued(task, { ...fleet, runners });
+  const error = event?.type === 'waiting' ? event.wait.error : undefined;
+  return error?.includes(CUT_OFF) ? error : undefined;
 }

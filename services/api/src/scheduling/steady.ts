@@ -1,5 +1,6 @@
 // A hold after a failed login ends each minute, so that one run can try again, and is then raised
 // anew. Were every waiting task to follow that, 2,000 of them would cost 4,000 writes a minute.
+import { stops } from '@debrief/shared/fleet';
 import {
   type Fleet,
   type Hold,
@@ -10,6 +11,8 @@ import {
 
 /** How long after a hold's end it is still expected back, unless a run succeeds first. */
 export const TRIAL_MS = 5 * 60 * 1000;
+/** As long as a hold after a failed login. */
+const SHORT_HOLD_MS = 60 * 1000;
 
 export interface FleetOnTrial extends Fleet {
   /** Holds that have just ended, and that no run has yet confirmed or disproved. */
@@ -20,8 +23,15 @@ export interface FleetOnTrial extends Fleet {
 export function routeSteadily(task: TaskOutline, fleet: FleetOnTrial): TaskEvent | undefined {
   const event = routeQueued(task, fleet);
   if (!isNews(task, event)) return undefined;
+  // Its own agent is out for hours, say, and nothing else may be queued to try the other one.
+  if (event?.type === 'rerouted' && isHeldForLong(task, fleet)) return event;
   const holds = [...fleet.holds, ...fleet.lapsed];
   return isNews(task, routeQueued(task, { ...fleet, holds })) ? event : undefined;
+}
+
+function isHeldForLong({ assigned }: TaskOutline, { holds }: Fleet): boolean {
+  const soon = new Date(Date.now() + SHORT_HOLD_MS).toISOString();
+  return holds.some((hold) => stops(hold, assigned) && hold.until > soon);
 }
 
 /** A hold's new end and wording are no news: replies take them from the hold itself. */

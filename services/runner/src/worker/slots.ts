@@ -60,10 +60,11 @@ export class Slots {
       this.#claims.delete(job);
     };
     try {
-      const [hold, isModelHeld] = await Promise.all([
+      const [hold, modelHold] = await Promise.all([
         this.#findHold(adapter),
-        this.#isModelHeld(adapter, delivery.task),
+        this.#findModelHold(adapter, delivery.task),
       ]);
+      const isModelHeld = isInForce(modelHold, this.#runner.backend.store.now());
       if (isModelHeld && !handedBack) {
         // Its queue also has tasks for the agent's other models, so this job steps aside.
         endClaim();
@@ -75,7 +76,7 @@ export class Slots {
         handBack();
         await this.#waitForHoldToEnd(adapter);
       } else {
-        const claimed = claimRun(this.#runner, adapter, delivery, hold).finally(endClaim);
+        const claimed = claimRun(this.#runner, adapter, delivery, hold ?? modelHold).finally(endClaim);
         await this.#track(claimed.then((run) => run && this.#run(run)));
       }
     } finally {
@@ -138,12 +139,12 @@ export class Slots {
     return findHold(backend.store, { account: settings.DEBRIEF_ACCOUNT, agent: type });
   }
 
-  async #isModelHeld({ type }: AgentAdapter, id: string): Promise<boolean> {
+  async #findModelHold({ type }: AgentAdapter, id: string): Promise<Hold | undefined> {
     const { backend, settings } = this.#runner;
     const scope = { account: settings.DEBRIEF_ACCOUNT, agent: type };
     const holds = await listModelHolds(backend.store, scope);
     const task = holds.length > 0 ? await getTask(backend.store, id) : undefined;
-    return task?.state === 'queued' && holds.some((hold) => stops(hold, task.assigned));
+    return task?.state === 'queued' ? holds.find((hold) => stops(hold, task.assigned)) : undefined;
   }
 
   async #mustWait(hold: Hold | undefined): Promise<boolean> {

@@ -1,0 +1,63 @@
+import type { Hold, TaskOutline } from '@debrief/shared/task';
+import { expect, test } from '@jest/globals';
+import { withCurrentWait } from './current.ts';
+import { routeSteadily } from './steady.ts';
+
+const runner = { name: 'one', account: 'default', agents: ['claude', 'codex'], redis_id: 'r' };
+const fleet = { runners: [runner], holds: [], lapsed: [] };
+const hold = (agent: string, seconds: number): Hold => ({
+  account: 'default',
+  agent,
+  reason: 'rate_limit',
+  error: 'Limited.',
+  until: new Date(Date.now() + seconds * 1000).toISOString(),
+});
+const queued = (fields: Partial<TaskOutline> = {}) =>
+  ({
+    state: 'queued',
+    agent: { type: 'claude', fallback: [{ type: 'codex' }] },
+    assigned: { type: 'claude' },
+    ...fields,
+  }) as TaskOutline;
+
+test('a task behind a long hold moves to an agent whose hold has just run out', () => {
+  const task = queued({ assigned: { type: 'codex' }, state_reason: 'rate_limit', held_until: hold('claude', -1).until });
+  const behind = (seconds: number) =>
+    routeSteadily(task, { ...fleet, holds: [hold('codex', seconds)], lapsed: [hold('claude', -1)] });
+  expect(behind(5 * 3600)).toMatchObject({ type: 'rerouted', agent: { type: 'claude' } });
+  expect(behind(30)).toBeUndefined();
+});
+
+test.each([
+  [undefined, 'queue_unavailable'],
+  ['shutdown', 'queue_unavailable'],
+  ['runner_lost', 'queue_unavailable'],
+  ['verify', 'queue_unavailable'],
+  ['paused', 'paused'],
+  ['no_runner', 'no_runner'],
+] as const)('while Redis is full, a task queued for %s says %s', (state_reason, shown) => {
+  expect(withCurrentWait(queued({ state_reason }), fleet, 'Full.').state_reason).toBe(shown);
+});
+
+test('a runner that has lost Redis is named only when no other can take the task', () => {
+  const lost = { ...runner, name: 'two', redis_id: '' };
+  const shownWith = (...runners: (typeof runner)[]) =>
+    withCurrentWait(queued(), { ...fleet, runners }, undefined);
+  expect(shownWith(lost)).toMatchObject({
+    state_reason: 'no_runner',
+    error: expect.stringContaining('two'),
+  });
+  expect(shownWith(lost, runner).state_reason).toBeUndefined();
+});
+
+test('a limit on a queue hides neither a missing runner nor a fallback', () => {
+  const limited = { ...fleet, limits: [{ queue: 'runs-claude', limit: 'limited to 2 at once' }] };
+  expect(routeSteadily(queued(), limited)).toMatchObject({ wait: { reason: 'paused' } });
+  expect(routeSteadily(queued(), { ...limited, runners: [] })).toMatchObject({
+    wait: { reason: 'no_runner' },
+  });
+  expect(routeSteadily(queued(), { ...limited, holds: [hold('claude', 600)] })).toMatchObject({
+    type: 'rerouted',
+    agent: { type: 'codex' },
+  });
+});
