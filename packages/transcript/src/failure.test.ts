@@ -103,6 +103,13 @@ describe('plain text', () => {
     ["error: unknown option '--prnt'", 'agent_error'],
     ['Usage: claude [options] [command] [prompt]\n\nOptions:\n  -p', 'agent_error'],
     ['bash: line 1: claude: command not found', 'agent_error'],
+    ['zsh: command not found: claude', 'agent_error'],
+    ["/usr/bin/env: 'node': No such file or directory", 'agent_error'],
+    ['bash: /opt/bin/codex: Permission denied', 'agent_error'],
+    ['Killed', 'agent_error'],
+    ['Reading prompt from stdin...\nNo prompt provided via stdin.', 'agent_error'],
+    ['Warning: no stdin data received in 3s\nError: Input must be provided', 'agent_error'],
+    ['--dangerously-skip-permissions cannot be used with root/sudo privileges', 'agent_error'],
   ])('that is only %j has failed', async (text, reason) => {
     const { reading } = await readLogFile([Buffer.from(text)]);
     expect(reading.ending).toMatchObject({ outcome: 'failed', reason });
@@ -112,6 +119,8 @@ describe('plain text', () => {
   test.each([
     'The client now retries after "API Error: 529".',
     'Added the command.\nUsage: greet NAME',
+    'Killed the stale server, and the tests pass.',
+    'Warning: this drops the table. The migration is written.',
     'API Error: 529 Overloaded\nOutcome: finished',
   ])('that only speaks of an error, as %j does, has completed', (text) => {
     expect(read('text', text).ending).toEqual({ outcome: 'completed' });

@@ -39,12 +39,26 @@ const CLI_ERROR = new RegExp(
     'When using Gemini API, you must',
     'Loop detected, stopping',
     'An unexpected critical error',
+    'No (?:prompt|input) provided via stdin',
+    '--dangerously-skip-permissions cannot be used',
   ].join('|')})`,
   'i',
 );
 /** How any program, or the shell in its place, refuses to start. */
-const START_ERROR =
-  /^(?:(?:error|fatal|usage): |unknown (?:argument|option|command)s?:|\S{1,100}: .{0,100}(?:command )?not found$)/i;
+const START_ERROR = new RegExp(
+  `^(?:${[
+    '(?:error|fatal|usage): ',
+    'unknown (?:argument|option|command)s?:',
+    String.raw`(?:\S{0,100}/)?(?:\w{0,4}sh|env|node|sudo|timeout)(?::\d+)?: .{0,200}(?:not found|No such file|Permission denied)`,
+    String.raw`\S{1,100}: .{0,100}not found$`,
+    String.raw`'\S{1,100}' is not recognized as an internal`,
+    String.raw`(?:Killed|Segmentation fault|Aborted)(?:: \d+| \(core dumped\))?$`,
+  ].join('|')})`,
+  'i',
+);
+/** What the CLIs print before they have read their prompt. */
+const GREETING =
+  /^(?:$|Warning: |\(node:\d+\) |\(Use `node --trace|Loaded cached credentials|YOLO mode is enabled|Reading (?:prompt|additional input) from stdin)/i;
 
 export class PlainText {
   /** How many characters have been read. */
@@ -80,7 +94,7 @@ export class PlainText {
     if (at === 0 || (at > 0 && lines.length <= at + 2)) {
       return { ...reading, ending: toFailure({ message: lines.slice(at).join('\n') }) };
     }
-    if (!START_ERROR.test(lines[0] ?? '')) return reading;
+    if (!START_ERROR.test(lines.find((line) => !GREETING.test(line)) ?? '')) return reading;
     return { ...reading, ending: toFailure({ reason: 'agent_error', message }) };
   }
 }
