@@ -21,9 +21,17 @@ const queued = (fields: Partial<TaskOutline> = {}) =>
   }) as TaskOutline;
 
 test('a task behind a long hold moves to an agent whose hold has just run out', () => {
-  const task = queued({ assigned: { type: 'codex' }, state_reason: 'rate_limit', held_until: hold('claude', -1).until });
+  const task = queued({
+    assigned: { type: 'codex' },
+    state_reason: 'rate_limit',
+    held_until: hold('claude', -1).until,
+  });
   const behind = (seconds: number) =>
-    routeSteadily(task, { ...fleet, holds: [hold('codex', seconds)], lapsed: [hold('claude', -1)] });
+    routeSteadily(task, {
+      ...fleet,
+      holds: [hold('codex', seconds)],
+      lapsed: [hold('claude', -1)],
+    });
   expect(behind(5 * 3600)).toMatchObject({ type: 'rerouted', agent: { type: 'claude' } });
   expect(behind(30)).toBeUndefined();
 });

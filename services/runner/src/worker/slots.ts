@@ -76,7 +76,9 @@ export class Slots {
         handBack();
         await this.#waitForHoldToEnd(adapter);
       } else {
-        const claimed = claimRun(this.#runner, adapter, delivery, hold ?? modelHold).finally(endClaim);
+        const claimed = claimRun(this.#runner, adapter, delivery, hold ?? modelHold).finally(
+          endClaim,
+        );
         await this.#track(claimed.then((run) => run && this.#run(run)));
       }
     } finally {

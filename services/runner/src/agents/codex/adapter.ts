@@ -70,7 +70,9 @@ export function codexHomeOf(env: Env): string {
 
 async function configOverrides(codexHome: string, { launch }: AskServer): Promise<string[]> {
   const userConfig = await ifPresent(readFile(join(codexHome, 'config.toml'), 'utf8'));
-  const unset = UNFIT_DEFAULTS.filter((key) => !userConfig?.includes(key.replace('features.', '')));
+  // A config copied from a sample has lines such as `# allow_login_shell = true`.
+  const inForce = userConfig?.replace(/^\s*#.*/gm, '');
+  const unset = UNFIT_DEFAULTS.filter((key) => !inForce?.includes(key.replace('features.', '')));
   const server = { ...launch, required: true, default_tools_approval_mode: 'approve' };
   return [
     // These values read the same in JSON and in TOML.
