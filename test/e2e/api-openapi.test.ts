@@ -96,6 +96,9 @@ test('every operation replies as the document says, with no field that it leaves
   for (const part of ['attachments', 'attachments/{file}', 'conversation']) {
     await call(200, 'GET', `/api/tasks/{id}/${part}`);
   }
+  await call(200, 'POST', '/api/tasks/{id}/close');
+  await call(202, 'POST', '/api/tasks/{id}/merge', { method: 'squash' });
+  await cluster.waitForTask(id, ({ landing }) => landing?.state === 'merged');
   await call(202, 'POST', '/api/tasks/{id}/summarize');
   await call(200, 'PUT', '/api/tasks/{id}/pin', { status: 'blocked', reason: 'On me.' });
   await call(200, 'DELETE', '/api/tasks/{id}/pin');

@@ -56,21 +56,34 @@ test('a merge checks the work together with the latest target, and pushes exactl
   const merged = await cluster.waitForTask(task.id, isMerged);
 
   const sha = git(url, 'rev-parse', 'main');
-  expect(merged).toMatchObject({ status: 'done', landing: { sha }, summary: task.summary, brief: task.brief! });
+  expect(merged).toMatchObject({
+    status: 'done',
+    landing: { sha },
+    summary: task.summary,
+    brief: task.brief!,
+  });
   expect(readFileSync(seen, 'utf8').trim()).toBe(sha);
   expect(git(url, 'log', '-1', '--format=%P', 'main')).toBe(`${theirs} ${task.git?.head_sha}`);
   expect(git(url, 'ls-tree', '--name-only', 'main')).toBe('README.md\na.txt\nb.txt');
   expect(git(url, 'log', '-1', '--format=%s', 'main')).toBe('Fixes #\u200b1 for @\u200bana');
   expect(await kindsOf(task.id)).toEqual(['work', 'merge']);
   expect(await logOf(cluster, task.id)).toContain('Outcome: finished');
-  expect((await cluster.client.getHistory(task.id)).data.at(-1)).toMatchObject({ action: 'merged', by: 'tester' });
+  expect((await cluster.client.getHistory(task.id)).data.at(-1)).toMatchObject({
+    action: 'merged',
+    by: 'tester',
+  });
 
   const stored = await cluster.db.collection<TaskRecord>('tasks').findOne({ id: task.id });
   expect(stored?.outbox?.map(({ status }) => status)).toEqual(['done']);
   expect((await cluster.client.merge(task.id)).landing).toEqual(merged.landing);
-  const listed = await cluster.client.listTasks({ landing: ['merged', 'closed'], id_prefix: task.id });
+  const listed = await cluster.client.listTasks({
+    landing: ['merged', 'closed'],
+    id_prefix: task.id,
+  });
   expect(listed.data).toHaveLength(1);
-  expect((await cluster.client.listTasks({ landing: 'ready', id_prefix: task.id })).data).toEqual([]);
+  expect((await cluster.client.listTasks({ landing: 'ready', id_prefix: task.id })).data).toEqual(
+    [],
+  );
 });
 
 test('work that goes on after a squash is merged again, even where it undoes the first', async () => {
@@ -82,8 +95,13 @@ test('work that goes on after a squash is merged again, even where it undoes the
 
   await cluster.client.sendMessage(task.id, { content: 'Once more.' });
   expect((await cluster.waitForTask(task.id)).landing).toEqual({ state: 'ready' });
-  expect(await mergeAndWait(task, { method: 'squash' })).toMatchObject({ landing: { state: 'merged' } });
-  expect([show(url, 'a.txt'), git(url, 'ls-tree', '--name-only', 'main')]).toEqual(['2', 'README.md\na.txt']);
+  expect(await mergeAndWait(task, { method: 'squash' })).toMatchObject({
+    landing: { state: 'merged' },
+  });
+  expect([show(url, 'a.txt'), git(url, 'ls-tree', '--name-only', 'main')]).toEqual([
+    '2',
+    'README.md\na.txt',
+  ]);
 });
 
 test('a merge is refused unless the task is done, has work, and has the head that was named', async () => {
@@ -97,8 +115,12 @@ test('a merge is refused unless the task is done, has work, and has the head tha
   expect(idle.landing).toBeUndefined();
   await expect(client.merge(idle.id)).rejects.toMatchObject({ problem: { status: 409 } });
   await expect(client.merge(asking.id)).rejects.toMatchObject({ problem: { status: 409 } });
-  await expect(client.merge(task.id, { head_sha: task.git?.base_sha })).rejects.toThrow(task.git?.head_sha);
-  await expect(client.merge(task.id, { method: 'rebase' as never })).rejects.toMatchObject({ problem: { status: 400 } });
+  await expect(client.merge(task.id, { head_sha: task.git?.base_sha })).rejects.toThrow(
+    task.git?.head_sha,
+  );
+  await expect(client.merge(task.id, { method: 'rebase' as never })).rejects.toMatchObject({
+    problem: { status: 400 },
+  });
 
   expect((await client.close(task.id)).landing).toEqual({ state: 'closed' });
   expect(await mergeAndWait(task)).toMatchObject({ landing: { state: 'merged' } });
@@ -109,11 +131,16 @@ test('a target that moves during the check is checked again, and one that is rew
   const { url, clone } = createOrigin(cluster.dir);
   const start = git(url, 'rev-parse', 'main');
   const [started, go] = [newMark(), newMark()];
-  const task = await done(url, 'echo a > a.txt', { verify: inMerge(`touch '${started}'; ${waitForFile(go)}`) });
+  const task = await done(url, 'echo a > a.txt', {
+    verify: inMerge(`touch '${started}'; ${waitForFile(go)}`),
+  });
   pushAs(clone, { 'leaked.txt': 'oops\n' });
   await cluster.client.merge(task.id);
   await until('the check', () => existsSync(started));
-  expect(await cluster.client.getTask(task.id)).toMatchObject({ state: 'running', landing: { state: 'merging' } });
+  expect(await cluster.client.getTask(task.id)).toMatchObject({
+    state: 'running',
+    landing: { state: 'merging' },
+  });
   git(url, 'update-ref', 'refs/heads/main', start);
   writeFileSync(go, '');
 
@@ -147,12 +174,23 @@ describe('a conflict', () => {
 
   test('is seen by itself, goes back to the agent, and is then merged', async () => {
     const prompt = newMark();
-    const { url, task } = await conflicting(`echo "$REST" > '${prompt}'; ${RESOLVE}`, { verify: 'true' });
-    const seen = await cluster.waitForTask(task.id, ({ landing }) => landing?.state === 'conflicts');
-    expect(seen).toMatchObject({ status: 'done', landing: { detail: expect.stringContaining('list.txt') } });
+    const { url, task } = await conflicting(`echo "$REST" > '${prompt}'; ${RESOLVE}`, {
+      verify: 'true',
+    });
+    const seen = await cluster.waitForTask(
+      task.id,
+      ({ landing }) => landing?.state === 'conflicts',
+    );
+    expect(seen).toMatchObject({
+      status: 'done',
+      landing: { detail: expect.stringContaining('list.txt') },
+    });
 
     const merged = await mergeAndWait(task);
-    expect(merged).toMatchObject({ landing: { state: 'merged' }, interactions: [{ type: 'follow_up', by: 'debrief' }] });
+    expect(merged).toMatchObject({
+      landing: { state: 'merged' },
+      interactions: [{ type: 'follow_up', by: 'debrief' }],
+    });
     expect(show(url, 'list.txt')).toBe('first\nours\ntheirs');
     expect(readFileSync(prompt, 'utf8')).toMatch(/not from the user[\s\S]*list\.txt/);
     expect(await kindsOf(task.id)).toEqual(['work', 'merge', 'work', 'merge']);
@@ -168,10 +206,17 @@ describe('a conflict', () => {
   test('goes back three times at most', async () => {
     const { url, task } = await conflicting('git merge --abort', { verify: 'true' });
     const stopped = await mergeAndWait(task);
-    expect(stopped).toMatchObject({ status: 'waiting_on_you', state_reason: 'merge', landing: { state: 'conflicts' } });
+    expect(stopped).toMatchObject({
+      status: 'waiting_on_you',
+      state_reason: 'merge',
+      landing: { state: 'conflicts' },
+    });
     expect(stopped.interactions).toHaveLength(3);
     expect(show(url, 'list.txt')).toBe('first\ntheirs');
-    expect(await cluster.client.close(task.id)).toMatchObject({ status: 'done', brief: { proof: 'checked' } });
+    expect(await cluster.client.close(task.id)).toMatchObject({
+      status: 'done',
+      brief: { proof: 'checked' },
+    });
   });
 });
 
@@ -179,13 +224,21 @@ test('a checkout is updated only while it is clean, and the pin is kept', async 
   const url = createRepo(cluster.dir);
   const failed = await cluster.runTask({ ...shellTask('echo a > a.txt; exit 1'), repo: { url } });
   const pinned = await cluster.client.pin(failed.id, { status: 'done' });
-  expect(await mergeAndWait(pinned)).toMatchObject({ state: 'failed', pin: pinned.pin!, landing: { state: 'merged' } });
+  expect(await mergeAndWait(pinned)).toMatchObject({
+    state: 'failed',
+    pin: pinned.pin!,
+    landing: { state: 'merged' },
+  });
   expect(readFileSync(join(url, 'a.txt'), 'utf8')).toBe('a\n');
 
   const task = await done(url, 'echo b > b.txt');
   writeFileSync(join(url, 'README.md'), 'Half-written\n');
   const refused = await mergeAndWait(task);
-  expect(refused).toMatchObject({ status: 'waiting_on_you', state_reason: 'merge', landing: { state: 'ready' } });
+  expect(refused).toMatchObject({
+    status: 'waiting_on_you',
+    state_reason: 'merge',
+    landing: { state: 'ready' },
+  });
   expect(refused.error).toMatch(/Commit or stash[\s\S]*unstaged changes/);
   expect(readFileSync(join(url, 'README.md'), 'utf8')).toBe('Half-written\n');
 
@@ -199,7 +252,11 @@ test('a checkout is updated only while it is clean, and the pin is kept', async 
 test('a pin does not put a tree that fails its check on the target', async () => {
   const { url } = createOrigin(cluster.dir);
   const start = git(url, 'rev-parse', 'main');
-  const { id } = await cluster.runTask({ ...doing('echo a > a.txt'), repo: { url }, verify: 'false' });
+  const { id } = await cluster.runTask({
+    ...doing('echo a > a.txt'),
+    repo: { url },
+    verify: 'false',
+  });
   const stopped = await mergeAndWait(await cluster.client.pin(id, { status: 'done' }));
   expect(stopped).toMatchObject({ state_reason: 'merge', landing: { state: 'ready' } });
   expect(git(url, 'rev-parse', 'main')).toBe(start);
@@ -208,7 +265,10 @@ test('a pin does not put a tree that fails its check on the target', async () =>
 test('work that a person merges or squashes by hand is found, at its commit', async () => {
   const { url, clone } = createOrigin(cluster.dir);
   const pushing = { repo: { url, push: true } };
-  const [a, b] = await Promise.all([done(url, 'echo a > a.txt', pushing), done(url, 'echo b > b.txt', pushing)]);
+  const [a, b] = await Promise.all([
+    done(url, 'echo a > a.txt', pushing),
+    done(url, 'echo b > b.txt', pushing),
+  ]);
   git(clone, 'fetch', '--quiet', 'origin');
   git(clone, 'merge', '--quiet', '--no-ff', '--no-edit', a.git!.head_sha);
   const merge = git(clone, 'rev-parse', 'HEAD');
@@ -223,14 +283,17 @@ test('the first work in a repository with no commits creates its target', async 
   const url = join(cluster.dir, 'empty.git');
   git(cluster.dir, 'init', '--quiet', '--bare', '--initial-branch=main', url);
   const tasks = await Promise.all([done(url, 'echo a > a.txt'), done(url, 'echo b > b.txt')]);
-  for (const task of tasks) expect(await mergeAndWait(task)).toMatchObject({ landing: { state: 'merged' } });
+  for (const task of tasks)
+    expect(await mergeAndWait(task)).toMatchObject({ landing: { state: 'merged' } });
   expect(git(url, 'ls-tree', '--name-only', 'main')).toBe('a.txt\nb.txt');
 });
 
 test('auto_merge merges proven work, and leaves a guess and flagged work to a person', async () => {
   const { url } = createOrigin(cluster.dir, { 'test/a.test.js': 'x\n' });
   const fields = { repo: { url }, verify: 'true', auto_merge: true };
-  await expect(cluster.client.createTask({ ...doing('true'), ...fields, verify: undefined })).rejects.toMatchObject({
+  await expect(
+    cluster.client.createTask({ ...doing('true'), ...fields, verify: undefined }),
+  ).rejects.toMatchObject({
     problem: { status: 400 },
     message: expect.stringContaining('verify'),
   });
@@ -240,8 +303,15 @@ test('auto_merge merges proven work, and leaves a guess and flagged work to a pe
     cluster.runTask({ ...doing('git rm -q test/a.test.js; echo c > c.txt'), ...fields }),
   ]);
   await cluster.waitForTask(proven.id, isMerged);
-  expect(guess).toMatchObject({ status: 'done', brief: { source: 'rules' }, landing: { state: 'ready' } });
-  expect(flagged).toMatchObject({ brief: { evidence: { flags: [{ code: 'tests_removed' }] } }, landing: { state: 'ready' } });
+  expect(guess).toMatchObject({
+    status: 'done',
+    brief: { source: 'rules' },
+    landing: { state: 'ready' },
+  });
+  expect(flagged).toMatchObject({
+    brief: { evidence: { flags: [{ code: 'tests_removed' }] } },
+    landing: { state: 'ready' },
+  });
 });
 
 test('twenty tasks merge with one command, while a person pushes', async () => {
@@ -249,7 +319,12 @@ test('twenty tasks merge with one command, while a person pushes', async () => {
   const busy = newMark();
   const check = 'for name in $(cat calls/*); do test -f "functions/$name" || exit 1; done';
   const verify = `${inMerge(`mkdir '${busy}' || touch '${busy}.twice'; sleep 0.05; rmdir '${busy}'`)}; ${check}`;
-  const { url, clone } = createOrigin(cluster.dir, { 'list.txt': 'first\n', 'calls/a': 'kept\n', 'functions/kept': '1\n', 'functions/old': '2\n' });
+  const { url, clone } = createOrigin(cluster.dir, {
+    'list.txt': 'first\n',
+    'calls/a': 'kept\n',
+    'functions/kept': '1\n',
+    'functions/old': '2\n',
+  });
   const start = git(url, 'rev-parse', 'main');
   const scripts = [
     'git mv functions/old functions/new',
@@ -285,20 +360,32 @@ test('twenty tasks merge with one command, while a person pushes', async () => {
   expect([exitCode, stdout.match(/merged at/g)?.length]).toEqual([3, 19]);
 
   const commits = commitsOn(url, start);
-  expect(commits.toSorted()).toEqual([...byHand, ...ended.map(({ landing }) => landing!.sha!)].toSorted());
+  expect(commits.toSorted()).toEqual(
+    [...byHand, ...ended.map(({ landing }) => landing!.sha!)].toSorted(),
+  );
   for (const commit of commits) {
     const files = git(url, 'ls-tree', '-r', '--name-only', commit).split('\n');
     const called = git(url, 'grep', '-h', '', commit, '--', 'calls').split('\n');
     expect(files).toEqual(expect.arrayContaining(called.map((name) => `functions/${name}`)));
   }
-  expect(show(url, 'list.txt').split('\n').toSorted()).toEqual(['first', ...[1, 2, 3, 4, 5].map((n) => `line-${n}`)]);
+  expect(show(url, 'list.txt').split('\n').toSorted()).toEqual([
+    'first',
+    ...[1, 2, 3, 4, 5].map((n) => `line-${n}`),
+  ]);
   expect(existsSync(`${busy}.twice`)).toBe(false);
 }, 600_000);
 
 test('the command line asks for a pull request and a merge by flags, and closes', async () => {
   const { url } = createOrigin(cluster.dir);
   const { debrief, json } = cliOf(cluster);
-  const run = ['run', `<script>echo a > a.txt; ${finish()}</script>`, '--agent', 'shell', '--repo', url];
+  const run = [
+    'run',
+    `<script>echo a > a.txt; ${finish()}</script>`,
+    '--agent',
+    'shell',
+    '--repo',
+    url,
+  ];
   const refused = await debrief([...run, '--pull-request', '--forge', 'gitea']);
   expect(refused.stderr).toContain('repo.pull_request');
   const { id } = await json([...run, '--wait']);
