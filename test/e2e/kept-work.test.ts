@@ -61,6 +61,16 @@ describe('a submodule', () => {
     expect(await logOf(cluster, first.id)).toBe(await logOf(cluster, first.id, { run: 1 }));
   });
 
+  test('holds no work when only setup has changed it', async () => {
+    const url = createRepo(cluster.dir);
+    addSubmodule(cluster.dir, url);
+    const setup = 'touch lib/built.o; echo patched >> lib/lib.txt';
+    const script = `${byRun('touch a', 'touch lib/mine')}; ${finish()}`;
+    const task = await run({ url, push: true }, script, { setup });
+    expect([task.status, changedOn(url, task.git!.branch)]).toEqual(['done', 'a']);
+    expect(unsavedIn(await followUp(task))).toEqual(['lib']);
+  });
+
   test('may be moved to a commit that its own repository has', async () => {
     const url = createRepo(cluster.dir);
     const newer = commitFiles(addSubmodule(cluster.dir, url), { newer: '' });
@@ -122,6 +132,25 @@ describe('a conflict', () => {
     expect(git(repo.url, 'merge-base', 'main', task.git!.branch)).toBe(main);
   });
 
+  test.each([
+    ['is marked -diff', 'list -diff', 'git merge origin/main', 'list'],
+    ['has longer markers', 'list conflict-marker-size=32', 'git merge origin/main', 'list'],
+    [
+      'was renamed',
+      '',
+      'git mv list new; git commit -q --amend -m Move; git rebase origin/main; git add .; GIT_EDITOR=true git rebase --continue',
+      'new',
+    ],
+  ])('is seen in a file that %s', async (_, rule, script, path) => {
+    const rest = 'a line that both sides keep\n'.repeat(5);
+    const { url, push } = createServed(cluster.dir, { '.gitattributes': rule, list: rest });
+    const ref = git(url, 'rev-parse', 'main');
+    push('main', { list: `${rest}theirs\n` });
+    const ours = 'echo ours >> list; git commit -qam Ours';
+    const task = await run({ url, ref }, `${ours}; ${script}; ${finish()}`);
+    expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', [path]]);
+  });
+
   test('is not seen in a new file that only shows markers', async () => {
     const script = String.raw`printf '<<<<<<< a\n=======\n>>>>>>> b\n' > fixture; ${finish()}`;
     expect((await run({ url: createRepo(cluster.dir) }, script)).status).toBe('done');
@@ -140,6 +169,13 @@ describe('what git cannot take as it is', () => {
       'done',
       'README.md\none\ntwo',
     ]);
+  });
+
+  test('an ignored file that was added by force outlasts a question', async () => {
+    const url = createRepo(cluster.dir, { '.gitignore': '*.min.js\n' });
+    const script = byRun(`echo code > app.min.js; git add -f app.min.js; ${ask('Go on?')}`, finish());
+    const task = await answer(await run({ url }, script));
+    expect([task.status, await diff(task)]).toEqual(['done', expect.stringContaining('b/app.min.js')]);
   });
 
   test('a failed checkpoint is told to the agent, and stays until a verdict has shown it', async () => {

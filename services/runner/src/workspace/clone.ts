@@ -10,6 +10,8 @@ import type { Repository } from './repository.ts';
 import { checkOutSubmodules } from './submodules.ts';
 import type { Workspace } from './workspace.ts';
 
+const LIST_TRACKED_BUT_IGNORED = ['ls-files', '-z', '--stage', '--ignored', '--exclude-standard', '--cached'];
+
 export interface CloneRequest {
   ref?: string;
   target?: string;
@@ -86,9 +88,12 @@ export async function checkOut(
 
   await keepAsCheckedOut(repo);
   if (!snapshot) return;
+  const ignored = await repo.git(LIST_TRACKED_BUT_IGNORED);
   // The snapshot commit only carried the uncommitted files, so it is taken off the branch.
   if (!head) await repo.git(['update-ref', '-d', ref]);
   await repo.git(['reset', '--quiet', ...(head ? [head] : [])]);
+  // A file that was staged with `git add --force` stays staged, or the next snapshot would leave it out.
+  if (ignored) await repo.git(['update-index', '-z', '--index-info'], { input: ignored });
 }
 
 /**

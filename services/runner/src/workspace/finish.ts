@@ -3,8 +3,8 @@ import type { Unsaved } from '@debrief/shared/task';
 import { findBase } from './base.ts';
 import { createCommit } from './commit.ts';
 import { split } from './git.ts';
-import type { Repository } from './repository.ts';
-import { commitSnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
+import { findMarkers } from './markers.ts';
+import { type Snapshot, takeSnapshot } from './snapshot.ts';
 import type { Workspace } from './workspace.ts';
 
 const MARKERS = 'has conflict markers.';
@@ -86,57 +86,6 @@ async function wasEdited({ repo, tree }: Snapshot, path: string): Promise<boolea
     (await repo.tryGit(['rev-parse', '--verify', '--quiet', name])).stdout;
   const left = (await idOf(`:2:${path}`)) || (await idOf(`:3:${path}`));
   return left !== (await idOf(`${tree}:${path}`));
-}
-
-/**
- * The files to which the work added markers that are still there. A file that was written with
- * markers from the start, such as a test of a merge tool, has no conflict.
- */
-async function findMarkers(snapshot: Snapshot): Promise<string[]> {
-  const { repo, base, head, tree, uncommitted, operation } = snapshot;
-  if (!base || (!uncommitted && (head ?? base) === base)) return [];
-  const pickaxe = ['-z', '--name-only', '--no-renames', '--no-textconv', '-G^<<<<<<< '];
-  const touched = await repo.lines(['diff-tree', '-r', ...pickaxe, base, tree]);
-  if (touched.length === 0) return [];
-
-  const tip = uncommitted ? await commitSnapshot(snapshot) : (head ?? base);
-  const edits = ['log', '--format=', '--diff-merges=separate', '--diff-filter=M', ...pickaxe];
-  const edited = new Set([
-    ...(await repo.lines([...edits, tip, `^${base}`])),
-    ...(operation?.unmerged ?? []),
-  ]);
-  const suspects = touched.filter((path) => edited.has(path));
-  const [before, after] = [
-    await countMarkers(repo, base, suspects),
-    await countMarkers(repo, tree, suspects),
-  ];
-  return suspects.filter((path) => (after.get(path) ?? 0) > (before.get(path) ?? 0));
-}
-
-async function countMarkers(
-  repo: Repository,
-  tree: string,
-  paths: string[],
-): Promise<Map<string, number>> {
-  if (paths.length === 0) return new Map();
-  const search = [
-    'grep',
-    '--no-color',
-    '-z',
-    '--count',
-    '--all-match',
-    '-e',
-    '^<<<<<<< ',
-    '-e',
-    '^>>>>>>> ',
-  ];
-  const { stdout } = await repo.tryGit(['--literal-pathspecs', ...search, tree, '--', ...paths]);
-  return new Map(
-    [...stdout.matchAll(/\w+:([^\0]+)\0(\d+)/g)].map(([, path = '', count]) => [
-      path,
-      Number(count),
-    ]),
-  );
 }
 
 async function noteOtherBranches(

@@ -51,7 +51,7 @@ interface Entry {
 
 export async function writeTree(workspace: Workspace, repo: Repository): Promise<Files> {
   const { index } = workspace;
-  const setup = repo.path === workspace.path ? workspace.setupChanges : undefined;
+  const setup = workspace.setupChanges.get(repo.path);
   for (const fifo of split(await repo.shell(PREPARE, [], index))) {
     const detail = 'is a FIFO, which git can neither read nor keep. It was removed.';
     workspace.lost.push({ path: relative(workspace.path, join(repo.path, fifo)), detail });

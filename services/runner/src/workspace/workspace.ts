@@ -51,7 +51,8 @@ export class Workspace {
   /** What the agent is to be told about the workspace. */
   readonly news: string[] = [];
 
-  setupChanges: SetupChanges | undefined;
+  /** By the path of the repository: the workspace's own, and each submodule. */
+  readonly setupChanges = new Map<string, SetupChanges>();
   /** The work as the agent left it. Nothing that changes later, as in `verify`, is saved. */
   finished: Snapshot | undefined;
 

@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { MARK_VARIABLE } from '../../processes/mark.ts';
+import type { Repository } from '../../workspace/repository.ts';
 import { findSetupChanges } from '../../workspace/setup-changes.ts';
-import { writeTree } from '../../workspace/tree.ts';
+import { type Files, writeTree } from '../../workspace/tree.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Commands } from '../commands.ts';
 import { Halt, quote } from '../halt.ts';
@@ -23,7 +26,7 @@ export async function setUp(commands: Commands, command: string | undefined): Pr
   });
   if (halted) throw halted;
   if (code === 0) return;
-  const error = `The setup command exited with code ${code}. Mend it in a new task, or mend the runner and retry.${quote(output)}`;
+  const error = `The setup command exited with code ${code}. Retry with a corrected setup, or mend the runner and retry.${quote(output)}`;
   throw new Halt('failed', 'setup', error);
 }
 
@@ -35,8 +38,22 @@ export async function setUpForWork(
   signal: AbortSignal,
 ): Promise<void> {
   if (!command || !workspace.remote) return setUp(commands, command);
-  const repo = workspace.open(signal);
-  const before = await writeTree(workspace, repo);
+  const repos = await writeTrees(workspace, workspace.open(signal));
   await setUp(commands, command);
-  workspace.setupChanges = await findSetupChanges(repo, before, await writeTree(workspace, repo));
+  for (const [repo, before] of repos) {
+    // The command may have removed a submodule.
+    if (!existsSync(join(repo.path, '.git'))) continue;
+    const after = await writeTree(workspace, repo);
+    workspace.setupChanges.set(repo.path, await findSetupChanges(repo, before, after));
+  }
+}
+
+/** The files of a repository and of each submodule in it, where a build leaves its output too. */
+async function writeTrees(workspace: Workspace, repo: Repository): Promise<[Repository, Files][]> {
+  const files = await writeTree(workspace, repo);
+  const found: [Repository, Files][] = [[repo, files]];
+  for (const path of files.submodules) {
+    found.push(...(await writeTrees(workspace, await repo.nested(path))));
+  }
+  return found;
 }
