@@ -9,7 +9,7 @@ import { ask, byRun, finish, shellTask, waitForFile } from '../support/shell-age
 import { useCluster } from '../support/use-cluster.ts';
 
 const SECRET = 'value-of-the-deploy-key';
-const cluster = useCluster({ env: { DEPLOY_KEY: SECRET, DEBRIEF_PASS_ENV: 'DEPLOY_KEY' } });
+const cluster = useCluster({ env: { DEPLOY_KEY: SECRET, FILE_KEY: 'read-from-a-file\n', DEBRIEF_PASS_ENV: 'DEPLOY_KEY,FILE_KEY' } });
 const { run, answer, followUp, retry, diff } = tasksOn(cluster);
 const gate = () => join(mkdtempSync(join(cluster.dir, 'gate-')), 'open');
 
@@ -142,6 +142,8 @@ describe('a retry', () => {
 describe('a secret that the run was given', () => {
   test.each([
     ['.env.test', 'echo KEY=$DEPLOY_KEY > .env.test'],
+    ['trimmed', 'printf "[%s]" $FILE_KEY > trimmed'],
+    ['odd', String.raw`echo $DEPLOY_KEY > "$(printf 'odd\342\200\250name')"`],
     ['removed', `${commit('removed', '$DEPLOY_KEY')}; git rm -q removed`],
     ['The message of commit', 'git commit -q --allow-empty -m "Use $DEPLOY_KEY"'],
   ])('is not pushed: %s', async (named, script) => {

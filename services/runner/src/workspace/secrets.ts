@@ -24,14 +24,15 @@ export async function findSecret(
   { commit, base, known, lfs }: Outgoing,
   secrets: string[],
 ): Promise<string | undefined> {
-  const values = secrets.filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES);
+  // A variable that was filled from a file ends in a newline, which a program that writes it drops.
+  const values = secrets.map((secret) => secret.trim()).filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES);
   if (values.length === 0) return undefined;
   const excluded = [base, ...known].map((sha) => `^${sha}`);
   const input = asLines(await stage.lines(['rev-list', '--objects', commit, ...excluded]));
   const dump = join(stage.gitFolder, 'outgoing');
   await rm(dump, { force: true });
   await stage.git(['cat-file', '--batch=%(objectname)'], {
-    input: input.replaceAll(/ .*/g, ''),
+    input: input.replaceAll(/ [^\n]*/g, ''),
     appendTo: dump,
   });
 
