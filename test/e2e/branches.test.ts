@@ -9,7 +9,13 @@ import { ask, byRun, finish, shellTask, waitForFile } from '../support/shell-age
 import { useCluster } from '../support/use-cluster.ts';
 
 const SECRET = 'value-of-the-deploy-key';
-const cluster = useCluster({ env: { DEPLOY_KEY: SECRET, FILE_KEY: 'read-from-a-file\n', DEBRIEF_PASS_ENV: 'DEPLOY_KEY,FILE_KEY' } });
+const cluster = useCluster({
+  env: {
+    DEPLOY_KEY: SECRET,
+    FILE_KEY: 'read-from-a-file\n',
+    DEBRIEF_PASS_ENV: 'DEPLOY_KEY,FILE_KEY',
+  },
+});
 const { run, answer, followUp, retry, diff } = tasksOn(cluster);
 const gate = () => join(mkdtempSync(join(cluster.dir, 'gate-')), 'open');
 

@@ -173,9 +173,15 @@ describe('what git cannot take as it is', () => {
 
   test('an ignored file that was added by force outlasts a question', async () => {
     const url = createRepo(cluster.dir, { '.gitignore': '*.min.js\n' });
-    const script = byRun(`echo code > app.min.js; git add -f app.min.js; ${ask('Go on?')}`, finish());
+    const script = byRun(
+      `echo code > app.min.js; git add -f app.min.js; ${ask('Go on?')}`,
+      finish(),
+    );
     const task = await answer(await run({ url }, script));
-    expect([task.status, await diff(task)]).toEqual(['done', expect.stringContaining('b/app.min.js')]);
+    expect([task.status, await diff(task)]).toEqual([
+      'done',
+      expect.stringContaining('b/app.min.js'),
+    ]);
   });
 
   test('a failed checkpoint is told to the agent, and stays until a verdict has shown it', async () => {

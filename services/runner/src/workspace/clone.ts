@@ -10,7 +10,14 @@ import type { Repository } from './repository.ts';
 import { checkOutSubmodules } from './submodules.ts';
 import type { Workspace } from './workspace.ts';
 
-const LIST_TRACKED_BUT_IGNORED = ['ls-files', '-z', '--stage', '--ignored', '--exclude-standard', '--cached'];
+const LIST_TRACKED_BUT_IGNORED = [
+  'ls-files',
+  '-z',
+  '--stage',
+  '--ignored',
+  '--exclude-standard',
+  '--cached',
+];
 
 export interface CloneRequest {
   ref?: string;

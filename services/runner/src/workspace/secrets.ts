@@ -25,7 +25,9 @@ export async function findSecret(
   secrets: string[],
 ): Promise<string | undefined> {
   // A variable that was filled from a file ends in a newline, which a program that writes it drops.
-  const values = secrets.map((secret) => secret.trim()).filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES);
+  const values = secrets
+    .map((secret) => secret.trim())
+    .filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES);
   if (values.length === 0) return undefined;
   const excluded = [base, ...known].map((sha) => `^${sha}`);
   const input = asLines(await stage.lines(['rev-list', '--objects', commit, ...excluded]));
