@@ -158,6 +158,7 @@ function adopt(task: TaskRecord, checkpoint: Checkpoint, pushed = false): Patch 
   const stillPushed = task.git?.pushed === true && task.git.head_sha === head_sha;
   return {
     checkpoint,
+    ...forgetProof(task, checkpoint),
     ...(filesOf(task.checkpoint).some((file) => !kept.has(file.id)) && { needs_cleanup: task.rev }),
     ...(base_sha &&
       head_sha && {
@@ -172,5 +173,20 @@ function adopt(task: TaskRecord, checkpoint: Checkpoint, pushed = false): Patch 
           pushed: pushed || stillPushed,
         },
       }),
+  };
+}
+
+/**
+ * A check or an approval says nothing of files that have changed since. Without this, a task that is
+ * cancelled half-way through a follow-up, and pinned as done, would show the proof of its earlier work.
+ */
+function forgetProof({ run, checkpoint, brief, repeat }: TaskRecord, next: Checkpoint): Patch {
+  const changed = checkpoint?.workspace?.tree_sha !== next.workspace?.tree_sha;
+  // A merge run checks its tree before it saves it.
+  if (!changed || !run || kindOf(run) !== 'work') return {};
+  const { verify, review, ...evidence } = brief?.evidence ?? {};
+  return {
+    ...(brief?.finished && (verify || review) && { brief: { ...brief, evidence } }),
+    ...(repeat && { repeat: { ...repeat, step: 'verify' } }),
   };
 }

@@ -7,6 +7,7 @@ import { verdictOf } from '../status.ts';
 import { askModelAgain, complete } from './completing.ts';
 import type { Judgement, Move } from './events.ts';
 import { mayAsk, openQuestion } from './interactions.ts';
+import { isStopped } from './landing/patches.ts';
 import { afterDone } from './reviewing.ts';
 import { sendBack } from './send-back.ts';
 
@@ -29,6 +30,11 @@ export function applyVerdict(
   if (earlier && task.state_reason === 'review') return {};
 
   const brief = enforce(task, found, judgement.declared);
+  // Nor can it mend a refused merge or a forge's failed check. The verdict waits behind those.
+  if (earlier && isStopped(task)) {
+    const { done_brief: held } = task;
+    return { done_brief: held && { ...brief, evidence: held.evidence }, model_failures: undefined };
+  }
   const asked =
     verdictOf(brief) === 'waiting_on_you' && mayAsk(task) ? judgement.question : undefined;
   // After Re-summarize or a pin, a person is already looking at the task.

@@ -6,6 +6,9 @@ import { type EventOf, type Patch, refuse, type Step, UNCHANGED } from '../event
 import { COUNTS_RESET } from '../send-back.ts';
 import { awaitTurn, isStopped, landingIs, NO_MERGE, reopenPull, unstop } from './patches.ts';
 
+/** Who asks for a merge that `auto_merge` starts. */
+export const AUTO_MERGER = 'debrief';
+
 const NO_WORK = refuse('wrong_state', 'The task has changed nothing in a repository.');
 
 export function hasWork({ git, landing }: TaskRecord): boolean {
@@ -44,7 +47,7 @@ export function startMerge(
   const { method = 'merge', head_sha } = request;
   const merge: Merge = {
     method,
-    by: by ?? 'debrief',
+    by: by ?? AUTO_MERGER,
     asked_at: now.toISOString(),
     exact: head_sha ? true : undefined,
     seen: by ? true : undefined,

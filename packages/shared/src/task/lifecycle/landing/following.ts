@@ -5,7 +5,7 @@ import { proofOf } from '../../proof.ts';
 import type { TaskRecord } from '../../record.ts';
 import type { Status } from '../../schema.ts';
 import type { Patch, TaskEvent } from '../events.ts';
-import { startMerge } from './asking.ts';
+import { AUTO_MERGER, startMerge } from './asking.ts';
 import { awaitTurn, landingIs, merged, NO_MERGE, reopenPull } from './patches.ts';
 
 /** `task` is as the step left it. */
@@ -50,13 +50,17 @@ function offer(task: TaskRecord): Patch {
   return landing && landing.state !== 'merged' ? { landing: undefined } : {};
 }
 
-function mergesItself({ auto_merge, touched_by_member, landing, brief, pin }: TaskRecord): boolean {
+function mergesItself(task: TaskRecord): boolean {
+  const { state } = task.landing ?? {};
+  return (state === 'ready' || state === 'conflicts') && mayMergeUnseen(task);
+}
+
+function mayMergeUnseen({ auto_merge, touched_by_member, brief, pin }: TaskRecord): boolean {
   if (!auto_merge || touched_by_member || pin || !brief) return false;
   const { source, evidence } = brief;
   const proof = proofOf(brief) ?? 'none';
   const doubted = Boolean(evidence.flags?.length) && evidence.review?.verdict !== 'approved';
-  const unmerged = landing?.state === 'ready' || landing?.state === 'conflicts';
-  return unmerged && proof !== 'none' && source !== 'rules' && !doubted;
+  return proof !== 'none' && source !== 'rules' && !doubted;
 }
 
 function followMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
@@ -70,13 +74,21 @@ function followMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
   if (event.type === 'cancelled') return giveUp('The merge was cancelled.');
 
   const away = merge.step === 'agent' || merge.step === 'run';
-  if (away && (task.status === 'working' || (task.question && task.status !== 'done'))) return {};
+  // A run that is queued may be blocked, say by a login that has expired, and still start later.
+  const waits = task.status !== 'done' && (task.state === 'queued' || task.question !== undefined);
+  if (away && (task.status === 'working' || waits)) return {};
   if (task.status !== 'done') {
     return giveUp(
       'The merge stopped, since the task is no longer done. Merge it again once it is.',
     );
   }
   if (!away) return {};
+  // The agent may have made the combination pass by deleting the test that failed.
+  if (merge.by === AUTO_MERGER && task.auto_merge && !mayMergeUnseen(task)) {
+    return giveUp(
+      'The work has changed, and now has a flag or only a guess for a verdict. Read the diff, and merge it yourself.',
+    );
+  }
   if (task.verify || !merge.mending) return awaitTurn(task, merge);
   return giveUp(
     `The agent resolved a conflict with ${targetName(task)}. With no verify to check that, read the diff and merge it again.`,

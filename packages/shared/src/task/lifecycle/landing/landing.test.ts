@@ -7,7 +7,8 @@ import { applyChange, transition } from '../../lifecycle.ts';
 import { publicTask } from '../../public.ts';
 import type { RunResult, TaskRecord } from '../../record.ts';
 import { type CreateTask, createTaskSchema } from '../../requests.ts';
-import { taskSchema } from '../../schema.ts';
+import { type Brief, taskSchema } from '../../schema.ts';
+import { dependencyStatus } from '../../status.ts';
 import type { TaskEvent } from '../events.ts';
 
 const NOW = new Date('2030-01-01T00:00:00Z');
@@ -60,7 +61,7 @@ const found =
     end(task, 'merge', { merge });
 const lost: Move = ({ run }) => ({ type: 'lease_expired', run: run?.id ?? '', chunks: 0 });
 const judge =
-  (finished: boolean): Move =>
+  (finished: boolean, fields: Partial<Brief> = {}): Move =>
   ({ judging, run, work_run }) => {
     const brief = toBrief(
       { finished, source: 'agent', current_state: '', reason: '' },
@@ -70,7 +71,7 @@ const judge =
     const run_number = work_run ?? run?.number ?? 0;
     return {
       type: 'judged',
-      judgement: { request: judging?.request ?? 0, run_number, summaries: [], brief },
+      judgement: { request: judging?.request ?? 0, run_number, summaries: [], brief: { ...brief, ...fields } },
     };
   };
 const merge = send({ type: 'merge_asked', request: {}, by });
@@ -115,6 +116,72 @@ test('what a member touched is never merged automatically', () => {
   const refused = found({ outcome: 'refused', error: 'No.' });
   const retry = send({ type: 'retried', overrides: {}, by, by_member: true });
   expect(play(automatic, ...DONE, turn, claim, refused, retry).landing?.state).toBe('ready');
+});
+
+test('work that the agent changed for an automatic merge must be beyond doubt again', () => {
+  const flags = [{ code: 'tests_removed' as const, detail: 'Test files were deleted.' }];
+  const mending = [turn, claim, found({ outcome: 'check_failed' }), claim, worked];
+  const automatic = play(create({ auto_merge: true }), ...DONE, ...mending);
+  const asked = play(create(), ...DONE, merge, ...mending);
+  for (const doubt of [{ evidence: { ...PASSED, flags } }, { source: 'rules' as const }]) {
+    expect(play(automatic, judge(true, doubt)).landing?.state).toBe('ready');
+    expect(play(asked, judge(true, doubt)).landing?.state).toBe('merging');
+  }
+  expect(play(automatic, judge(true)).landing?.state).toBe('merging');
+});
+
+test("Re-summarize overrules neither a forge's failed check nor a refused merge", () => {
+  const again = send({ type: 'resummarized' });
+  const red = send({ type: 'checks_failed', checks: [{ name: 'lint', output: 'No.' }] });
+  const green = send({ type: 'checks_passed' });
+  const failed = play(create(), ...DONE, red, again);
+  expect(play(failed, judge(true))).toMatchObject({ status: 'waiting_on_you', state_reason: 'checks' });
+  expect(play(failed, judge(true), green).status).toBe('done');
+  expect(play(failed, judge(false), green).status).toBe('waiting_on_you');
+
+  const refused = [turn, claim, found({ outcome: 'refused', error: 'No.' })];
+  expect(play(create({ auto_merge: true }), ...DONE, ...refused, again, judge(true))).toMatchObject({
+    status: 'waiting_on_you',
+    state_reason: 'merge',
+    landing: { state: 'ready' },
+  });
+});
+
+test('a merge goes on after its run, or the agent that mends it, was blocked', () => {
+  const blocked = send({ type: 'waiting', wait: { reason: 'auth', blocked: true } });
+  const landed = found({ outcome: 'merged', sha: 's' });
+  const queued = play(create(), ...DONE, merge, turn);
+  expect(play(queued, blocked, claim, landed).landing?.state).toBe('merged');
+  expect(play(queued, claim, conflict, blocked, ...DONE).landing?.state).toBe('merging');
+});
+
+test('work that is merged releases its dependents, though the verdict model had failed', () => {
+  const guess = judge(true, { source: 'rules', model_error: 'Down.' });
+  const mended = play(create(), ...DONE, merge, turn, claim, conflict, claim, worked, guess);
+  const landed = play(mended, turn, claim, found({ outcome: 'merged', sha: 's' }));
+  expect(dependencyStatus(landed)).toBe('done');
+});
+
+test('proof is forgotten once the files have changed', () => {
+  const saved =
+    (tree_sha: string): Move =>
+    ({ run }) => ({
+      type: 'checkpointed',
+      run: run?.id ?? '',
+      checkpoint: { workspace: { tree_sha, files_changed: 1 } },
+    });
+  const more = send({ type: 'followed_up', message: { content: 'More', interrupt: false }, by });
+  const pinned = [send({ type: 'cancelled', by }), send({ type: 'pinned', pin: { status: 'done' }, by })];
+  const proofAfter = (tree: string) =>
+    publicTask(play(create(), ...DONE, more, claim, saved(tree), ...pinned), '').brief?.proof;
+  expect([proofAfter('t'), proofAfter('other')]).toEqual(['checked', 'none']);
+
+  // A retry of the push takes in a person's commit, and its runner is lost during the check.
+  const evidence = { ...PASSED, push_error: 'No.' };
+  const unpushed = play(create(), claim, worked, judge(false, { evidence }));
+  const retried = play(unpushed, send({ type: 'retried', overrides: {}, by }), claim);
+  expect(play(retried, saved('t'), lost).repeat?.step).toBe('push');
+  expect(play(retried, saved('other'), lost).repeat?.step).toBe('verify');
 });
 
 test('a push that went through counts, though the merge was cancelled just before', () => {

@@ -21,6 +21,8 @@ export function turnCame(task: TaskRecord): Step {
     ...mergeIs(task, { ...merge, step: 'run', from }, detail),
     merge_turn: targetKey(task),
     faults: 0,
+    // A late answer from the verdict model is dropped from here on, so dependents must not await it.
+    model_failures: undefined,
   };
 }
 
