@@ -34,9 +34,10 @@ export async function watchChecks(visit: Visit): Promise<void> {
     task.git?.pushed && !task.pin && !task.merge && (held || task.status === 'done');
   if (!notes.head || !concerned) return visit.note({ waiting_since: undefined });
 
-  const { failed, pending, early } = await readChecks(visit, notes.head);
+  const { failed, pending, count, early } = await readChecks(visit, notes.head);
   if (failed.length > 0 && !held) await reportFailure(visit, failed);
-  else if (held && failed.length + pending.length === 0)
+  // Just after a person's push, the new head has no checks yet. That is no pass.
+  else if (held && failed.length + pending.length === 0 && (count > 0 || !early))
     await visit.decide({ type: 'checks_passed' });
   // One that failed may be run again.
   const unfinished = early || failed.length + pending.length > 0;
