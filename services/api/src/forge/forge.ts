@@ -19,7 +19,7 @@ export interface Forge {
   /** Comments, line comments, and reviews that request changes. By anyone. */
   remarks(number: number): Promise<Remark[]>;
   comment(number: number, body: string): Promise<void>;
-  canWrite(login: string): Promise<boolean>;
+  canWrite(login: string, number: number): Promise<boolean>;
 
   checks(sha: string): Promise<Check[]>;
   tipOf(branch: string): Promise<string>;

@@ -25,7 +25,7 @@ export const GITEA: Dialect = {
 
 const pullsSchema = z.array(pullSchema);
 const reviewsSchema = z.array(
-  reviewSchema.extend({ dismissed: z.boolean(), comments_count: z.int() }),
+  reviewSchema.extend({ dismissed: z.boolean(), official: z.boolean(), comments_count: z.int() }),
 );
 const linesSchema = z.array(
   commentSchema.extend({ path: z.string(), position: z.int(), original_position: z.int() }),
@@ -39,6 +39,10 @@ const statusesSchema = z.array(
     target_url: textSchema,
   }),
 );
+
+const teamsSchema = z.array(z.object({ units_map: z.record(z.string(), z.string()).nullish() }));
+
+const WRITING = ['write', 'admin', 'owner'];
 
 export function gitea(http: ForgeHttp): Forge {
   const common = commonMethods(http);
@@ -67,8 +71,7 @@ export function gitea(http: ForgeHttp): Forge {
 
     remarks: (number) => listRemarks(http, number),
 
-    // Only an admin may ask for another user's permission. Whoever can write can be assigned.
-    canWrite: async (login) => (await http.get('/assignees', z.array(loginSchema))).includes(login),
+    canWrite: (login, number) => canWrite(http, login, number),
 
     checks: (sha) => listChecks(http, sha),
 
@@ -93,6 +96,25 @@ export function gitea(http: ForgeHttp): Forge {
       return sha ? { result: 'merged', sha } : { result: 'busy' };
     },
   };
+}
+
+/**
+ * Only an admin may ask for another user's permission. Whoever can write can be assigned, but so can
+ * a team that only reads. Where there is one, the proof is a review that Gitea counts as official.
+ */
+async function canWrite(http: ForgeHttp, login: string, number: number): Promise<boolean> {
+  if (!(await http.get('/assignees', z.array(loginSchema))).includes(login)) return false;
+  // A repository that a person owns has no teams, which Gitea says with a 405.
+  const teams = await http.get('/teams', teamsSchema).catch((error: unknown) => {
+    if (hasStatus(error, 405)) return [];
+    throw error;
+  });
+  if (teams.every(({ units_map }) => WRITING.includes(units_map?.['repo.code'] ?? ''))) return true;
+
+  const reviews = await http.all(`/pulls/${number}/reviews`, reviewsSchema);
+  return reviews.some(
+    ({ user, official, state }) => user === login && official && state !== 'REQUEST_REVIEW',
+  );
 }
 
 async function listRemarks(http: ForgeHttp, number: number): Promise<Remark[]> {

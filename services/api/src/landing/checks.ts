@@ -53,11 +53,9 @@ export async function hasWaitedTooLong(visit: Visit): Promise<boolean> {
 }
 
 export function reportFailure(visit: Visit, failed: Check[]): Promise<void> {
-  const checks = failed
-    .slice(0, CHECKS_QUOTED)
-    .map(({ name, said = '' }) => ({
-      name: firstLine(name),
-      output: cutText(said, SAID_BYTES, '…'),
-    }));
+  const checks = failed.slice(0, CHECKS_QUOTED).map(({ name, said = '' }) => ({
+    name: firstLine(name),
+    output: cutText(said, SAID_BYTES, '…'),
+  }));
   return visit.decide({ type: 'checks_failed', checks });
 }

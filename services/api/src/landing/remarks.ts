@@ -31,7 +31,7 @@ export async function postQuestion(visit: Visit, number: number, remarks: Remark
 }
 
 /** Passes on, in one run, all that people with write access have asked for since the last. */
-export async function hearRemarks(visit: Visit, remarks: Remark[]): Promise<void> {
+export async function hearRemarks(visit: Visit, number: number, remarks: Remark[]): Promise<void> {
   const { task, forge } = visit;
   const heard = new Set(task.pull?.heard);
   // What was written before a question was asked is no answer to it. It waits for the run after.
@@ -43,7 +43,7 @@ export async function hearRemarks(visit: Visit, remarks: Remark[]): Promise<void
 
   const writers = new Set<string>();
   for (const author of new Set(fresh.map((remark) => remark.author))) {
-    if (author && (await forge.canWrite(author))) writers.add(author);
+    if (author && (await forge.canWrite(author, number))) writers.add(author);
   }
   const said = fresh
     .filter(({ author }) => writers.has(author))

@@ -39,7 +39,7 @@ export async function reportFault(visit: Visit, { temporary, message }: ForgeErr
 async function tendOpen(visit: Visit, pull: PullRequest): Promise<void> {
   const remarks = await visit.forge.remarks(pull.number);
   await postQuestion(visit, pull.number, remarks);
-  await hearRemarks(visit, remarks);
+  await hearRemarks(visit, pull.number, remarks);
   if (visit.task.status === 'working') return;
 
   await updateText(visit, pull);

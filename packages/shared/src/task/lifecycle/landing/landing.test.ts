@@ -71,7 +71,12 @@ const judge =
     const run_number = work_run ?? run?.number ?? 0;
     return {
       type: 'judged',
-      judgement: { request: judging?.request ?? 0, run_number, summaries: [], brief: { ...brief, ...fields } },
+      judgement: {
+        request: judging?.request ?? 0,
+        run_number,
+        summaries: [],
+        brief: { ...brief, ...fields },
+      },
     };
   };
 const merge = send({ type: 'merge_asked', request: {}, by });
@@ -135,16 +140,21 @@ test("Re-summarize overrules neither a forge's failed check nor a refused merge"
   const red = send({ type: 'checks_failed', checks: [{ name: 'lint', output: 'No.' }] });
   const green = send({ type: 'checks_passed' });
   const failed = play(create(), ...DONE, red, again);
-  expect(play(failed, judge(true))).toMatchObject({ status: 'waiting_on_you', state_reason: 'checks' });
+  expect(play(failed, judge(true))).toMatchObject({
+    status: 'waiting_on_you',
+    state_reason: 'checks',
+  });
   expect(play(failed, judge(true), green).status).toBe('done');
   expect(play(failed, judge(false), green).status).toBe('waiting_on_you');
 
   const refused = [turn, claim, found({ outcome: 'refused', error: 'No.' })];
-  expect(play(create({ auto_merge: true }), ...DONE, ...refused, again, judge(true))).toMatchObject({
-    status: 'waiting_on_you',
-    state_reason: 'merge',
-    landing: { state: 'ready' },
-  });
+  expect(play(create({ auto_merge: true }), ...DONE, ...refused, again, judge(true))).toMatchObject(
+    {
+      status: 'waiting_on_you',
+      state_reason: 'merge',
+      landing: { state: 'ready' },
+    },
+  );
 });
 
 test('a merge goes on after its run, or the agent that mends it, was blocked', () => {
@@ -171,7 +181,10 @@ test('proof is forgotten once the files have changed', () => {
       checkpoint: { workspace: { tree_sha, files_changed: 1 } },
     });
   const more = send({ type: 'followed_up', message: { content: 'More', interrupt: false }, by });
-  const pinned = [send({ type: 'cancelled', by }), send({ type: 'pinned', pin: { status: 'done' }, by })];
+  const pinned = [
+    send({ type: 'cancelled', by }),
+    send({ type: 'pinned', pin: { status: 'done' }, by }),
+  ];
   const proofAfter = (tree: string) =>
     publicTask(play(create(), ...DONE, more, claim, saved(tree), ...pinned), '').brief?.proof;
   expect([proofAfter('t'), proofAfter('other')]).toEqual(['checked', 'none']);
