@@ -68,11 +68,15 @@ test("a lost run's output is sealed, and what it left past the seal or half uplo
   const script = byRun('echo lost; sleep 600', `${waitForFile(gate)}; ${finish()}`);
   const { id } = await cluster.client.createTask(shellTask(script));
   await until('output', async () => (await idsIn('chunks', id)).length > 0);
+  // Without its lock the sweep cannot clean up early, between the two runs.
+  const lock = { _id: 'sweep', holder: 'this test', renewed_at: new Date(), ttl_ms: 600_000 };
+  await until('the lock', () => collection('locks').insertOne(lock));
   await cluster.runners[0]!.end('SIGKILL');
   await cluster.startRunner();
   await until('the next run', async () => (await tasks().findOne({ id }))?.run?.number === 2);
   await collection('chunks').insertOne({ _id: keyOf(id, 1, 5), stream: 'stdout' });
   await collection('file_parts').insertOne({ _id: keyOf(id, 1, 'unfinished', 0) });
+  await collection('locks').deleteOne({ _id: 'sweep' });
   await writeFile(gate, '');
   await until('the mark to go', async () => !(await tasks().findOne({ id }))?.needs_cleanup);
 
