@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { afterAll, expect, test } from '@jest/globals';
@@ -15,14 +15,15 @@ const ntfy = await startNtfy(folder);
 const slack: { text: string }[] = [];
 let refusals = 1;
 // Slack's side, by its documented rules. `/dead` takes the request and never replies.
-const server = createServer(async (req, res) => {
+async function receive(req: IncomingMessage, res: ServerResponse) {
   const body = (await json(req)) as { text: string };
   if (req.url === '/dead') return;
   refusals -= 1;
   if (refusals >= 0) return void res.writeHead(429, { 'retry-after': '1' }).end();
   slack.push(body);
   res.end('ok');
-}).listen(0, '127.0.0.1');
+}
+const server = createServer((req, res) => void receive(req, res)).listen(0, '127.0.0.1');
 await once(server, 'listening');
 const hooks = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 

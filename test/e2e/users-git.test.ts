@@ -76,7 +76,10 @@ describe("with the user's own settings", () => {
     });
     started = [agent, runner];
   });
-  afterAll(() => Promise.all([...started.map((one) => one.end()), server.close()]));
+  afterAll(async () => {
+    server.close();
+    await Promise.all(started.map((one) => one.end()));
+  });
 
   test('a commit is signed with the key in ssh-agent, which the agent cannot reach', async () => {
     const url = createRepo(cluster.dir);

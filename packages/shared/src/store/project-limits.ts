@@ -41,7 +41,7 @@ export async function measureSpending(
     { $match: { project, at: { $gt: new Date(store.now().getTime() - DAY_MS) } } },
     { $group: { _id: null, cost: { $sum: '$cost_usd' }, runs: { $sum: 1 } } },
   ];
-  const [{ cost = 0, runs = 0 } = {}] = await store.persist(() =>
+  const [{ cost, runs } = { cost: 0, runs: 0 }] = await store.persist(() =>
     store.spending.aggregate<{ cost: number; runs: number }>(pipeline).toArray(),
   );
   return { spent_usd: roundCost(cost), costed_runs: runs };

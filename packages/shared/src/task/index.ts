@@ -1,13 +1,3 @@
-export {
-  agentFaults,
-  type AgentOption,
-  type AgentTypes,
-  agentTypeSchema,
-  BUILT_IN_AGENTS,
-  DEFAULT_AGENT,
-  type Format,
-  formatSchema,
-} from '../fleet/agents.ts';
 export { briefFromFacts, type Finding, shortenField, toBrief } from './brief.ts';
 export { newTask, overrideAgent } from './create.ts';
 export { type ForgeAddress, forgeAddress, forgeSchema } from './forge.ts';
@@ -59,13 +49,6 @@ export {
   type TaskOutline,
   type TaskRecord,
 } from './record.ts';
-export {
-  agentInfoSchema,
-  type Hold,
-  holdSchema,
-  type Runner,
-  runnerSchema,
-} from '../fleet/schema.ts';
 export {
   type Activity,
   type ChangeEvent,

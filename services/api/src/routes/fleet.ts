@@ -1,4 +1,3 @@
-import { summarizersSchema } from '@debrief/shared/fleet';
 import {
   countSummarizing,
   deleteHolds,
@@ -6,7 +5,12 @@ import {
   listLiveRunners,
   listLiveSummarizers,
 } from '@debrief/shared/store';
-import { agentInfoSchema, holdSchema, runnerSchema } from '@debrief/shared/task';
+import {
+  agentInfoSchema,
+  holdSchema,
+  runnerSchema,
+  summarizersSchema,
+} from '@debrief/shared/fleet';
 import { describeRunners } from '../fleet/runners.ts';
 import { audit } from '../http/audit.ts';
 import { endpoint } from '../http/endpoint.ts';

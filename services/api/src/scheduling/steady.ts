@@ -1,13 +1,7 @@
 // A hold after a failed login ends each minute, so that one run can try again, and is then raised
 // anew. Were every waiting task to follow that, 2,000 of them would cost 4,000 writes a minute.
-import { stops } from '@debrief/shared/fleet';
-import {
-  type Fleet,
-  type Hold,
-  routeQueued,
-  type TaskEvent,
-  type TaskOutline,
-} from '@debrief/shared/task';
+import { type Hold, stops } from '@debrief/shared/fleet';
+import { type Fleet, routeQueued, type TaskEvent, type TaskOutline } from '@debrief/shared/task';
 
 /** How long after a hold's end it is still expected back, unless a run succeeds first. */
 export const TRIAL_MS = 5 * 60 * 1000;

@@ -1,4 +1,5 @@
-import type { Hold, TaskOutline } from '@debrief/shared/task';
+import type { Hold } from '@debrief/shared/fleet';
+import type { TaskOutline } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
 import { withCurrentWait } from './current.ts';
 import { routeSteadily } from './steady.ts';
