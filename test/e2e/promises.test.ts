@@ -153,8 +153,18 @@ describe('an upgrade from the release', () => {
   test.each(stateSchema.options)('opens a %s task whole', async (state) => {
     const { task, runs, log, diff } = before[state]!;
     expect(task.state).toBe(state);
+    // No summarizer is up, which today's API says on the task. That is one more revision.
+    const explained = state === 'summarizing' && {
+      state_reason: await until(
+        'the reason',
+        async () => (await client.getTask(task.id)).state_reason,
+      ),
+      rev: task.rev + 1,
+      updated_at: expect.any(String),
+    };
+    if (explained) expect(explained.state_reason).toBe('no_summarizer');
     const now = await readWhole(task.id);
-    expect(now).toMatchObject({ task, runs, log, diff });
+    expect(now).toMatchObject({ task: { ...task, ...explained }, runs, log, diff });
     expect(now.task).not.toHaveProperty('not_before');
   });
 
@@ -258,6 +268,8 @@ function listApiFacts(document: { paths?: object }): string[] {
           path,
         );
       }
+      // A parameter that gains an alternative, such as a list of values, still takes the old one.
+      if (key === 'anyOf' && / parameters \S+ schema$/.test(path)) return walk(value, path);
       if (ignored.test(key) && !path.endsWith(' properties')) return [];
       const below = `${path} ${key}`.trim();
       return [below, ...walk(value, below)];

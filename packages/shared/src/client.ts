@@ -21,7 +21,7 @@ export type { TaskDefaults, TaskRequest } from './project/unset.ts';
 export type { UsageGroup, UsageQuery, UsageRow } from './project/usage.ts';
 export type { JsonSchema, Result } from './result/schema.ts';
 export type { Attachment } from './task/attachments.ts';
-export type { ListQuery } from './task/filters.ts';
+export type { ListQuery, listQuerySchema } from './task/filters.ts';
 export type { HistoryEntry } from './task/history.ts';
 export type { Flag, Proof, Review, ReviewSettings } from './task/proof.ts';
 export type { Landing, LandingState, MergeMethod, MergeRequest } from './task/landing.ts';

@@ -4,6 +4,7 @@ import { VERSION } from '@debrief/shared/util';
 import { z } from 'zod';
 import {
   createDocument,
+  type oas31,
   type ZodOpenApiOperationObject,
   type ZodOpenApiPathsObject,
   type ZodOpenApiResponsesObject,
@@ -42,7 +43,7 @@ export function describeApi(operations: Operation[]): ReturnType<typeof createDo
   for (const operation of operations) {
     paths[operation.path] = { ...paths[operation.path], [operation.method]: describe(operation) };
   }
-  return createDocument(
+  const document = createDocument(
     {
       openapi: '3.1.0',
       info: {
@@ -69,6 +70,17 @@ export function describeApi(operations: Operation[]): ReturnType<typeof createDo
     },
     { override: allowForAdditions },
   );
+  for (const { get } of Object.values(document.paths ?? {})) allowSingleValues(get?.parameters);
+  return document;
+}
+
+/** A filter that may be repeated also takes one value, and a generated client must allow both. */
+function allowSingleValues(parameters: oas31.OperationObject['parameters'] = []): void {
+  for (const parameter of parameters) {
+    if (!('schema' in parameter) || !parameter.schema || !('items' in parameter.schema)) continue;
+    const { items } = parameter.schema;
+    if (items) parameter.schema = { anyOf: [items, parameter.schema] };
+  }
 }
 
 const allowForAdditions: ZodOpenApiOverride = ({ io, jsonSchema }) => {
