@@ -302,6 +302,8 @@ describe('a plain folder', () => {
 
   test('that stays empty runs no git command', async () => {
     await cluster.runners[0]!.end();
+    // A runner would run git for the earlier tests' unmerged work, to see whether it still merges.
+    await cluster.db.collection('tasks').deleteMany({});
     const [bin, calls] = [join(cluster.dir, 'bin'), join(cluster.dir, 'git-calls')];
     mkdirSync(bin);
     writeFileSync(join(bin, 'git'), `#!/bin/sh\ntouch ${calls}\nexec /usr/bin/git "$@"\n`);
