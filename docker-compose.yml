@@ -80,7 +80,6 @@ services:
       # An agent can read its runner's environment, so the other services' secrets are blanked.
       DEBRIEF_TOKEN: ""
       DEBRIEF_MODEL_KEY: ""
-      DEBRIEF_NOTIFY_URL: ""
       DEBRIEF_WEBHOOK_URL: ""
       DEBRIEF_WEBHOOK_SECRET: ""
       DEBRIEF_NOTIFY_URL: ""
