@@ -97,6 +97,12 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
       'The task is completed, and waits on no failed check, push, merge or silent reviewer. Send a follow-up instead.',
     );
   }
+  if (isStopped(task) && task.state_reason === 'checks') {
+    return refuse(
+      'wrong_state',
+      'A check failed on the forge, and only the forge can run it again. Debrief notices when it passes. Or send a follow-up.',
+    );
+  }
   const corrections = correct(task, overrides);
   if ('refused' in corrections) return corrections;
   const approves = !by_member && task.state === 'completed' && repeat?.evidence.held_workflows;

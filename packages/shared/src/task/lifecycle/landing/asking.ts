@@ -56,10 +56,9 @@ export function startMerge(
   return { ...awaitTurn(task, merge), ...reopenPull(task), last_method: method };
 }
 
-/** A retry of a task whose landing stopped tries that step alone again. */
+/** A retry of a task whose merge stopped tries that step alone again. */
 export function retryLanding(task: TaskRecord, by: string, now: Date): Patch {
-  const again =
-    task.state_reason === 'merge' && startMerge(task, { method: task.last_method }, by, now);
+  const again = startMerge(task, { method: task.last_method }, by, now);
   return { ...unstop(task), ...landingIs(task, { state: 'ready' }), ...again, ...COUNTS_RESET };
 }
 

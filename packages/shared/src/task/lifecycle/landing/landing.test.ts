@@ -135,6 +135,15 @@ test('work that the agent changed for an automatic merge must be beyond doubt ag
   expect(play(automatic, judge(true)).landing?.state).toBe('merging');
 });
 
+test("a retry cannot turn a forge's failed check into done", () => {
+  const red = send({ type: 'checks_failed', checks: [{ name: 'lint', output: 'No.' }] });
+  const failed = play(create(), ...DONE, red);
+  expect(transition(failed, { type: 'retried', overrides: {}, by }, NOW)).toMatchObject({
+    refused: 'wrong_state',
+    detail: expect.stringContaining('only the forge can run it again'),
+  });
+});
+
 test("Re-summarize overrules neither a forge's failed check nor a refused merge", () => {
   const again = send({ type: 'resummarized' });
   const red = send({ type: 'checks_failed', checks: [{ name: 'lint', output: 'No.' }] });
