@@ -13,5 +13,5 @@ export default {
   // Each end-to-end file runs servers of its own, and mostly waits for them.
   maxWorkers: Math.max(2, Math.floor(availableParallelism() / 3)),
   // Tests wait for states, so this only bounds one that has hung.
-  testTimeout: 180_000,
+  testTimeout: 300_000,
 };

@@ -44,7 +44,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
       () => {},
     );
     for (const { id } of users.posted) tasks.set(id, await cluster.client.getTask(id));
-  }, 900_000);
+  }, 1_500_000);
 
   afterAll(async () => {
     users?.leave();

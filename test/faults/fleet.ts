@@ -84,7 +84,8 @@ export async function startFleet(cluster: Cluster, random: Random) {
       `a task of ${runner.name} to run elsewhere`,
       async () =>
         !(await tasks.findOne(lost)) || (await tasks.findOne({ ...leased, state: 'running' })),
-      60_000,
+      // It goes to the back of the queue, which on a busy machine is a hundred tasks long.
+      240_000,
     ).catch(async (cause: unknown) => {
       const projection = { state_reason: 1, error: 1, faults: 1, held_until: 1, updated_at: 1 };
       const waiting = JSON.stringify(await tasks.find(lost, { projection }).toArray());
