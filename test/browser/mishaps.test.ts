@@ -145,6 +145,6 @@ describeInBrowser('the page, when things go wrong', () => {
     for (const tab of tabs) await statusBecomes(tab, 'Done');
 
     await first.getByRole('heading', { name: 'Overview' }).click();
-    await region(first, 'Activity').getByText('Set up the database.').waitFor();
+    await region(first, 'Activity').getByText('Set up the **database**.').waitFor();
   });
 });

@@ -84,12 +84,17 @@ describeInBrowser('the page, at scale', () => {
     await output.getByText('The last word').waitFor();
   });
 
-  test('a huge diff is shown in part, and says so', async () => {
+  test('a diff of 500 files lists and counts them all, behind a huge one, with few lines drawn', async () => {
     const { id } = await cluster.runTask(
-      shellTask(`echo small > a.txt; seq 500000 > b.txt; ${finish()}`),
+      shellTask(
+        `echo small > a.txt; seq 500000 > b.txt; for i in $(seq 498); do seq 50 > f$i.txt; done; ${finish()}`,
+      ),
     );
     const page = await browser.open(`/tasks/${id}`);
-    await page.getByText('This is only the start.').waitFor();
-    expect(await page.locator('.diff-line').count()).toBe(1);
+    await page.getByText('500 files +524,901 −0').waitFor();
+    expect(await page.locator('.diff-line').count()).toBeLessThan(1000);
+    const files = page.getByRole('navigation', { name: 'Changed files' });
+    await files.getByText('f99.txt', { exact: true }).click();
+    await button(page, 'Comment on f99.txt:50').waitFor();
   });
 });

@@ -53,9 +53,12 @@ describeInBrowser('the task page', () => {
       'Summary',
       'Agent Config',
       'Q&A History',
-      'Activity',
+      'Proof',
       'Diff',
+      'Result',
+      'Activity',
       'Runs',
+      'History',
     ]);
 
     await field(page, 'Follow-up message').fill('Add an index, too');
@@ -129,6 +132,8 @@ describeInBrowser('the task page', () => {
       { question: 'Which runtime?', answer: 'Node' },
       { question: 'Which checks?', answer: 'Lint, Tests, Spelling' },
     ]);
+    await countBecomes(page.locator('.qa-item').first().getByRole('listitem'), 5);
+    await countBecomes(page.locator('.qa-item .said'), 2);
   });
 
   test('a pin overrides a failed check until it is removed', async () => {
@@ -151,6 +156,7 @@ describeInBrowser('the task page', () => {
     const { rev } = await cluster.client.getTask(id);
     await button(page, 'Re-summarize').click();
     await cluster.waitForTask(id, (task) => task.rev > rev);
+    await page.getByText('Read again: it is still waiting on you.').waitFor();
   });
 
   test('a task at work shows no old verdict, and can be interrupted, cancelled and retried', async () => {
@@ -167,6 +173,7 @@ describeInBrowser('the task page', () => {
     await button(page, 'Interrupt and send').click();
     await page.locator('.qa-item', { hasText: 'Not that way' }).waitFor();
     await button(page, 'Cancel').click();
+    await button(page, 'Cancel task').click();
     await statusBecomes(page, 'Cancelled');
     await writeFile(gate, '');
     await button(page, 'Retry').click();
@@ -213,7 +220,7 @@ describeInBrowser('the task page', () => {
       'a.txt +1 −1',
       'café.txt new +1',
       'gone.txt deleted −1',
-      'my logo.bin binary',
+      'my logo.bin new, binary',
       'new name.txt renamed from old name.txt',
       'run.sh mode changed',
     ]);
@@ -227,7 +234,8 @@ describeInBrowser('the task page', () => {
     const { page } = await openTask({ ...shellTask(script), name: markup, tags: [markup] });
     await button(page, markup).click();
     await statusBecomes(page, 'Done');
-    await region(page, 'Activity').getByText('[image: chart]').waitFor();
+    await region(page, 'Summary').getByText('[image: chart]').waitFor();
+    await region(page, 'Activity').getByText('![chart]').waitFor();
 
     expect(await page.locator('h1').innerText()).toBe(markup);
     expect(await page.locator('.task-summary').innerText()).toContain(markup);

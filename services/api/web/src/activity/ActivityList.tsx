@@ -12,7 +12,7 @@ import { ActivityRow } from './ActivityRow.tsx';
 import type { Row } from './log.ts';
 
 /** Draws only the rows in view, and follows the end until the reader scrolls away from it. */
-export function ActivityList({ rows }: { rows: Row[] }): ReactNode {
+export function ActivityList({ rows, plainRuns }: { rows: Row[]; plainRuns: number[] }): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   // Rows out of view are unmounted, so they cannot remember this themselves.
   const [unfolded] = useState(() => new Set<number>());
@@ -58,7 +58,13 @@ export function ActivityList({ rows }: { rows: Row[] }): ReactNode {
                 className="activity-row"
                 style={{ top: start }}
               >
-                {row && <ActivityRow row={row} unfolded={unfolded} />}
+                {row && (
+                  <ActivityRow
+                    row={row}
+                    unfolded={unfolded}
+                    plain={row.kind === 'text' && plainRuns.includes(row.run)}
+                  />
+                )}
               </div>
             );
           })}

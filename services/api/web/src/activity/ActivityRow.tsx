@@ -1,6 +1,7 @@
 import { memo, type ReactNode } from 'react';
 import { Fold } from '../ui/Fold.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
+import { cleanOutput } from '../ui/terminal.ts';
 import { Output } from '../ui/Text.tsx';
 import type { Row, ToolRow } from './log.ts';
 
@@ -8,14 +9,20 @@ interface Props {
   row: Row;
   /** The keys of the tool calls that the reader has opened. */
   unfolded: Set<number>;
+  /** The row's run printed plain text, in which `__init__.py` is not markdown. */
+  plain: boolean;
 }
 
-export const ActivityRow = memo(function ActivityRow({ row, unfolded }: Props): ReactNode {
+export const ActivityRow = memo(function ActivityRow({ row, unfolded, plain }: Props): ReactNode {
   switch (row.kind) {
     case 'run':
       return <p className="activity-run">Run {row.run}</p>;
     case 'text':
-      return <Markdown text={row.text} />;
+      return plain ? (
+        <p className="as-typed">{cleanOutput(row.text).trimEnd()}</p>
+      ) : (
+        <Markdown text={row.text} />
+      );
     case 'subagent':
       return (
         <div className="activity-aside">

@@ -17,7 +17,9 @@ export interface ToolRow {
 }
 
 type Content =
-  { kind: 'run'; run: number } | { kind: 'text' | 'subagent' | 'stderr'; text: string } | ToolRow;
+  | { kind: 'run'; run: number }
+  | { kind: 'text' | 'subagent' | 'stderr'; text: string; run: number }
+  | ToolRow;
 
 export type Row = Content & { key: number };
 
@@ -51,7 +53,7 @@ export class ActivityLog {
     if (continues && last?.kind === kind && hasRoom(last.text, text)) {
       this.#replace(last, { ...last, text: last.text + text });
     } else if (text.trim()) {
-      this.#append({ kind, text: cut(text) });
+      this.#append({ kind, text: cut(text), run: this.#run });
     }
   }
 

@@ -1,33 +1,56 @@
-import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
-import { statsQuery } from '../data/queries.ts';
+import { useSession } from '../data/session.ts';
+import { formatCount } from '../ui/format.ts';
+import { useSteadyValue, useTapGuard } from '../ui/steady.ts';
 import { Title } from '../ui/Title.tsx';
+import { BulkActions } from './BulkActions.tsx';
 import { Column } from './Column.tsx';
-import { Filters, useFilter } from './Filters.tsx';
+import { COLUMN_LABELS, type ColumnName, type Counts, useCounts } from './columns.ts';
+import { isFiltered, lastFilter, useFilter } from './filter.ts';
+import { Filters } from './Filters.tsx';
+import { clearSelection } from './selection.ts';
+
+const JUMPS: ColumnName[] = ['waiting_on_you', 'blocked', 'ready', 'working', 'done'];
 
 export function Board(): ReactNode {
-  const { data: stats } = useQuery(statsQuery);
   const filter = useFilter();
-  const empty = stats && Object.values(stats.counts).every((count) => count === 0);
+  const counts = useCounts(filter);
+  const hasReady = useSteadyValue(Boolean(counts?.ready));
+  const empty = counts && !isFiltered(filter) && Object.values(counts).every((count) => !count);
+  const mayCreate = useSession()?.role !== 'viewer';
+  const board = useRef<HTMLDivElement>(null);
+  useTapGuard(board);
 
+  const { q, tag, project } = filter;
+  useEffect(() => {
+    lastFilter.set({ q, tag, project });
+    // Nothing stays selected out of sight.
+    return clearSelection;
+  }, [q, tag, project]);
+
+  const column = (name: ColumnName): ReactNode => (
+    <Column name={name} filter={filter} count={counts?.[name]} />
+  );
   return (
-    <div className="board">
+    <div className="board" ref={board}>
       <Title />
       <header className="spread">
         <h1>Board</h1>
-        <Filters tags={stats?.tags ?? []} />
+        <Filters />
       </header>
+      <Jumps counts={counts} />
       <div className="columns">
-        <Column status="waiting_on_you" filter={filter} />
-        <Column status="blocked" filter={filter} />
-        <Column status="working" filter={filter} />
+        {column('waiting_on_you')}
+        {column('blocked')}
+        {column('working')}
         <div className="stack">
-          <Column status="done" filter={filter} />
-          {stats?.counts.cancelled ? <Column status="cancelled" filter={filter} /> : null}
+          {hasReady && column('ready')}
+          {column('done')}
+          {Boolean(counts?.cancelled) && column('cancelled')}
         </div>
       </div>
-      {empty && (
+      {empty && mayCreate && (
         <p className="blank-slate muted">
           <span>
             No tasks yet. <Link href="/new">Start the first one</Link>, or use{' '}
@@ -35,6 +58,21 @@ export function Board(): ReactNode {
           </span>
         </p>
       )}
+      <BulkActions />
     </div>
+  );
+}
+
+/** Where the columns stand one under another, Blocked can be ten screens down. */
+function Jumps({ counts }: { counts?: Counts }): ReactNode {
+  return (
+    <nav className="jumps" aria-label="Columns">
+      {JUMPS.map((name) => (
+        <a key={name} href={`#column-${name}`} data-status={name}>
+          <strong>{counts ? formatCount(counts[name]) : '–'}</strong>{' '}
+          {COLUMN_LABELS[name].split(' ')[0]}
+        </a>
+      ))}
+    </nav>
   );
 }

@@ -1,29 +1,42 @@
 import type { TaskRow } from '@debrief/shared/client';
 import { memo, type ReactNode } from 'react';
 import { Link } from 'wouter';
+import { useTaskAction } from '../data/refresh.ts';
+import { maySteer, useSession } from '../data/session.ts';
 import { AnswerForm } from '../reply/AnswerForm.tsx';
-import { useFollowUpDraft } from '../reply/drafts.ts';
+import { followUpDrafts } from '../reply/drafts.ts';
 import { FollowUpForm } from '../reply/FollowUpForm.tsx';
-import { Tags, VerdictBadge } from '../task/Badges.tsx';
-import { explain, currentBrief } from '../task/explain.ts';
+import { LandingBadge, Size, Tags, VerdictBadge } from '../task/Badges.tsx';
+import { currentBrief, explain, failureOf } from '../task/explain.ts';
+import { Progress } from '../task/Progress.tsx';
+import { STEPS } from '../task/steps.ts';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCost } from '../ui/format.ts';
+import { Problem } from '../ui/Loaded.tsx';
 import { Sentence } from '../ui/Text.tsx';
 import { Age } from '../ui/Time.tsx';
+import { select, useIsSelected } from './selection.ts';
 
 export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
   const asking = task.status === 'waiting_on_you' && task.question;
   const cost = formatCost(task.cost_usd);
+  const failure = failureOf(task);
   return (
-    <article className="card">
-      <h3>
-        <Link href={`/tasks/${task.id}`}>{task.name}</Link>
-      </h3>
+    // An answer form is guarded by itself, since a card can go from one question to the next.
+    <article className="card" data-steady={asking ? undefined : ''}>
+      <header>
+        <h3>
+          <Link href={`/tasks/${task.id}`}>{task.name}</Link>
+        </h3>
+        <Tick task={task} />
+      </header>
       {(!asking || task.pin) && (
         <p className="card-why">
           <Sentence text={gistOf(task)} />
         </p>
       )}
+      {failure && <p className="failing-line">{failure}</p>}
+      <Progress task={task} />
       {asking ? (
         <AnswerForm key={asking.id} task={task} question={asking} />
       ) : (
@@ -31,35 +44,68 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
       )}
       <footer className="meta">
         <VerdictBadge task={task} />
+        {task.landing?.state !== 'ready' && <LandingBadge task={task} />}
+        <Size task={task} />
         <span>{task.agent.type}</span>
         {cost && <span>{cost}</span>}
         <Age at={task.updated_at} />
-        <Tags tags={task.tags} />
+        <Tags task={task} />
       </footer>
     </article>
   );
 });
 
-/** A done task's card says what was done, which is more useful than why it counts as done. */
+/** What the agent says it did is more use than why that counts as done, or as unfinished. */
 function gistOf(task: TaskRow): string {
-  const achieved = task.status === 'done' && !task.pin && task.brief?.current_state;
-  return achieved || explain(task);
+  const brief = task.state === 'completed' && !task.pin ? task.brief : undefined;
+  const spoken = brief && !brief.blocked_on && (brief.finished || !task.state_reason);
+  return (spoken && brief.source !== 'facts' && brief.current_state) || explain(task);
+}
+
+function Tick({ task }: { task: TaskRow }): ReactNode {
+  const session = useSession();
+  const selected = useIsSelected(task.id);
+  if (!selected && !Object.values(STEPS).some((step) => step.offered(task, session))) return null;
+  return (
+    <label className="tick">
+      <input
+        type="checkbox"
+        aria-label={`Select ${task.name}`}
+        checked={selected}
+        onChange={(event) => select(task, event.target.checked)}
+      />
+    </label>
+  );
 }
 
 function NextStep({ task }: { task: TaskRow }): ReactNode {
-  const draft = useFollowUpDraft(task.id);
-  const brief = currentBrief(task);
-  if (!brief || task.status === 'done' || task.question) return null;
+  const session = useSession();
+  const draft = followUpDrafts.useOne(task.id);
+  const retry = useTaskAction(task.id, { mutationFn: () => STEPS.retry.take(task) });
+  const brief = task.status === 'done' || task.question ? undefined : currentBrief(task);
   return (
     <>
-      {brief.next_step && (
+      {brief?.next_step && (
         <p className="card-step">
           <strong>Next:</strong> <Sentence text={brief.next_step} />
         </p>
       )}
-      <Fold label="Reply" startsOpen={draft !== ''}>
-        <FollowUpForm task={task} />
-      </Fold>
+      {brief && STEPS.retry.offered(task, session) && (
+        <button
+          type="button"
+          className="button"
+          disabled={retry.isPending}
+          onClick={() => retry.mutate()}
+        >
+          Retry
+        </button>
+      )}
+      <Problem error={retry.error} />
+      {(brief ?? draft) && maySteer(session, task) && (
+        <Fold label="Reply" startsOpen={draft !== undefined}>
+          <FollowUpForm task={task} />
+        </Fold>
+      )}
     </>
   );
 }

@@ -1,42 +1,47 @@
-import type { Status } from '@debrief/shared/client';
-import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId } from 'react';
-import { BOARD_KEY, statsQuery, useTaskPages } from '../data/queries.ts';
+import { BOARD_KEY, useTaskPages } from '../data/queries.ts';
 import { refresh } from '../data/refresh.ts';
 import { Fold } from '../ui/Fold.tsx';
-import { formatCount, STATUS_LABELS } from '../ui/format.ts';
+import { formatCount } from '../ui/format.ts';
 import { Loaded, Problem } from '../ui/Loaded.tsx';
+import { useSteadyValue } from '../ui/steady.ts';
 import { Card } from './Card.tsx';
-import type { Filter } from './Filters.tsx';
+import { COLUMN_LABELS, type ColumnName, columnOf, queryOf } from './columns.ts';
+import { type Filter, isFiltered } from './filter.ts';
 
-const WHEN_EMPTY: Record<Status, string> = {
+const WHEN_EMPTY: Record<ColumnName, string> = {
   waiting_on_you: 'Nothing needs you.',
   blocked: 'Nothing is stuck.',
   working: 'No agent is at work.',
+  ready: 'Nothing waits to be merged.',
   done: 'Nothing has finished yet.',
   cancelled: 'Nothing was called off.',
 };
 
-export function Column({ status, filter }: { status: Status; filter: Filter }): ReactNode {
-  const id = useId();
-  const list = useTaskPages({ ...filter, status });
-  const total = useQuery(statsQuery).data?.counts[status];
-  const tasks = list.data?.pages.flatMap((page) => page.data) ?? [];
-  const filtered = Boolean(filter.q ?? filter.tag);
-  const partial = list.hasNextPage || list.hasPreviousPage;
+interface Props {
+  name: ColumnName;
+  filter: Filter;
+  count?: number;
+}
 
-  const loaded = `${tasks.length}${partial ? '+' : ''}`;
-  const count = partial && !filtered && total ? formatCount(total) : loaded;
+export function Column({ name, filter, count }: Props): ReactNode {
+  const id = useId();
+  const list = useTaskPages({ ...filter, ...queryOf(name) });
+  const rows = useSteadyValue(list.data)?.pages.flatMap((page) => page.data) ?? [];
+  // The API lists unmerged work among the done, and the board shows it apart.
+  const tasks = rows.filter((task) => name !== 'done' || columnOf(task) === 'done');
+  const whenEmpty = rows.length > 0 ? 'Nothing else has finished.' : WHEN_EMPTY[name];
+
   const label = (
     <>
-      <h2 id={id}>{STATUS_LABELS[status]}</h2>
-      {list.data && <span className="count">{count}</span>}
+      <h2 id={id}>{COLUMN_LABELS[name]}</h2>
+      {count !== undefined && <span className="count">{formatCount(count)}</span>}
     </>
   );
 
   return (
-    <section className="column" data-status={status} aria-labelledby={id}>
-      <Fold label={label} startsOpen={status !== 'cancelled'}>
+    <section id={`column-${name}`} className="column" data-status={name} aria-labelledby={id}>
+      <Fold label={label} startsOpen={name !== 'cancelled'}>
         <Loaded query={list}>
           {() => (
             <div className="cards">
@@ -46,8 +51,8 @@ export function Column({ status, filter }: { status: Status; filter: Filter }): 
               {tasks.map((task) => (
                 <Card key={task.id} task={task} />
               ))}
-              {tasks.length === 0 && (
-                <p className="empty">{filtered ? 'No task matches.' : WHEN_EMPTY[status]}</p>
+              {tasks.length === 0 && !list.hasNextPage && (
+                <p className="empty">{isFiltered(filter) ? 'No task matches.' : whenEmpty}</p>
               )}
               {(list.isFetchNextPageError || list.isFetchPreviousPageError) && (
                 <Problem error={list.error} />

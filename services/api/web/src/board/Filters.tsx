@@ -1,23 +1,20 @@
+import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
+import { api } from '../data/api.ts';
+import { statsQuery } from '../data/queries.ts';
+import { withParam } from './filter.ts';
 
 const TYPING_PAUSE_MS = 250;
 
-export interface Filter {
-  q?: string;
-  tag?: string;
-}
-
-/** The filter lives in the address, so that a view can be bookmarked. */
-export function useFilter(): Filter {
-  const [params] = useSearchParams();
-  return { q: params.get('q')?.trim() || undefined, tag: params.get('tag') || undefined };
-}
-
-export function Filters({ tags }: { tags: string[] }): ReactNode {
+export function Filters(): ReactNode {
   const [params, setParams] = useSearchParams();
   const [typed, setTyped] = useState<string>();
-  const tag = params.get('tag') ?? '';
+  const tags = useQuery(statsQuery).data?.tags ?? [];
+  const { data: projects = [] } = useQuery({
+    queryKey: ['projects', 'names'],
+    queryFn: async () => (await api.listProjects()).data.map(({ name }) => name),
+  });
 
   useEffect(() => {
     if (typed === undefined) return undefined;
@@ -37,25 +34,35 @@ export function Filters({ tags }: { tags: string[] }): ReactNode {
         value={typed ?? params.get('q') ?? ''}
         onChange={(event) => setTyped(event.target.value)}
       />
-      <select
-        aria-label="Tag"
-        value={tag}
-        onChange={(event) => setParams(withParam('tag', event.target.value))}
-      >
-        <option value="">All tags</option>
-        {[...new Set([...tags, tag])].filter(Boolean).map((name) => (
-          <option key={name} value={name}>
-            {name}
-          </option>
-        ))}
-      </select>
+      {(projects.length > 0 || params.has('project')) && (
+        <Choice name="project" label="Project" values={projects} />
+      )}
+      <Choice name="tag" label="Tag" values={tags} />
     </search>
   );
 }
 
-function withParam(name: keyof Filter, value: string): URLSearchParams {
-  const params = new URLSearchParams(location.search);
-  if (value) params.set(name, value);
-  else params.delete(name);
-  return params;
+interface ChoiceProps {
+  name: 'tag' | 'project';
+  label: string;
+  values: string[];
+}
+
+function Choice({ name, label, values }: ChoiceProps): ReactNode {
+  const [params, setParams] = useSearchParams();
+  const chosen = params.get(name) ?? '';
+  return (
+    <select
+      aria-label={label}
+      value={chosen}
+      onChange={(event) => setParams(withParam(name, event.target.value))}
+    >
+      <option value="">All {name}s</option>
+      {[...new Set([...values, chosen])].filter(Boolean).map((value) => (
+        <option key={value} value={value}>
+          {value}
+        </option>
+      ))}
+    </select>
+  );
 }

@@ -16,7 +16,7 @@ export function noticeSignOut(error: unknown): void {
   if (isRefusal(error, 401)) queryClient.setQueryData(SESSION_KEY, null);
 }
 
-function isTemporary(error: Error | null): boolean {
+export function isTemporary(error: Error | null): boolean {
   return error instanceof ApiError ? error.problem.status >= 500 : error !== null;
 }
 

@@ -6,15 +6,20 @@ import {
   useInfiniteQuery,
   type UseInfiniteQueryResult,
   useQuery,
+  type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { api, isRefusal, SESSION_KEY } from './api.ts';
+import { api, isRefusal, isTemporary, SESSION_KEY } from './api.ts';
 
 const PAGE_SIZE = 25;
 /** Bounds both the cards in a column and the requests that refresh it. */
 const PAGES_KEPT = 4;
 /** Runners and holds have no stream of changes. */
 const FLEET_POLL_MS = 3000;
+/** A frozen database sends no changes, and so would look like a quiet night. Asking tells them apart. */
+const HEARTBEAT_MS = 10_000;
+/** A run's phase and last output change with no event. */
+const PROGRESS_POLL_MS = 5000;
 
 export const BOARD_KEY = ['board'];
 export const taskKey = (id: string): string[] => ['task', id];
@@ -31,6 +36,7 @@ export const sessionQuery = queryOptions({
 export const statsQuery = queryOptions({
   queryKey: [...BOARD_KEY, 'stats'],
   queryFn: () => api.getStats(),
+  refetchInterval: HEARTBEAT_MS,
 });
 
 export const agentsQuery = queryOptions({
@@ -50,8 +56,16 @@ export const holdsQuery = queryOptions({
   refetchInterval: FLEET_POLL_MS,
 });
 
+export function taskQuery(id: string): UseQueryOptions<Task> {
+  return { queryKey: taskKey(id), queryFn: ({ signal }) => api.getTask(id, { signal }) };
+}
+
 export function useTask(id: string): UseQueryResult<Task> {
-  return useQuery({ queryKey: taskKey(id), queryFn: ({ signal }) => api.getTask(id, { signal }) });
+  return useQuery({
+    ...taskQuery(id),
+    refetchInterval: ({ state }) =>
+      (state.data?.runner !== undefined || isTemporary(state.error)) && PROGRESS_POLL_MS,
+  });
 }
 
 export function useRuns(id: string): UseQueryResult<Run[]> {
@@ -73,6 +87,7 @@ export function useTaskPages(filter: ListQuery): UseInfiniteQueryResult<TaskPage
     getNextPageParam: ({ next_cursor }, _, trail) => (next_cursor ? [...trail, next_cursor] : null),
     getPreviousPageParam: (_, __, trail) => (trail.length > 0 ? trail.slice(0, -1) : null),
     maxPages: PAGES_KEPT,
+    ...(filter.status === 'working' && { refetchInterval: PROGRESS_POLL_MS }),
     placeholderData: (previous) => previous,
   });
 }

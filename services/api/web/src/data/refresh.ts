@@ -38,6 +38,9 @@ async function reloadWhileOutdated(name: string, queryKey: QueryKey): Promise<vo
   outdated.delete(name);
 }
 
+/** Names the requests that send an answer or a follow-up. */
+export const replyKey = (taskId: string): string[] => ['reply', taskId];
+
 /** A request that replies with the task. A refusal reloads too: it often means that the task moved on. */
 export function useTaskAction<Input = void>(
   id: string,

@@ -3,10 +3,11 @@ import { api, noticeSignOut } from './api.ts';
 import { BOARD_KEY, taskKey } from './queries.ts';
 import { refresh } from './refresh.ts';
 import { useMayStream } from './tabs.ts';
+import { useStale } from './useStale.ts';
 
 const POLL_MS = 5000;
 
-/** Keeps every query fresh. Returns false while Debrief cannot be reached. */
+/** Keeps every query fresh. Returns false while what is on show may be out of date. */
 export function useLiveUpdates(): boolean {
   const mayStream = useMayStream();
   const [connected, setConnected] = useState(true);
@@ -27,7 +28,8 @@ export function useLiveUpdates(): boolean {
     return () => clearInterval(timer);
   }, [streaming]);
 
-  return connected || !mayStream;
+  const stale = useStale();
+  return !stale && (connected || !mayStream);
 }
 
 async function followChanges(

@@ -1,68 +1,90 @@
-import { type FileData, parseDiff } from 'react-diff-view';
+// Reads a patch of any size. Every file is listed and counted, but only so many lines are kept.
 
-/** The page shows no more of a patch than this. */
-const SHOWN_CHARS = 1_000_000;
-const SHOWN_FILES = 300;
+/** The page keeps no more than this of one file, and of all files together. */
+const FILE_CHARS = 100_000;
+const PATCH_CHARS = 10_000_000;
 /** Files start unfolded until this many lines are on show. */
 const UNFOLDED_LINES = 1000;
 
-export interface PatchFile extends Pick<FileData, 'type' | 'hunks'> {
+export interface PatchFile {
   path: string;
   /** What there is to say of a file besides its lines. */
-  note?: string;
+  note: string;
   added: number;
   removed: number;
+  /** Its hunks, or their start. They are parsed when the file is unfolded. */
+  text: string;
+  cut: boolean;
   startsOpen: boolean;
 }
 
-export interface Patch {
-  files: PatchFile[];
-  /** Whether more was changed than is shown. */
-  cut: boolean;
+interface Section extends Pick<PatchFile, 'added' | 'removed' | 'text' | 'cut'> {
+  header: string;
+  part: 'header' | 'hunks' | 'binary';
+  lines: number;
 }
 
-export async function readPatch(response: Response): Promise<Patch> {
-  const { text, whole } = await readStart(response);
-  const sections = text.split(/(?<=\n)(?=diff --git )/).filter(Boolean);
-  let lines = 0;
-  const files = sections.slice(0, SHOWN_FILES).map((section) => {
-    const file = parseFile(section);
-    const size = file.hunks.reduce((sum, hunk) => sum + hunk.changes.length, 0);
-    const startsOpen = lines + size <= UNFOLDED_LINES;
-    if (startsOpen) lines += size;
-    return { ...file, startsOpen };
-  });
-  return { files, cut: !whole || sections.length > SHOWN_FILES };
-}
-
-async function readStart(response: Response): Promise<{ text: string; whole: boolean }> {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let text = '';
-  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
-    text += next.value;
-    if (text.length > SHOWN_CHARS) {
-      await reader?.cancel();
-      return { text: text.slice(0, text.lastIndexOf('\n', SHOWN_CHARS) + 1), whole: false };
+export async function readPatch(response: Response): Promise<PatchFile[]> {
+  const sections: Section[] = [];
+  let kept = 0;
+  await forEachLine(response, (line) => {
+    if (line.startsWith('diff --git ')) {
+      const counts = { added: 0, removed: 0, lines: 0 };
+      sections.push({ ...counts, header: '', text: '', cut: false, part: 'header' });
     }
-  }
-  return { text, whole: true };
+    const section = sections.at(-1);
+    if (!section) return;
+    if (section.part === 'header') {
+      if (line.startsWith('@@ ')) section.part = 'hunks';
+      else if (/^(?:GIT binary patch|Binary files )/.test(line)) section.part = 'binary';
+      else section.header += `${line}\n`;
+    }
+    if (section.part !== 'hunks') return;
+    if (line.startsWith('+')) section.added += 1;
+    if (line.startsWith('-')) section.removed += 1;
+    section.cut ||= section.text.length + line.length > FILE_CHARS || kept > PATCH_CHARS;
+    if (section.cut) return;
+    // A slice would keep the whole of its chunk in memory.
+    section.text += structuredClone(`${line}\n`);
+    section.lines += 1;
+    kept += line.length;
+  });
+
+  let shown = 0;
+  return sections.map((section) => {
+    const { header, added, removed, text, cut, lines } = section;
+    const startsOpen = shown + lines <= UNFOLDED_LINES;
+    if (startsOpen) shown += lines;
+    const about = { path: pathIn(header), note: noteOn(section) };
+    return { ...about, added, removed, text, cut, startsOpen };
+  });
 }
 
-/** The parser is trusted with hunks only: it misreads binary patches, and quoted or spaced names. */
-function parseFile(section: string): Omit<PatchFile, 'startsOpen'> {
-  const [header = ''] = section.split(/\n(?:@@ |GIT binary patch\n)/, 1);
-  const rest = section.slice(header.length);
-  const [parsed] = rest.startsWith('\n@@') ? parseDiff(section) : [];
-  const hunks = parsed?.hunks ?? [];
-  const changes = hunks.flatMap((hunk) => hunk.changes);
-  return {
-    type: parsed?.type ?? 'modify',
-    hunks,
-    path: pathIn(header),
-    note: rest.startsWith('\nGIT') ? 'binary' : noteOn(header),
-    added: changes.filter((change) => change.type === 'insert').length,
-    removed: changes.filter((change) => change.type === 'delete').length,
-  };
+async function forEachLine(response: Response, onLine: (line: string) => void): Promise<void> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = '';
+  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+    const lines = (rest + next.value).split('\n');
+    // A minified bundle is one line, which is too long to show however much of it is kept.
+    rest = lines.pop()?.slice(0, FILE_CHARS + 1) ?? '';
+    for (const line of lines) onLine(line);
+  }
+}
+
+function noteOn({ header, part, text }: Section): string {
+  const [, from] = /^rename from (.*)$/m.exec(header) ?? [];
+  const [, change] = /^(new|deleted) file mode/m.exec(header) ?? [];
+  const lacksNewline = (sign: string): boolean =>
+    new RegExp(`^[${sign}].*\\r?\\n\\\\ No newline`, 'm').test(text);
+  const newline = !change && lacksNewline('-') !== lacksNewline('+');
+  const notes = [
+    from && `renamed from ${unquote(from)}`,
+    change,
+    /^new mode/m.test(header) && 'mode changed',
+    part === 'binary' && 'binary',
+    newline && `final newline ${lacksNewline('-') ? 'added' : 'removed'}`,
+  ];
+  return notes.filter(Boolean).join(', ');
 }
 
 function pathIn(header: string): string {
@@ -71,13 +93,6 @@ function pathIn(header: string): string {
   // `a/<path> b/<path>`: the path may hold spaces, but both halves are alike.
   const [, both = ''] = /^diff --git (.*)/.exec(header) ?? [];
   return unquote(both.slice((both.length + 1) / 2)).slice('b/'.length);
-}
-
-function noteOn(header: string): string | undefined {
-  const [, from] = /^rename from (.*)$/m.exec(header) ?? [];
-  if (from) return `renamed from ${unquote(from)}`;
-  const [, change] = /^(new|deleted) file mode/m.exec(header) ?? [];
-  return change ?? (/^new mode/m.test(header) ? 'mode changed' : undefined);
 }
 
 /** Git quotes a name that is not plain ASCII, and writes its bytes in octal. */

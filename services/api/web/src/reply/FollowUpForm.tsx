@@ -1,34 +1,82 @@
 import type { TaskRow } from '@debrief/shared/client';
-import type { ReactNode } from 'react';
-import { api } from '../data/api.ts';
-import { useTaskAction } from '../data/refresh.ts';
+import { type ReactNode, useEffect } from 'react';
+import { replyKey, useTaskAction } from '../data/refresh.ts';
 import { Form, TextArea } from '../ui/Form.tsx';
+import { plural } from '../ui/format.ts';
 import { Problem } from '../ui/Loaded.tsx';
-import { saveFollowUpDraft, useFollowUpDraft } from './drafts.ts';
+import { type FollowUpDraft, followUpDrafts, type LineComment } from './drafts.ts';
+import {
+  contentOf,
+  editFollowUp,
+  NO_WORDS,
+  placeOf,
+  sendFollowUp,
+  setComment,
+} from './follow-up.ts';
 
 export function FollowUpForm({ task }: { task: TaskRow }): ReactNode {
-  const text = useFollowUpDraft(task.id);
-  const content = text.trim();
-  const interrupt = task.state === 'running';
+  const draft = followUpDrafts.useOne(task.id);
+  const { text, comments } = draft ?? NO_WORDS;
+  const written = comments.filter((comment) => comment.text.trim());
   const send = useTaskAction(task.id, {
-    mutationFn: () => api.sendMessage(task.id, { content, interrupt }),
-    onSuccess: () => saveFollowUpDraft(task.id, ''),
+    mutationKey: replyKey(task.id),
+    mutationFn: (sent: FollowUpDraft) => sendFollowUp(task, sent),
   });
+  const mustAnswer = task.state === 'awaiting_answer';
+  const ready = draft && contentOf(draft) !== '' && !mustAnswer ? draft : undefined;
+
+  // A follow-up whose reply was lost turned out to be stored, so the error no longer holds.
+  const { isError, reset } = send;
+  useEffect(() => {
+    if (isError && !draft) reset();
+  }, [isError, draft, reset]);
 
   return (
-    <Form className="answer-form" busy={send.isPending} onSend={() => content && send.mutate()}>
+    <Form className="answer-form" busy={send.isPending} onSend={() => ready && send.mutate(ready)}>
       <TextArea
         aria-label="Follow-up message"
         placeholder="Tell the agent what to do next"
         rows={2}
         readOnly={send.isPending}
         value={text}
-        onChange={(event) => saveFollowUpDraft(task.id, event.target.value)}
+        onChange={(event) => editFollowUp(task, { text: event.target.value })}
       />
-      <button type="submit" className="button primary" disabled={send.isPending || !content}>
-        {interrupt ? 'Interrupt and send' : 'Send follow-up'}
+      {written.length > 0 && <Comments task={task} comments={written} />}
+      {mustAnswer && (
+        <p className="notice" role="alert">
+          The agent has asked a question. Answer it first: this follow-up is kept, and not sent.
+        </p>
+      )}
+      <button type="submit" className="button primary" disabled={send.isPending || !ready}>
+        {task.state === 'running' ? 'Interrupt and send' : 'Send follow-up'}
+        {written.length > 0 && ` with ${plural(written.length, 'comment')}`}
       </button>
       <Problem error={send.error} />
     </Form>
+  );
+}
+
+/** All that will be sent is on show, even a comment on a line that the diff no longer has. */
+function Comments({ task, comments }: { task: TaskRow; comments: LineComment[] }): ReactNode {
+  return (
+    <ul className="comments" aria-label="Comments to send">
+      {comments.map((comment) => (
+        <li key={`${placeOf(comment)} ${comment.code}`}>
+          <div>
+            <p className="code-line">{placeOf(comment)}</p>
+            <blockquote className="code-line muted">{comment.code}</blockquote>
+            <p className="as-typed">{comment.text}</p>
+          </div>
+          <button
+            type="button"
+            className="button quiet"
+            aria-label={`Remove the comment on ${placeOf(comment)}`}
+            onClick={() => setComment(task, comment, undefined)}
+          >
+            Remove
+          </button>
+        </li>
+      ))}
+    </ul>
   );
 }

@@ -52,12 +52,33 @@ export function QuestionPart({ item, part, toggles, busy, onPick, onType }: Prop
       )}
       <TextArea
         aria-label="Your answer"
-        placeholder={hasOptions ? 'Or write your own answer' : 'Write your answer'}
+        placeholder={
+          hasOptions ? 'Add to an option, or write your own answer' : 'Write your answer'
+        }
         rows={1}
         readOnly={busy}
         value={part.text}
         onChange={(event) => onType(event.target.value)}
       />
     </fieldset>
+  );
+}
+
+/** A question and its options, where they cannot be chosen. */
+export function AskedPart({ item }: { item: QuestionItem }): ReactNode {
+  return (
+    <div className="question-part">
+      <Markdown text={item.question} />
+      {item.options.length > 0 && (
+        <ul className="offered" aria-label="Options">
+          {item.options.map(({ label, description }, index) => (
+            <li key={index}>
+              {label}
+              {description && <span className="muted"> · {description}</span>}
+            </li>
+          ))}
+        </ul>
+      )}
+    </div>
   );
 }

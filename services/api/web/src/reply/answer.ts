@@ -1,5 +1,5 @@
-import type { Answer, QuestionItem } from '@debrief/shared/client';
-import type { Part } from './drafts.ts';
+import type { Answer, QuestionItem, Task } from '@debrief/shared/client';
+import type { AnswerDraft, Part } from './drafts.ts';
 
 export const BLANK: Part = { picked: [], text: '' };
 
@@ -8,20 +8,22 @@ export function withPick(item: QuestionItem, part: Part, label: string): Part {
   return { ...part, picked: part.picked.includes(label) ? others : [...others, label] };
 }
 
-/** Where only one choice is allowed, the last one made stands: an option or the person's own words. */
-export function withText(item: QuestionItem, part: Part, text: string): Part {
-  return { picked: item.multi_select ? part.picked : [], text };
-}
-
-export function choicesOf({ picked, text }: Part): string[] {
-  return [...picked, text.trim()].filter(Boolean);
+/** An option and the words typed beside it both count, as in "Yes, only on staging". */
+export function wordsOf({ picked, text }: Part): string {
+  return [...picked, text.trim()].filter(Boolean).join(', ');
 }
 
 /** The request, once every item has a reply. */
-export function toAnswer(items: QuestionItem[], parts: Part[]): Answer | undefined {
-  const answers = items.map((item, index) => {
-    const choices = choicesOf(parts[index] ?? BLANK);
-    return item.multi_select ? choices : (choices[0] ?? '');
-  });
-  return answers.every((answer) => answer.length > 0) ? { answers } : undefined;
+export function toAnswer(parts: Part[]): Answer | undefined {
+  const answers = parts.map(wordsOf);
+  return answers.includes('') ? undefined : { answers };
+}
+
+/** The answer may have been taken although the reply to it was lost. */
+export function isAnswerStored(draft: AnswerDraft, { interactions = [] }: Task): boolean {
+  const stored = interactions.find(
+    ({ type, tool_use_id }) => type === 'answer' && tool_use_id === draft.questionId,
+  );
+  const given = stored?.answers?.map(({ answer }) => answer).join('\n') ?? stored?.content;
+  return given === draft.parts.map(wordsOf).join('\n');
 }

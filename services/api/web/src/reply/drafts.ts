@@ -1,10 +1,5 @@
-// Unsent text lives outside the components, since a live update can move or remove any of them.
-// It is also kept in the tab's storage, since phones reload tabs at will.
-import { useSyncExternalStore } from 'react';
 import { z } from 'zod';
-import { createStore } from '../data/store.ts';
-
-const STORAGE_KEY = 'debrief-drafts';
+import { createDrafts } from '../data/drafts.ts';
 
 const partSchema = z.object({ picked: z.array(z.string()), text: z.string() });
 /** The reply to one item of a question. */
@@ -18,61 +13,37 @@ const answerDraftSchema = z.object({
   parts: z.array(partSchema),
 });
 export type AnswerDraft = z.infer<typeof answerDraftSchema>;
-type AnswerId = Pick<AnswerDraft, 'taskId' | 'questionId'>;
 
-const draftsSchema = z.object({
-  answers: z.array(answerDraftSchema),
-  followUps: z.record(z.string(), z.string()),
-});
-type Drafts = z.infer<typeof draftsSchema>;
+export const answerDrafts = createDrafts('answers', answerDraftSchema);
 
-const drafts = createStore(restore());
-
-function restore(): Drafts {
-  try {
-    return draftsSchema.parse(JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? ''));
-  } catch {
-    return { answers: [], followUps: {} };
-  }
-}
-
-function update(change: Partial<Drafts>): void {
-  drafts.set({ ...drafts.get(), ...change });
-  try {
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(drafts.get()));
-  } catch {
-    // Storage is full or forbidden. The drafts still last as long as the page.
-  }
-}
-
-const sameAnswer = (a: AnswerId, b: AnswerId): boolean =>
-  a.taskId === b.taskId && a.questionId === b.questionId;
-
-export function useAnswerDrafts(): AnswerDraft[] {
-  return useSyncExternalStore(drafts.subscribe, () => drafts.get().answers);
-}
-
-export function useAnswerDraft(id: AnswerId): AnswerDraft | undefined {
-  return useSyncExternalStore(drafts.subscribe, () =>
-    drafts.get().answers.find((draft) => sameAnswer(draft, id)),
-  );
+export function answerId(draft: Pick<AnswerDraft, 'taskId' | 'questionId'>): string {
+  return `${draft.taskId} ${draft.questionId}`;
 }
 
 export function saveAnswerDraft(draft: AnswerDraft): void {
-  const others = drafts.get().answers.filter((other) => !sameAnswer(other, draft));
   const blank = draft.parts.every(({ picked, text }) => picked.length === 0 && text === '');
-  update({ answers: blank ? others : [...others, draft] });
+  answerDrafts.set(answerId(draft), blank ? undefined : draft);
 }
 
-export function dropAnswerDraft(id: AnswerId): void {
-  update({ answers: drafts.get().answers.filter((draft) => !sameAnswer(draft, id)) });
-}
+const commentSchema = z.object({
+  path: z.string(),
+  line: z.int(),
+  /** It is on a line that the work removes, so `line` counts in the old file. */
+  removed: z.boolean(),
+  code: z.string(),
+  text: z.string(),
+});
+export type LineComment = z.infer<typeof commentSchema>;
 
-export function useFollowUpDraft(taskId: string): string {
-  return useSyncExternalStore(drafts.subscribe, () => drafts.get().followUps[taskId] ?? '');
-}
+const followUpDraftSchema = z.object({
+  text: z.string(),
+  comments: z.array(commentSchema),
+  /** The task as its writer last saw it. */
+  seen: z.object({ rev: z.int(), status: z.string(), question: z.string().optional() }),
+  /** A request that got no reply. It is repeated as it was, so that it is stored only once. */
+  attempt: z.object({ key: z.string(), interrupt: z.boolean(), after: z.string() }).optional(),
+});
+export type FollowUpDraft = z.infer<typeof followUpDraftSchema>;
 
-export function saveFollowUpDraft(taskId: string, text: string): void {
-  const { [taskId]: _, ...others } = drafts.get().followUps;
-  update({ followUps: text ? { ...others, [taskId]: text } : others });
-}
+/** By task. */
+export const followUpDrafts = createDrafts('follow-ups', followUpDraftSchema);

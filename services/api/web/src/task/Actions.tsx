@@ -1,56 +1,149 @@
 import type { Task } from '@debrief/shared/client';
+import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
+import { useLocation } from 'wouter';
 import { api } from '../data/api.ts';
+import { useTextDraft } from '../data/drafts.ts';
 import { useTaskAction } from '../data/refresh.ts';
+import { useIsAdmin, useSession } from '../data/session.ts';
+import { Confirm } from '../ui/Confirm.tsx';
+import { Field } from '../ui/Form.tsx';
+import { STATUS_LABELS } from '../ui/format.ts';
 import { Problem } from '../ui/Loaded.tsx';
 import { currentBrief } from './explain.ts';
 import { PinForm } from './PinForm.tsx';
+import { RetryDialog } from './RetryDialog.tsx';
+import { type Step, STEPS } from './steps.ts';
 
-type Action = 'summarize' | 'unpin' | 'retry' | 'cancel';
+type Action = 'summarize' | 'unpin' | 'retry';
+type Opened = 'pin' | 'retry' | 'rename' | 'delete';
 
 export function Actions({ task }: { task: Task }): ReactNode {
-  const { id, state } = task;
-  const [pinning, setPinning] = useState(false);
+  const { id } = task;
+  const admin = useIsAdmin();
+  const mayRetry = STEPS.retry.offered(task, useSession());
+  const mayPin = admin && task.status !== 'working';
+  const [opened, setOpened] = useState<Opened>();
+  const close = (): void => setOpened(undefined);
   const act = useTaskAction(id, { mutationFn: (action: Action) => api[action](id) });
-  const mayPin = task.status !== 'working';
 
-  const button = (action: Action, label: string): ReactNode => (
-    <button
-      type="button"
-      className="button"
-      disabled={act.isPending}
-      onClick={() => act.mutate(action)}
-    >
+  const button = (label: string, onClick: () => void): ReactNode => (
+    <button type="button" className="button" disabled={act.isPending} onClick={onClick}>
       {label}
     </button>
   );
 
   return (
     <>
-      <div className="actions">
-        {(state === 'failed' || state === 'cancelled') && button('retry', 'Retry')}
-        {task.pin && button('unpin', 'Unpin')}
-        {mayPin && !task.pin && (
-          <button
-            type="button"
-            className="button"
-            aria-expanded={pinning}
-            onClick={() => setPinning(!pinning)}
-          >
-            Pin
-          </button>
-        )}
-        {currentBrief(task) && button('summarize', 'Re-summarize')}
-        {!['completed', 'failed', 'cancelled'].includes(state) && button('cancel', 'Cancel')}
+      <div className="actions" data-steady>
+        {mayRetry && button('Retry', () => act.mutate('retry'))}
+        {mayRetry && button('Retry with…', () => setOpened('retry'))}
+        {admin && task.pin && button('Unpin', () => act.mutate('unpin'))}
+        {mayPin && !task.pin && button('Pin', () => setOpened(opened ? undefined : 'pin'))}
+        {admin && currentBrief(task) && button('Re-summarize', () => act.mutate('summarize'))}
+        <StepButton task={task} step={STEPS.cancel} />
+        {admin && button('Rename', () => setOpened('rename'))}
+        {admin && task.state !== 'running' && button('Delete', () => setOpened('delete'))}
         <output className="small muted">
-          {act.isSuccess &&
-            act.variables === 'summarize' &&
-            currentBrief(task) &&
-            'Asked for a fresh reading.'}
+          {act.data && act.variables === 'summarize' && describeReading(act.data, task)}
         </output>
       </div>
-      {pinning && mayPin && <PinForm taskId={id} onPinned={() => setPinning(false)} />}
+      {opened === 'pin' && mayPin && <PinForm taskId={id} onPinned={close} />}
+      {opened === 'retry' && <RetryDialog task={task} onClose={close} />}
+      {opened === 'rename' && <RenameDialog task={task} onClose={close} />}
+      {opened === 'delete' && <DeleteDialog task={task} onClose={close} />}
       <Problem error={act.error} />
     </>
+  );
+}
+
+function describeReading(asked: Task, now: Task): string | undefined {
+  if (!currentBrief(now)) return undefined;
+  if (now.rev <= asked.rev) return 'Reading the run again…';
+  if (now.brief?.model_error) return 'The model failed, so the earlier verdict stands.';
+  const change = now.status === asked.status ? 'still' : 'now';
+  return `Read again: it is ${change} ${STATUS_LABELS[now.status].toLowerCase()}.`;
+}
+
+/** A button that asks before it takes the step. */
+export function StepButton({ task, step }: { task: Task; step: Step }): ReactNode {
+  const [asking, setAsking] = useState(false);
+  const take = useTaskAction(task.id, {
+    mutationFn: () => step.take(task),
+    onSuccess: () => setAsking(false),
+  });
+  const offered = step.offered(task, useSession());
+  return (
+    <>
+      {offered && (
+        <button type="button" className="button" onClick={() => setAsking(true)}>
+          {step.label}
+        </button>
+      )}
+      {asking && (
+        <Confirm
+          title={`${step.label} this task?`}
+          action={`${step.label} task`}
+          danger={step.danger}
+          request={take}
+          onConfirm={() => take.mutate()}
+          onClose={() => setAsking(false)}
+        >
+          <p>{step.effect}</p>
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+function RenameDialog({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
+  const [typed, setName] = useTextDraft(`name ${task.id}`);
+  const name = typed ?? task.name;
+  const rename = useTaskAction(task.id, {
+    mutationFn: () => api.changeTask(task.id, { name }),
+    onSuccess() {
+      setName(undefined);
+      onClose();
+    },
+  });
+  return (
+    <Confirm
+      title="Rename this task"
+      action="Save"
+      request={rename}
+      onConfirm={() => rename.mutate()}
+      onClose={onClose}
+    >
+      <Field label="Name">
+        {(control) => (
+          <input
+            {...control}
+            required
+            value={name}
+            onChange={(event) => setName(event.target.value)}
+          />
+        )}
+      </Field>
+    </Confirm>
+  );
+}
+
+function DeleteDialog({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
+  const [, navigate] = useLocation();
+  const remove = useMutation({
+    mutationFn: () => api.deleteTask(task.id),
+    onSuccess: () => navigate('/'),
+  });
+  return (
+    <Confirm
+      title="Delete this task?"
+      action="Delete task"
+      danger
+      request={remove}
+      onConfirm={() => remove.mutate()}
+      onClose={onClose}
+    >
+      <p>Its runs, logs and saved work go too, for good. A branch that was pushed stays.</p>
+    </Confirm>
   );
 }

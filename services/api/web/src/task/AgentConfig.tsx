@@ -1,12 +1,16 @@
 import type { AgentChoice, Task } from '@debrief/shared/client';
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { taskQuery } from '../data/queries.ts';
 import { Fold } from '../ui/Fold.tsx';
-import { formatCost, formatDuration, humanize, plural } from '../ui/format.ts';
+import { formatCost, formatDuration, humanize, plural, STATUS_LABELS } from '../ui/format.ts';
 import { Fact, Panel } from '../ui/Panel.tsx';
 import { Output } from '../ui/Text.tsx';
 
 const SHORT_TEXT = 600;
+/** Each name takes a request, and a task may depend on a thousand others. */
+const TASKS_NAMED = 25;
 
 export function AgentConfig({ task }: { task: Task }): ReactNode {
   const { agent, repo, metadata = {} } = task;
@@ -19,8 +23,20 @@ export function AgentConfig({ task }: { task: Task }): ReactNode {
           {repo &&
             `${repo.url}${repo.ref ? ` at ${repo.ref}` : ''}${repo.push ? ', with push' : ''}`}
         </Fact>
+        <Fact label="Folder">{repo?.dir}</Fact>
         <Fact label="Setup">{task.setup && <code>{task.setup}</code>}</Fact>
         <Fact label="Verify">{task.verify && <code>{task.verify}</code>}</Fact>
+        <Fact label="Protects">{task.protect?.join(', ')}</Fact>
+        <Fact label="Reviewer">
+          {task.review && describeAgent({ ...task.review, type: task.review.type ?? agent.type })}
+        </Fact>
+        <Fact label="Needs">{task.needs?.join(', ')}</Fact>
+        <Fact label="Sandbox">
+          {typeof task.sandbox === 'object'
+            ? `Reaches ${task.sandbox.allow_hosts?.join(', ') || 'only its model'}`
+            : task.sandbox && 'On'}
+        </Fact>
+        <Fact label="Secrets">{task.secrets?.join(', ')}</Fact>
         <Fact label="Allowed tools">{agent.allowed_tools?.join(', ')}</Fact>
         <Fact label="Fallback">{agent.fallback?.map(describeAgent).join(', ')}</Fact>
         <Fact label="Starts from">{task.start_from && linkTo(task.start_from)}</Fact>
@@ -41,6 +57,8 @@ export function AgentConfig({ task }: { task: Task }): ReactNode {
         <Fact label="Priority">{humanize(task.priority)}</Fact>
         <Fact label="Timeout">{formatDuration(task.timeout_seconds)}</Fact>
         <Fact label="Max attempts">{task.max_attempts}</Fact>
+        <Fact label="Nudges">{task.nudges || undefined}</Fact>
+        <Fact label="Auto-merge">{task.auto_merge && 'On'}</Fact>
         <Fact label="Verify retries">{task.verify && task.verify_retries}</Fact>
       </dl>
     </Panel>
@@ -60,10 +78,16 @@ function foldIfLong(text: string): ReactNode {
   );
 }
 
-function linkTo(id: string): ReactNode {
+function linkTo(id: string, index = 0): ReactNode {
+  return <TaskLink key={id} id={id} named={index < TASKS_NAMED} />;
+}
+
+function TaskLink({ id, named }: { id: string; named: boolean }): ReactNode {
+  const { data: task } = useQuery({ ...taskQuery(id), enabled: named });
   return (
-    <Link key={id} href={`/tasks/${id}`}>
-      {id}
-    </Link>
+    <span>
+      <Link href={`/tasks/${id}`}>{task?.name ?? id}</Link>
+      {task && <span className="muted"> ({STATUS_LABELS[task.status].toLowerCase()})</span>}
+    </span>
   );
 }

@@ -1,5 +1,6 @@
-import type { Interaction } from '@debrief/shared/client';
+import type { Cause, Interaction } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
+import { AskedPart } from '../reply/QuestionPart.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Panel } from '../ui/Panel.tsx';
 import { Time } from '../ui/Time.tsx';
@@ -10,21 +11,37 @@ const TYPES: Record<Interaction['type'], string> = {
   follow_up: 'Follow-up',
 };
 
+/** Follow-ups that no user of Debrief wrote. */
+const CAUSES: Record<Cause, string> = {
+  nudge: 'Nudge',
+  review: "Reviewer's findings",
+  merge: 'Sent back from the merge',
+  forge: 'From the pull request',
+};
+
 /** Only one question is open at a time, so the stored order puts each answer under its question. */
 export function History({ interactions }: { interactions: Interaction[] }): ReactNode {
   return (
     <Panel title="Q&A History">
       <ol className="qa-timeline">
-        {interactions.map((interaction, index) => (
-          <li key={index} className="qa-item" data-type={interaction.type}>
-            <p className="meta">
-              <strong>{TYPES[interaction.type]}</strong>{' '}
-              {interaction.by && <span>by {interaction.by} </span>}
-              <Time at={interaction.timestamp} />
-            </p>
-            <Content interaction={interaction} />
-          </li>
-        ))}
+        {interactions.map((interaction, index) => {
+          const { type, cause, by, on_behalf_of, timestamp } = interaction;
+          return (
+            <li key={index} className="qa-item" data-type={type} data-cause={cause}>
+              <p className="meta">
+                <strong>{cause ? CAUSES[cause] : TYPES[type]}</strong>{' '}
+                {by && (
+                  <span>
+                    by {by}
+                    {on_behalf_of && ` for ${on_behalf_of}`}{' '}
+                  </span>
+                )}
+                <Time at={timestamp} />
+              </p>
+              <Content interaction={interaction} />
+            </li>
+          );
+        })}
       </ol>
     </Panel>
   );
@@ -32,6 +49,14 @@ export function History({ interactions }: { interactions: Interaction[] }): Reac
 
 /** Agents write markdown. People's words are shown as they typed them. */
 function Content({ interaction }: { interaction: Interaction }): ReactNode {
-  const { type, content } = interaction;
-  return type === 'question' ? <Markdown text={content} /> : <p className="said">{content}</p>;
+  const { type, content, items, answers = [] } = interaction;
+  if (items) return items.map((item, index) => <AskedPart key={index} item={item} />);
+  if (type === 'question') return <Markdown text={content} />;
+  if (answers.length < 2) return <p className="said">{content}</p>;
+  return answers.map(({ question, answer }, index) => (
+    <div key={index} className="question-part">
+      <Markdown text={question} />
+      <p className="said">{answer}</p>
+    </div>
+  ));
 }

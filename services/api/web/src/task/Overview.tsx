@@ -5,9 +5,9 @@ import { Fact, Panel } from '../ui/Panel.tsx';
 import { Sentence } from '../ui/Text.tsx';
 import { Time } from '../ui/Time.tsx';
 import { Actions } from './Actions.tsx';
-import { VerdictBadge } from './Badges.tsx';
-import { Evidence } from './Evidence.tsx';
-import { explain, currentBrief } from './explain.ts';
+import { LandingBadge, VerdictBadge } from './Badges.tsx';
+import { currentBrief, explain, failureOf } from './explain.ts';
+import { Progress } from './Progress.tsx';
 
 const SOURCES: Record<Brief['source'], string> = {
   facts: 'The facts of the run',
@@ -18,6 +18,7 @@ const SOURCES: Record<Brief['source'], string> = {
 
 export function Overview({ task }: { task: Task }): ReactNode {
   const brief = currentBrief(task);
+  const failure = failureOf(task);
   const headline = explain(task);
   const unlessSaid = (text: string | undefined): ReactNode =>
     text && !headline.includes(text) && <Sentence text={text} />;
@@ -31,10 +32,13 @@ export function Overview({ task }: { task: Task }): ReactNode {
           {STATUS_LABELS[task.status]}
         </span>
         <VerdictBadge task={task} />
+        <LandingBadge task={task} />
         <p>
           <Sentence text={headline} />
         </p>
       </div>
+      {failure && <p className="failing-line">{failure}</p>}
+      <Progress task={task} />
       <dl className="facts">
         <Fact label="Error">{unlessSaid(task.error)}</Fact>
         <Fact label="Held until">{task.held_until && <Time at={task.held_until} />}</Fact>
@@ -43,10 +47,9 @@ export function Overview({ task }: { task: Task }): ReactNode {
             <Fact label="Progress">
               {!task.question && !repeatsSummary && unlessSaid(brief.current_state)}
             </Fact>
-            <Fact label="Blocked on">{unlessSaid(brief.blocked_on)}</Fact>
+            <Fact label="Blocked on">{task.pin && brief.blocked_on}</Fact>
             <Fact label="Next step">{!task.question && unlessSaid(brief.next_step)}</Fact>
             <Fact label="Reason">{unlessSaid(brief.reason)}</Fact>
-            <Evidence evidence={brief.evidence} />
             <Fact label="Source">{SOURCES[brief.source]}</Fact>
             <Fact label="Model error">{brief.model_error}</Fact>
           </>

@@ -1,6 +1,7 @@
 import type { Verdict } from '@debrief/shared/client';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { api } from '../data/api.ts';
+import { useTextDraft } from '../data/drafts.ts';
 import { useTaskAction } from '../data/refresh.ts';
 import { Field } from '../ui/Form.tsx';
 import { STATUS_LABELS } from '../ui/format.ts';
@@ -9,11 +10,15 @@ import { Problem } from '../ui/Loaded.tsx';
 const VERDICTS: Verdict[] = ['done', 'waiting_on_you', 'blocked'];
 
 export function PinForm({ taskId, onPinned }: { taskId: string; onPinned: () => void }): ReactNode {
-  const [reason, setReason] = useState('');
+  const [typed, setReason] = useTextDraft(`pin ${taskId}`);
+  const reason = typed ?? '';
   const pin = useTaskAction(taskId, {
     mutationFn: (status: Verdict) =>
       api.pin(taskId, { status, reason: reason.trim() || undefined }),
-    onSuccess: onPinned,
+    onSuccess() {
+      setReason(undefined);
+      onPinned();
+    },
   });
 
   return (

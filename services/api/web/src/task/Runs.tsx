@@ -2,8 +2,10 @@ import type { Outcome, Run } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
 import { BASE } from '../data/base.ts';
 import { useRuns } from '../data/queries.ts';
+import { Fold } from '../ui/Fold.tsx';
 import { formatCost, formatCount, formatDuration } from '../ui/format.ts';
 import { Loaded } from '../ui/Loaded.tsx';
+import { Markdown } from '../ui/Markdown.tsx';
 import { Panel } from '../ui/Panel.tsx';
 import { Time } from '../ui/Time.tsx';
 import { describeAgent } from './AgentConfig.tsx';
@@ -68,6 +70,11 @@ function RunRow({ taskId, run }: { taskId: string; run: Run }): ReactNode {
         ))}
       </p>
       {run.error && <p className="as-typed">{run.error}</p>}
+      {run.summary && (
+        <Fold label="Its summary">
+          <Markdown text={run.summary} />
+        </Fold>
+      )}
       {run.verify && <VerifyResult verify={run.verify} />}
     </li>
   );

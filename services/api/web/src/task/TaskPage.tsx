@@ -1,34 +1,45 @@
 import type { Task } from '@debrief/shared/client';
-import type { ReactNode } from 'react';
+import { type ReactNode, useRef } from 'react';
 import { Activity } from '../activity/Activity.tsx';
 import { isRefusal } from '../data/api.ts';
 import { useTask } from '../data/queries.ts';
+import { maySteer, useSession } from '../data/session.ts';
 import { DiffPanel } from '../diff/DiffPanel.tsx';
 import { AnswerForm } from '../reply/AnswerForm.tsx';
+import { followUpDrafts } from '../reply/drafts.ts';
 import { FollowUpForm } from '../reply/FollowUpForm.tsx';
 import { Loaded, NotFound } from '../ui/Loaded.tsx';
-import { Markdown } from '../ui/Markdown.tsx';
-import { Panel } from '../ui/Panel.tsx';
+import { useTapGuard } from '../ui/steady.ts';
 import { Age } from '../ui/Time.tsx';
 import { Title } from '../ui/Title.tsx';
 import { AgentConfig } from './AgentConfig.tsx';
 import { Tags } from './Badges.tsx';
+import { Changes } from './Changes.tsx';
+import { Evidence } from './Evidence.tsx';
 import { History } from './History.tsx';
+import { Landing } from './Landing.tsx';
+import { NextTask } from './NextTask.tsx';
 import { Overview } from './Overview.tsx';
+import { Result } from './Result.tsx';
 import { Runs } from './Runs.tsx';
+import { Summary } from './Summary.tsx';
 
 export function TaskPage({ id }: { id: string }): ReactNode {
   const query = useTask(id);
+  const page = useRef<HTMLDivElement>(null);
+  useTapGuard(page);
   if (isRefusal(query.error, 400, 404)) return <NotFound what="Task" />;
   return (
-    <div className="page">
+    <div className="page" ref={page}>
       <Loaded query={query}>{(task) => <Sections task={task} />}</Loaded>
     </div>
   );
 }
 
 function Sections({ task }: { task: Task }): ReactNode {
-  const { question, summary, interactions = [] } = task;
+  const { question, interactions = [] } = task;
+  const draft = followUpDrafts.useOne(task.id);
+  const mayReply = maySteer(useSession(), task) && (!question || draft !== undefined);
   return (
     <>
       <Heading task={task} />
@@ -39,23 +50,21 @@ function Sections({ task }: { task: Task }): ReactNode {
         </section>
       )}
       <Overview task={task} />
-      {summary && (
-        <Panel title="Summary">
-          <div className="task-summary">
-            <Markdown text={summary} />
-          </div>
-        </Panel>
-      )}
+      <Summary task={task} />
       <AgentConfig task={task} />
       {interactions.length > 0 && <History interactions={interactions} />}
-      {!question && (
+      <Evidence task={task} />
+      <DiffPanel task={task} />
+      {mayReply && (
         <section className="panel" aria-label="Reply">
           <FollowUpForm task={task} />
         </section>
       )}
+      <Landing task={task} />
+      <Result task={task} />
       <Activity taskId={task.id} />
-      <DiffPanel task={task} />
       <Runs taskId={task.id} />
+      <Changes taskId={task.id} />
     </>
   );
 }
@@ -64,13 +73,16 @@ function Heading({ task }: { task: Task }): ReactNode {
   return (
     <header className="page-heading">
       <Title>{task.name}</Title>
-      <h1>{task.name}</h1>
+      <div className="title-row">
+        <h1>{task.name}</h1>
+        <NextTask task={task} />
+      </div>
       <p className="meta">
         <code>{task.id}</code>
         <span>
           Created <Age at={task.created_at} /> by {task.created_by}
         </span>
-        <Tags tags={task.tags} />
+        <Tags task={task} />
       </p>
     </header>
   );

@@ -1,4 +1,5 @@
 import type { Brief, State, TaskRow } from '@debrief/shared/client';
+import { failingLine } from '../ui/terminal.ts';
 
 const JUDGED_STATES: State[] = ['awaiting_answer', 'completed', 'failed'];
 
@@ -19,9 +20,9 @@ export function explain(task: TaskRow): string {
     case 'queued':
       return error ?? 'Waits for a free slot. If this lasts, all slots are busy.';
     case 'running':
-      return 'The agent is at work.';
+      return task.landing?.state === 'merging' ? 'It is being merged.' : 'The agent is at work.';
     case 'summarizing':
-      return 'The run has ended, and is being read.';
+      return error ?? 'The run has ended, and is being read.';
     case 'awaiting_answer':
       return task.brief?.reason ?? 'The agent asked a question.';
     case 'failed':
@@ -33,8 +34,14 @@ export function explain(task: TaskRow): string {
   }
 }
 
+/** The line of a failed check's output that says what is wrong. */
+export function failureOf(task: TaskRow): string | undefined {
+  const verify = task.status === 'done' ? undefined : currentBrief(task)?.evidence.verify;
+  return verify?.exit_code ? failingLine(verify.output) : undefined;
+}
+
 function explainVerdict(brief: Brief | undefined): string {
   if (!brief) return 'The run has ended.';
-  if (brief.blocked_on) return `Blocked on: ${brief.blocked_on}`;
+  if (brief.blocked_on) return `Blocked on: ${brief.blocked_on.replace(/^on:?\s+/i, '')}`;
   return brief.reason;
 }
