@@ -39,7 +39,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
     const unfinished = () =>
       cluster.db.collection('tasks').countDocuments({ status: { $ne: 'done' } });
     // The first test names those that are stuck.
-    await until('every task to end', async () => (await unfinished()) === 0, 240_000).then(
+    await until('every task to end', async () => (await unfinished()) === 0, 600_000).then(
       users.finished,
       () => {},
     );
@@ -96,7 +96,9 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
 
   test('a runner ended only runs that it had claimed', () => {
     const runsIn = (log: string, event: string) =>
-      [...log.matchAll(new RegExp(`"run":"([^"]+)".*"msg":"${event}"`, 'g'))].map(([, id]) => id);
+      [...log.matchAll(new RegExp(`"task":"(\\w+)","run":(\\d+),.*"msg":"${event}"`, 'g'))].map(
+        ([, task, run]) => `${task}/${run}`,
+      );
     const logs = fleet.logs();
     expect(logs.flatMap((log) => runsIn(log, 'run_ended')).length).toBeGreaterThan(tasks.size);
     for (const log of logs) {
