@@ -1,4 +1,5 @@
 // Keeping what a run made: its commits, its output, and its last checkpoint.
+import { existsSync } from 'node:fs';
 import {
   type Checkpoint,
   describeUnsaved,
@@ -73,6 +74,8 @@ export async function save(
     signal.throwIfAborted();
     return report(await checkpointer.upload(conversation, signal, { last: true }));
   } catch (error) {
+    // With the whole folder gone, the run is tried again from the last checkpoint.
+    if (ending.outcome === 'completed' && !existsSync(workspace.path)) throw error;
     const lost = boundLosses([
       failed('was not saved as the run left it', error),
       ...workspace.lost,
