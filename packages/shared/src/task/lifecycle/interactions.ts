@@ -7,7 +7,7 @@ import { type Refusal, refuse } from './events.ts';
 
 /** Tiny messages would otherwise outgrow the document long before they reach the byte limit. */
 const MAX_INTERACTIONS = 10_000;
-const ANTHROPIC_CALL_ID = /^toolu_\w{16,200}$/;
+const ANTHROPIC_CALL_ID = /^toolu_\w{1,200}$/;
 
 /**
  * An answer must name exactly one question, even after a restore has made the task repeat its run
