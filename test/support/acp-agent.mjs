@@ -18,8 +18,18 @@ const ACTS = {
     const call = { sessionUpdate: 'tool_call_update', toolCallId: 'c' };
     update({ ...call, status: 'in_progress', rawInput: { command: 'npm test' } });
     update({ ...call, status: 'failed', rawOutput: '1 \u001b]0;title\u0007failing' });
-    update({ sessionUpdate: 'usage_update', used: 1, size: 2, cost: { amount: 0.25, currency: 'USD' } });
-    for (const text of ['Outcome: fini', `shed\n## Summary\nUsed ${model} and `, key.slice(0, 9), key.slice(9)]) {
+    update({
+      sessionUpdate: 'usage_update',
+      used: 1,
+      size: 2,
+      cost: { amount: 0.25, currency: 'USD' },
+    });
+    for (const text of [
+      'Outcome: fini',
+      `shed\n## Summary\nUsed ${model} and `,
+      key.slice(0, 9),
+      key.slice(9),
+    ]) {
       say(text);
     }
     send({ id, result: { stopReason: 'end_turn' } });
