@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   hasLimits,
   inScope,
@@ -29,6 +28,7 @@ import { requireSandbox } from '../auth/members.ts';
 import { type FieldError, invalid } from '../http/problem.ts';
 import { FAULTS_SHOWN } from '../http/validate.ts';
 import { checkAttachments } from './attachments.ts';
+import { idempotencyOf } from '../http/idempotency.ts';
 import { completeRequest, findNamedProject, requireOwnProject } from './complete.ts';
 
 /** What release 0.1 filled in before it took a request's digest. Later defaults must not join them. */
@@ -54,8 +54,9 @@ export async function createTask(
   const { store } = backend;
   const by = caller.name;
   requireOwnProject(caller, sent.project);
-  // A token's name holds no colon, so two tokens that send the same key cannot collide.
-  const idempotency = key ? { key: `${by}:${key}`, digest: digestOf(sent) } : undefined;
+  // Of what was sent, so that a repeat still matches after its project has been edited.
+  const digested = sent.project ? sent : { ...DIGESTED_DEFAULTS, ...sent };
+  const idempotency = idempotencyOf(by, key, digested);
   // Before the checks: a repeat gets its task even if its project or a dependency has since been deleted.
   const earlier = idempotency && (await findByIdempotencyKey(store, idempotency.key));
   if (earlier) return replay(earlier, idempotency);
@@ -116,16 +117,6 @@ function replay(task: TaskRecord, idempotency: TaskRecord['idempotency']): Creat
   if (task.idempotency?.digest === idempotency?.digest) return { task, replayed: true };
   const message = `was used for task ${task.id}, with another body. Send that body, or a new key`;
   throw invalid([{ field: 'Idempotency-Key', message }], 'idempotency_mismatch');
-}
-
-/** Of what was sent, so that a repeat still matches after its project has been edited. */
-function digestOf(sent: TaskRequest): string {
-  const request = sent.project ? sent : { ...DIGESTED_DEFAULTS, ...sent };
-  const sortKeys = (_: string, value: unknown): unknown =>
-    typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return createHash('sha256').update(JSON.stringify(request, sortKeys)).digest('base64url');
 }
 
 async function checkDependencies(
