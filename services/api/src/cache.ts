@@ -1,5 +1,6 @@
 // Two ways for many requests to share one read.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { shareReads } from '@debrief/shared/util';
 import { LRUCache } from 'lru-cache';
 
 const KEY = 'value';
@@ -37,17 +38,5 @@ export function cached<Value>(maxAgeMs: number, read: () => Promise<Value>): Cac
  * MongoDB most of its time however many pages are open.
  */
 export function throttled<Value>(read: () => Promise<Value>): () => Promise<Value> {
-  let next: Promise<Value> | undefined;
-  let rested: Promise<unknown> = Promise.resolve();
-
-  function start(): Promise<Value> {
-    next = undefined;
-    const startedAt = performance.now();
-    const value = read();
-    const pause = (): Promise<void> =>
-      sleep(Math.min((performance.now() - startedAt) * PAUSE_FACTOR, MAX_PAUSE_MS));
-    rested = value.then(pause, () => {});
-    return value;
-  }
-  return () => (next ??= rested.then(start));
+  return shareReads(read, (tookMs) => sleep(Math.min(tookMs * PAUSE_FACTOR, MAX_PAUSE_MS)));
 }

@@ -17,18 +17,9 @@ export function isInForce(hold: Hold | undefined, now = new Date()): boolean {
   return hold !== undefined && hold.until > now.toISOString();
 }
 
-/** Also finds an expired hold. It is kept until a run succeeds, so that a repeat can last longer. */
-export async function findHold(store: Store, { account, agent }: Scope): Promise<Hold | undefined> {
-  return (
-    (await store.persist(() => store.holds.findOne({ _id: keyOf(agent, account) }))) ?? undefined
-  );
-}
-
-/** The holds that each stop one of the agent's models. As with `findHold`, also expired ones. */
-export function listModelHolds(store: Store, { account, agent }: Scope): Promise<Hold[]> {
-  return store.persist(() =>
-    store.holds.find({ account, agent, model: { $exists: true } }).toArray(),
-  );
+/** With expired ones, which are kept until a run succeeds, so that a repeat can last longer. */
+export function listAccountHolds(store: Store, account: string): Promise<Hold[]> {
+  return store.persist(() => store.holds.find({ account }).toArray());
 }
 
 /** Holds until `resetsAt` if that is still ahead, and never shortens a hold. Returns its end. */

@@ -20,11 +20,10 @@ export {
 export { deleteFile, downloadFile, downloadRange, PART_BYTES, uploadFile } from './files.ts';
 export {
   deleteHolds,
-  findHold,
   forgetHold,
   isInForce,
+  listAccountHolds,
   listHoldsInForce,
-  listModelHolds,
   raiseHold,
 } from './holds.ts';
 export {

@@ -41,7 +41,8 @@ export async function buildIndexes(connection: Connection): Promise<void> {
 export async function checkDocument(name: CollectionName, document: object): Promise<void> {
   const Checked = models.get(name) ?? model<object>(name, schemaOf(name));
   models.set(name, Checked);
-  await new Checked(document).validate();
+  const fault = new Checked(document).validateSync();
+  if (fault) throw fault;
 }
 
 function schemaOf(name: CollectionName): Schema {

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { Env } from '@debrief/shared/settings';
-import { execa } from 'execa';
+import { collect } from './collect.ts';
 import { MARK_VARIABLE, withMarkNumber } from './mark.ts';
 import type { Captured, Exit, LongCommand, Place, ShortCommand } from './place.ts';
 import { reap, sendSignal } from './reap.ts';
@@ -20,7 +20,7 @@ export class Host implements Place {
   }
 
   supervise(command: LongCommand): Promise<Exit> {
-    return supervise(command, () => start(command, `${this.#run}/${command.phase}`));
+    return supervise(command, () => startMarked(command, `${this.#run}/${command.phase}`));
   }
 
   variables(): Env {
@@ -40,40 +40,37 @@ export class Host implements Place {
   }
 }
 
-async function start(command: LongCommand, mark: string): Promise<Started> {
-  const startedAt = performance.now();
-  const [program, ...args] = withMarkNumber(command, mark);
-  const env = { ...command.env, [MARK_VARIABLE]: mark };
-  const child = spawn(program, args, { cwd: command.cwd, env, detached: true });
-  const { pid, stdin, stdout, stderr } = child;
-  if (pid === undefined) throw (await once(child, 'error'))[0];
-
-  const exited = once(child, 'exit').then(async () => {
-    if (!command.keepChildren) {
-      await reap({ mark, fromPid: performance.now() - startedAt < YOUNG_MS ? pid : undefined });
-      sendSignal(-pid, 'SIGKILL');
-    }
-    return child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL'];
-  });
-  return { stdin, stdout, stderr, exited, signal: (signal) => void sendSignal(-pid, signal) };
+/** Runs a short command on this machine. One that belongs to a run goes through its `Place`. */
+export function capture(command: ShortCommand): Promise<Captured> {
+  return collect(command, () => start(command));
 }
 
-/** Runs a short command on this machine. One that belongs to a run goes through its `Place`. */
-export async function capture(command: ShortCommand): Promise<Captured> {
-  const { argv, cwd, env, stdin, appendTo, signal } = command;
-  const [program, ...args] = argv;
-  const result = await execa(program, args, {
-    cwd,
-    env,
-    extendEnv: false,
-    input: stdin ?? '',
-    stdout: appendTo ? { file: appendTo, append: true } : 'pipe',
-    buffer: { stdout: !appendTo },
-    // With no terminal, ssh cannot prompt.
-    detached: true,
-    cancelSignal: signal,
-    reject: false,
+/** Unless it is to keep its children, they are ended before it counts as exited. */
+async function startMarked(command: LongCommand, mark: string): Promise<Started> {
+  const startedAt = performance.now();
+  const env = { ...command.env, [MARK_VARIABLE]: mark };
+  const child = await start({ argv: withMarkNumber(command, mark), cwd: command.cwd, env });
+  if (command.keepChildren) return child;
+
+  const exited = child.exited.then(async (code) => {
+    await reap({ mark, fromPid: performance.now() - startedAt < YOUNG_MS ? child.pid : undefined });
+    child.signal('SIGKILL');
+    return code;
   });
-  const stderr = result.stderr || (result.failed ? (result.originalMessage ?? '') : '');
-  return { ok: !result.failed, stdout: String(result.stdout ?? ''), stderr };
+  return { ...child, exited };
+}
+
+async function start({
+  argv: [program, ...args],
+  cwd,
+  env,
+}: Pick<ShortCommand, 'argv' | 'cwd' | 'env'>): Promise<Started & { pid: number }> {
+  // In a session of its own it has no terminal, so ssh cannot prompt.
+  const child = spawn(program, args, { cwd, env, detached: true });
+  const { pid, stdin, stdout, stderr } = child;
+  if (pid === undefined) throw (await once(child, 'error'))[0];
+  const exited = once(child, 'exit').then(
+    () => child.exitCode ?? 128 + constants.signals[child.signalCode ?? 'SIGKILL'],
+  );
+  return { pid, stdin, stdout, stderr, exited, signal: (signal) => void sendSignal(-pid, signal) };
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import type { RunJob } from '@debrief/shared/queue';
 import { advanceIfUnchanged } from '@debrief/shared/service';
 import { getTask, isDuplicateKey, listLimits } from '@debrief/shared/store';
 import type { Hold } from '@debrief/shared/fleet';
@@ -31,8 +30,7 @@ export interface ClaimedRun {
 export async function claimRun(
   runner: Runner,
   adapter: AgentAdapter,
-  { task: id, delivery }: RunJob,
-  expiredHold: Hold | undefined,
+  { task: found, delivery, expiredHold }: Pick<ClaimedRun, 'task' | 'expiredHold'> & { delivery: number },
 ): Promise<ClaimedRun | undefined> {
   const claim = {
     id: randomUUID(),
@@ -44,9 +42,7 @@ export async function claimRun(
   const { backend, offer } = runner;
   const { store } = backend;
   // It goes round again when another writer changed the task, or another run took the seat.
-  for (;;) {
-    const seen = await getTask(store, id);
-    if (!seen) return undefined;
+  for (let seen: TaskRecord | undefined = found; seen; seen = await getTask(store, found.id)) {
     const [limits] = seen.project ? await listLimits(store, [seen.project]) : [];
     const admission = limits ? await admit(store, limits, seen, adapter) : {};
     if (!admission) return undefined;
@@ -60,7 +56,8 @@ export async function claimRun(
     const { task, refusal } = claimed;
     if (!task.run || refusal) return undefined;
     const run = limits ? await confirmShare(store, limits, task.run) : task.run;
-    const folder = join(runner.folder, `${id}-${run.number}`);
+    const folder = join(runner.folder, `${task.id}-${run.number}`);
     return { runner, adapter, task, run, folder, claimedAt, expiredHold };
   }
+  return undefined;
 }

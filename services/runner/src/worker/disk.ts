@@ -2,7 +2,8 @@
 // queue. It stands down instead, until it can write again.
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { mkdir, rm, statfs, writeFile } from 'node:fs/promises';
+import { statfsSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from '@debrief/shared/service';
 import { type Failure, formatBytes, type Reason } from '@debrief/shared/task';
@@ -30,6 +31,16 @@ export class Disk extends EventEmitter<{ changed: [] }> {
   /** Why the runner takes no work, as of the last check. */
   get problem(): string | undefined {
     return this.#problem;
+  }
+
+  /** Cheap enough for every claim: while all is well it writes nothing, and leaves that to `check`. */
+  async works(): Promise<boolean> {
+    try {
+      if (this.#problem === undefined && !isFull(this.#folder)) return true;
+    } catch {
+      // The check makes a missing folder again, or says why it cannot.
+    }
+    return (await this.check()) === undefined;
   }
 
   async check(): Promise<string | undefined> {
@@ -67,9 +78,7 @@ async function probe(folder: string): Promise<string | undefined> {
   try {
     // Someone who frees space may well delete the folder itself.
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    const { bavail, blocks, bsize } = await statfs(folder);
-    // Some network file systems report no size at all.
-    if (blocks > 0 && bavail * bsize < LEAST_FREE_BYTES) {
+    if (isFull(folder)) {
       return `Its disk is full, with less than ${formatBytes(LEAST_FREE_BYTES)} free. ${ADVICE}`;
     }
     // Only a write finds a quota, a lack of inodes, or a disk that has turned read-only.
@@ -78,4 +87,10 @@ async function probe(folder: string): Promise<string | undefined> {
   } catch (error) {
     return `It cannot write to its disk (${(error as NodeJS.ErrnoException).code}). ${ADVICE}`;
   }
+}
+
+function isFull(folder: string): boolean {
+  const { bavail, blocks, bsize } = statfsSync(folder);
+  // Some network file systems report no size at all.
+  return blocks > 0 && bavail * bsize < LEAST_FREE_BYTES;
 }

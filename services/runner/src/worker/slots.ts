@@ -1,14 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runJobSchema } from '@debrief/shared/queue';
-import {
-  findHold,
-  getTask,
-  isInForce,
-  isPausedOrDrained,
-  listModelHolds,
-} from '@debrief/shared/store';
-import { type Hold, stops } from '@debrief/shared/fleet';
+import { getTask, isInForce } from '@debrief/shared/store';
 import { DelayedError, type Job, WaitingError } from 'bullmq';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Halt } from '../run/halt.ts';
@@ -16,6 +9,7 @@ import { executeRun } from '../run/execute.ts';
 import type { Runner } from '../runner.ts';
 import { type ClaimedRun, claimRun } from './claim.ts';
 import { Lease } from './lease.ts';
+import { agentHold, modelHold, obstacleReader, type Obstacles } from './obstacles.ts';
 
 const HOLD_POLL_MS = 1000;
 /** How soon a task whose model is held is looked at again, in case the hold has been lifted. */
@@ -28,6 +22,7 @@ const CLAIM_TIMEOUT_SHARE = 1 / 6;
 export class Slots {
   readonly #runner: Runner;
   readonly #leaseMs: number;
+  readonly #readObstacles: () => Promise<Obstacles>;
   readonly #leases = new Set<Lease>();
   readonly #active = new Set<Promise<unknown>>();
   /** The jobs that may be past the look at the pause and the drain, and are not yet claimed. */
@@ -39,6 +34,7 @@ export class Slots {
   constructor(runner: Runner) {
     this.#runner = runner;
     this.#leaseMs = runner.settings.DEBRIEF_LEASE_SECONDS * 1000;
+    this.#readObstacles = obstacleReader(runner);
   }
 
   /**
@@ -46,8 +42,8 @@ export class Slots {
    * job back. The slot stays taken meanwhile, so that it does not fetch the same job again.
    */
   async process(adapter: AgentAdapter, job: Job<unknown>, token?: string): Promise<void> {
-    const delivery = runJobSchema.safeParse(job.data).data;
-    if (!delivery) return;
+    const sent = runJobSchema.safeParse(job.data).data;
+    if (!sent) return;
     let handedBack: Promise<unknown> | undefined;
     const handBack = (): void => {
       // If Redis has lost the job, the API's sweep adds it again.
@@ -60,25 +56,27 @@ export class Slots {
       this.#claims.delete(job);
     };
     try {
-      const [hold, modelHold] = await Promise.all([
-        this.#findHold(adapter),
-        this.#findModelHold(adapter, delivery.task),
+      const { store } = this.#runner.backend;
+      const [obstacles, task] = await Promise.all([
+        this.#readObstacles(),
+        getTask(store, sent.task),
       ]);
-      const isModelHeld = isInForce(modelHold, this.#runner.backend.store.now());
+      const onModel = task && modelHold(obstacles, task);
+      const isModelHeld = isInForce(onModel, store.now());
       if (isModelHeld && !handedBack) {
         // Its queue also has tasks for the agent's other models, so this job steps aside.
         endClaim();
         await job.moveToDelayed(Date.now() + MODEL_HOLD_POLL_MS, token);
         throw new DelayedError();
       }
-      if (isModelHeld || (await this.#mustWait(hold))) {
+      if (isModelHeld || this.#mustWait(obstacles, adapter)) {
         endClaim();
         handBack();
         await this.#waitForHoldToEnd(adapter);
-      } else {
-        const claimed = claimRun(this.#runner, adapter, delivery, hold ?? modelHold).finally(
-          endClaim,
-        );
+      } else if (task) {
+        const expiredHold = agentHold(obstacles, adapter.type) ?? onModel;
+        const { delivery } = sent;
+        const claimed = claimRun(this.#runner, adapter, { task, delivery, expiredHold }).finally(endClaim);
         await this.#track(claimed.then((run) => run && this.#run(run)));
       }
     } finally {
@@ -136,30 +134,13 @@ export class Slots {
     await work.finally(() => this.#active.delete(work));
   }
 
-  #findHold({ type }: AgentAdapter): Promise<Hold | undefined> {
-    const { backend, settings } = this.#runner;
-    return findHold(backend.store, { account: settings.DEBRIEF_ACCOUNT, agent: type });
-  }
-
-  async #findModelHold({ type }: AgentAdapter, id: string): Promise<Hold | undefined> {
-    const { backend, settings } = this.#runner;
-    const scope = { account: settings.DEBRIEF_ACCOUNT, agent: type };
-    const holds = await listModelHolds(backend.store, scope);
-    const task = holds.length > 0 ? await getTask(backend.store, id) : undefined;
-    return task?.state === 'queued' ? holds.find((hold) => stops(hold, task.assigned)) : undefined;
-  }
-
-  async #mustWait(hold: Hold | undefined): Promise<boolean> {
-    const { disk, backend, settings } = this.#runner;
-    const [problem, off] = await Promise.all([
-      disk.check(),
-      isPausedOrDrained(backend.store, settings.DEBRIEF_RUNNER_NAME),
-    ]);
-    return off || problem !== undefined || this.#closed || isInForce(hold, backend.store.now());
+  #mustWait(obstacles: Obstacles, { type }: AgentAdapter): boolean {
+    const isHeld = isInForce(agentHold(obstacles, type), this.#runner.backend.store.now());
+    return obstacles.standsStill || isHeld || this.#closed;
   }
 
   async #waitForHoldToEnd(adapter: AgentAdapter): Promise<void> {
-    while (!this.#closed && (await this.#mustWait(await this.#findHold(adapter)))) {
+    while (!this.#closed && this.#mustWait(await this.#readObstacles(), adapter)) {
       const signal = AbortSignal.timeout(HOLD_POLL_MS);
       await once(this.#holds, 'changed', { signal }).catch(() => {});
     }
