@@ -41,8 +41,7 @@ export async function buildIndexes(connection: Connection): Promise<void> {
 export async function checkDocument(name: CollectionName, document: object): Promise<void> {
   const Checked = models.get(name) ?? model<object>(name, schemaOf(name));
   models.set(name, Checked);
-  const fault = new Checked(document).validateSync();
-  if (fault) throw fault;
+  await new Checked(document).validate();
 }
 
 function schemaOf(name: CollectionName): Schema {

@@ -17,15 +17,16 @@ export async function archiveRuns(
   summaries: Judgement['summaries'] = [],
 ): Promise<void> {
   const { id, run } = task;
-  if (run && !holdsLease(task) && run.number > task.runs_read) {
-    const $set = { ...run, schema_version: SCHEMA_VERSION };
-    await store.persist(() =>
-      store.runs.updateOne({ _id: keyOf(id, run.number) }, { $set }, { upsert: true }),
-    );
-  }
+  const toCopy = run && !holdsLease(task) && run.number > task.runs_read ? run : undefined;
+  const changes = new Map<number, Partial<RunRecord> & { schema_version?: number }>();
+  if (toCopy) changes.set(toCopy.number, { ...toCopy, schema_version: SCHEMA_VERSION });
   for (const { run_number, summary } of summaries) {
+    changes.set(run_number, { ...changes.get(run_number), summary });
+  }
+  for (const [number, $set] of changes) {
+    const upsert = number === toCopy?.number;
     await store.persist(() =>
-      store.runs.updateOne({ _id: keyOf(id, run_number) }, { $set: { summary } }),
+      store.runs.updateOne({ _id: keyOf(id, number) }, { $set }, { upsert }),
     );
   }
 }

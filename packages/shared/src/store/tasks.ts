@@ -3,7 +3,7 @@ import { mongo } from 'mongoose';
 import type { Change } from '../task/lifecycle.ts';
 import type { Progress, RunRecord, TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
-import { checkDocument, isDuplicateKey } from './models.ts';
+import { isDuplicateKey } from './models.ts';
 
 const OPERATIONS_KEPT = 32;
 const OUTBOX_CAP = 200;
@@ -17,7 +17,6 @@ export async function getTask(store: Store, id: string): Promise<TaskRecord | un
 /** Returns the task that is stored, which is an earlier one if its idempotency key was taken. */
 export async function insertTask(store: Store, task: TaskRecord): Promise<TaskRecord> {
   const document = { _id: task.id, ...task };
-  await checkDocument('tasks', document);
   return store.persist(async () => {
     try {
       await store.tasks.insertOne(document);
@@ -48,6 +47,8 @@ export function saveChange(
     const { matchedCount } = await store.tasks.updateOne(
       { _id: task.id, rev: task.rev, ...guard },
       update,
+      // Otherwise the planner weighs each of the collection's many indexes at every change.
+      { hint: '_id_' },
     );
     if (matchedCount > 0 || attempts === 1) return matchedCount > 0;
     // An attempt whose reply was lost may have landed.

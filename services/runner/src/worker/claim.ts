@@ -30,7 +30,11 @@ export interface ClaimedRun {
 export async function claimRun(
   runner: Runner,
   adapter: AgentAdapter,
-  { task: found, delivery, expiredHold }: Pick<ClaimedRun, 'task' | 'expiredHold'> & { delivery: number },
+  {
+    task: found,
+    delivery,
+    expiredHold,
+  }: Pick<ClaimedRun, 'task' | 'expiredHold'> & { delivery: number },
 ): Promise<ClaimedRun | undefined> {
   const claim = {
     id: randomUUID(),

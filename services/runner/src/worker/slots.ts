@@ -76,7 +76,9 @@ export class Slots {
       } else if (task) {
         const expiredHold = agentHold(obstacles, adapter.type) ?? onModel;
         const { delivery } = sent;
-        const claimed = claimRun(this.#runner, adapter, { task, delivery, expiredHold }).finally(endClaim);
+        const claimed = claimRun(this.#runner, adapter, { task, delivery, expiredHold }).finally(
+          endClaim,
+        );
         await this.#track(claimed.then((run) => run && this.#run(run)));
       }
     } finally {
