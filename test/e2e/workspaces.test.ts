@@ -87,12 +87,27 @@ describe('a repository', () => {
     expect(bases).toEqual([second, first, first, loose, loose]);
   });
 
+  test('is fetched when only a tag or its default branch has changed', async () => {
+    const url = createRepo(cluster.dir);
+    const seen = async () => {
+      const script = 'git tag; git symbolic-ref --short refs/remotes/origin/HEAD';
+      return logOf(cluster, (await cluster.runTask({ ...shellTask(script), repo: { url } })).id);
+    };
+    git(url, 'branch', 'next');
+    expect(await seen()).toBe('origin/main\n');
+    git(url, 'tag', '--annotate', '--message', 'One', 'v1');
+    expect(await seen()).toBe('v1\norigin/main\n');
+    git(url, 'checkout', 'next');
+    expect(await seen()).toBe('v1\norigin/next\n');
+  });
+
   test('is fetched again after a killed git left a lock in its mirror', async () => {
     const task = { ...shellTask(finish()), repo: { url: createRepo(cluster.dir) } };
     await cluster.runTask({
       ...task,
-      setup: `for m in ../mirrors/*; do grep -qs ${task.repo.url} $m/FETCH_HEAD && touch $m/HEAD.lock; done; true`,
+      setup: `for m in ../mirrors/*; do grep -qs ${task.repo.url} $m/FETCH_HEAD && touch $m/refs/heads/main.lock; done; true`,
     });
+    commitFiles(task.repo.url, { two: '' });
     const { id, status } = await cluster.runTask(task);
     expect(status).toBe('done');
     expect(await runsOf(cluster, id)).toMatchObject([

@@ -19,6 +19,14 @@ const LIST_TRACKED_BUT_IGNORED = [
   '--cached',
 ];
 
+/** Leaves out each file whose attributes let it through unchanged, and so also lists every Git LFS file. */
+const LIST_CONVERTED = [
+  'ls-files',
+  ...['!text !eol !crlf', 'text=auto', '-text'].map(
+    (endings) => `:(exclude,attr:${endings} !filter !ident !working-tree-encoding)`,
+  ),
+];
+
 export interface CloneRequest {
   ref?: string;
   target?: string;
@@ -72,7 +80,7 @@ async function findStart(
   ref: string | undefined,
   signal: AbortSignal,
 ): Promise<string> {
-  if (ref && isEmptyTree(ref)) return ref;
+  if (ref && (isEmptyTree(ref) || [...branches.values()].includes(ref))) return ref;
   // Until a first merge, the only branches may be those that other tasks pushed.
   const unborn = !head && [...branches.keys()].every((name) => name.startsWith('debrief/'));
   if (unborn && (!ref || ref === defaultBranch)) return emptyTree(format);
@@ -80,27 +88,34 @@ async function findStart(
   return ref ? remote.resolve(ref, signal) : (atHead ?? remote.resolve('HEAD', signal));
 }
 
-/** Puts the task's branch at `head`, with the files of `snapshot` as uncommitted work. */
+/**
+ * Puts the task's branch at `head`, with the files of `snapshot` as uncommitted work. `converted`
+ * says whether an attribute, such as `filter=lfs`, may make a file differ from what git stores.
+ */
 export async function checkOut(
   workspace: Workspace,
   { head, snapshot }: { head?: string; snapshot?: string },
   signal: AbortSignal,
-): Promise<void> {
+): Promise<{ converted: boolean }> {
   const repo = workspace.open(signal);
   const ref = `refs/heads/${workspace.branch}`;
   const files = snapshot ?? head;
   if (files) await repo.git(['checkout', '--quiet', '--force', '-B', workspace.branch, files]);
   else await repo.git(['symbolic-ref', 'HEAD', ref]);
-  if (!workspace.remote || !files) return;
+  if (!workspace.remote || !files) return { converted: false };
 
-  await keepAsCheckedOut(repo);
-  if (!snapshot) return;
-  const ignored = await repo.git(LIST_TRACKED_BUT_IGNORED);
+  const [converted, ignored] = await Promise.all([
+    repo.git(LIST_CONVERTED).then(Boolean),
+    snapshot && repo.git(LIST_TRACKED_BUT_IGNORED),
+  ]);
+  if (converted) await keepAsCheckedOut(repo);
+  if (!snapshot) return { converted };
   // The snapshot commit only carried the uncommitted files, so it is taken off the branch.
   if (!head) await repo.git(['update-ref', '-d', ref]);
   await repo.git(['reset', '--quiet', ...(head ? [head] : [])]);
   // A file that was staged with `git add --force` stays staged, or the next snapshot would leave it out.
   if (ignored) await repo.git(['update-index', '-z', '--index-info'], { input: ignored });
+  return { converted };
 }
 
 /**
@@ -124,7 +139,7 @@ async function keepAsCheckedOut(repo: Repository): Promise<void> {
  */
 export async function fetchExtras(
   workspace: Workspace,
-  tips: (string | undefined)[],
+  { tips, mayHaveLfs }: { tips: (string | undefined)[]; mayHaveLfs: boolean },
   signal: AbortSignal,
 ): Promise<() => Promise<void>> {
   const { remote, baseSha } = workspace;
@@ -134,6 +149,6 @@ export async function fetchExtras(
   const commits = [baseSha, ...tips.filter((tip) => tip !== undefined)].filter(
     (sha) => !isEmptyTree(sha),
   );
-  const lfs = await fetchLfs(repo, remote, commits, signal);
+  const lfs = mayHaveLfs && (await fetchLfs(repo, remote, commits, signal));
   return async () => (lfs ? checkOutLfs(workspace, repo, lfs.failure) : undefined);
 }

@@ -9,8 +9,8 @@ import type { Workspace } from './workspace.ts';
 /** A key that wants a passphrase or a touch would otherwise hold the run until its timeout. */
 const SIGNING_MS = 30_000;
 
-/** Debrief's own setting of core.hooksPath comes last, so the one before it is the repository's. */
-const LIST_HOOKS = `hooks=$(git config --type=path --get-all core.hooksPath | sed '$d' | tail -n 1)
+/** Debrief's own settings are left out, since they turn hooks off. */
+const LIST_HOOKS = `hooks=$(GIT_CONFIG_COUNT=0 git config --type=path core.hooksPath)
 for hook in pre-commit prepare-commit-msg commit-msg; do
   [ ! -x "\${hooks:-$GIT_DIR/hooks}/$hook" ] || echo $hook
 done`;
@@ -38,8 +38,7 @@ export async function createCommit(
   }
 
   const { remote } = workspace;
-  const signs = await remote?.mirror(signal).tryGit(['config', '--type=bool', 'commit.gpgsign']);
-  if (!remote || signs?.stdout !== 'true') return unsigned;
+  if (!remote || !(await remote.signs(signal))) return unsigned;
   try {
     const input = `${await sign(workspace, remote, unsigned, args, signal)}\n`;
     return await repo.git(['hash-object', '-t', 'commit', '-w', '--stdin'], { input });

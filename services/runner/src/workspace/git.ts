@@ -1,6 +1,7 @@
 // Git has two sides here. The workspace's git reads what an agent wrote, so it runs in the run's
 // place and has no credentials. The host's git has the user's credentials, config and signing key,
 // so it works only in repositories that no agent can write to.
+import { availableParallelism } from 'node:os';
 import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { credentialsIn, withoutCredentials } from '@debrief/shared/task';
 import type { Argv, Captured, Place } from '../processes/place.ts';
@@ -14,6 +15,9 @@ const PASSED_TO_WORKSPACE = ['GIT_AUTHOR_', 'GIT_COMMITTER_', 'GIT_CONFIG_GLOBAL
 const NAMES_A_REPOSITORY =
   /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|TRACE\w*)$/;
 
+/** With more, a checkout waits for the disk, and other runs for the cores. */
+const MAX_CHECKOUT_WORKERS = 8;
+
 const CONFIG = {
   // No hook may run, and nothing may stay running in the background.
   'core.hooksPath': '/dev/null',
@@ -22,6 +26,7 @@ const CONFIG = {
   'maintenance.auto': 'false',
   'core.compression': '1',
   'core.splitIndex': 'false',
+  'checkout.workers': String(Math.min(availableParallelism(), MAX_CHECKOUT_WORKERS)),
   // A name that is not UTF-8 survives the trip through a string only when it is quoted.
   'core.quotePath': 'true',
   'submodule.recurse': 'false',

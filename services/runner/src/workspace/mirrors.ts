@@ -4,10 +4,20 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkGitVersion, withoutCredentials } from '@debrief/shared/task';
 import { Mutex } from 'async-mutex';
-import type { Git } from './git.ts';
+import type { Git, ObjectFormat } from './git.ts';
+
+/** What a mirror holds, as of its last fetch. */
+export interface Mirrored {
+  format: ObjectFormat;
+  defaultBranch?: string;
+  /** One line for each branch and tag: its id, a tab, and its full name. */
+  refs: string;
+}
 
 /** One bare copy of each repository, so that a run fetches only what is new. */
 export class Mirrors {
+  /** By the mirror's path. It changes only while that mirror is held. */
+  readonly contents = new Map<string, Mirrored>();
   readonly #folder: string;
   readonly #locks = new Map<string, Mutex>();
   #gitIsRecent = false;
@@ -30,6 +40,7 @@ export class Mirrors {
 
     const used = lock.runExclusive(() =>
       use().catch(async (error: unknown) => {
+        this.contents.delete(mirror);
         await removeStaleLocks(mirror);
         throw error;
       }),

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { withoutCredentials } from '@debrief/shared/task';
 import type { Place } from '../processes/place.ts';
 import type { Runner } from '../runner.ts';
 import { removeFolder } from './folders.ts';
 import { createHostGit, formatOf, type Git, type ObjectFormat, REMOTE, split } from './git.ts';
-import type { Mirrors } from './mirrors.ts';
+import type { Mirrored, Mirrors } from './mirrors.ts';
 import { Repository } from './repository.ts';
 
 const FETCH = ['fetch', '--quiet', '--update-shallow', '--no-recurse-submodules'];
@@ -25,6 +26,9 @@ export interface Fetched {
   branches: Map<string, string>;
 }
 
+/** What a repository says that it holds. */
+type Listing = Mirrored & Pick<Fetched, 'head'>;
+
 export function openRemote(
   { env, mirrors }: Runner,
   host: Place,
@@ -42,6 +46,7 @@ export class Remote {
   readonly #gitFor: (url: string) => Git;
   /** A clone's objects are then copies. Through a hard link, a sandbox could change the mirror's. */
   readonly #forSandbox: boolean;
+  #userSettings: Map<string, string> | undefined;
 
   constructor(url: string, mirrors: Mirrors, gitFor: (url: string) => Git, forSandbox = false) {
     this.url = url;
@@ -67,13 +72,10 @@ export class Remote {
       await this.#mirrors.checkGit(this.git, signal);
       const mirror = this.mirror(signal);
       await mkdir(mirror.path, { recursive: true });
-      const listed = await this.#list(signal);
-      if (!existsSync(join(mirror.path, 'refs'))) await initBare(mirror, listed.format);
-      await mirror.git([...FETCH, '--prune', REMOTE, ...BRANCHES_AND_TAGS]);
-      // A clone's origin/HEAD follows this.
-      await mirror.git(['symbolic-ref', 'HEAD', `refs/heads/${listed.defaultBranch ?? 'main'}`]);
-      const format = '--format=%(objectname) %(refname)';
-      return { ...listed, branches: branchesIn(await mirror.git(['for-each-ref', format])) };
+      // This also proves that the run's own credentials may read what the mirror holds.
+      const { head, ...listed } = await this.#list(signal);
+      const { refs, ...held } = await this.#update(mirror, listed);
+      return { ...held, head, branches: branchesIn(refs) };
     });
   }
 
@@ -81,7 +83,7 @@ export class Remote {
   async listBranches(signal: AbortSignal): Promise<Map<string, string>> {
     const options = { signal, config: { 'protocol.version': '0' } };
     const refs = await this.git.run('/', ['ls-remote', '--heads', REMOTE], options);
-    return branchesIn(refs.replaceAll('\t', ' '));
+    return branchesIn(refs);
   }
 
   /** The commit that a branch, tag or SHA names, after `fetch`. It fetches one that is on no branch. */
@@ -101,7 +103,7 @@ export class Remote {
       const { path } = this.mirror(signal);
       const run = (cwd: string, ...args: string[]): Promise<string> =>
         this.git.run(cwd, args, { signal });
-      const settings = (await this.#settings(signal)).map((setting) => `--config=${setting}`);
+      const settings = (await this.#sharedSettings(signal)).map((setting) => `--config=${setting}`);
       await run(
         '/',
         'clone',
@@ -131,7 +133,9 @@ export class Remote {
     const mirror = this.mirror(signal);
     const stage = new Repository(this.git, { gitFolder: folder }, signal);
     await removeFolder(folder);
-    const format = await mirror.git(['rev-parse', '--show-object-format']);
+    const format =
+      this.#mirrors.contents.get(mirror.path)?.format ??
+      (await mirror.git(['rev-parse', '--show-object-format']));
     await mkdir(folder, { recursive: true });
     await initBare(stage, format);
     await writeFile(join(folder, 'objects/info/alternates'), `${join(mirror.path, 'objects')}\n`);
@@ -141,20 +145,48 @@ export class Remote {
     return stage;
   }
 
-  async #list(signal: AbortSignal): Promise<Omit<Fetched, 'branches'>> {
+  /** Whether the user's git signs its commits. */
+  async signs(signal: AbortSignal): Promise<boolean> {
+    if (!(await this.#settings(signal)).has('commit.gpgsign')) return false;
+    const read = ['config', '--type=bool', 'commit.gpgsign'];
+    return (await this.mirror(signal).tryGit(read)).stdout === 'true';
+  }
+
+  /** Starts no command if the mirror already holds what the repository listed. */
+  async #update(mirror: Repository, listed: Mirrored): Promise<Mirrored> {
+    const { contents } = this.#mirrors;
+    const exists = existsSync(join(mirror.path, 'refs'));
+    const before = exists ? contents.get(mirror.path) : undefined;
+    if (isDeepStrictEqual(before, listed)) return listed;
+
+    if (!exists) await initBare(mirror, listed.format);
+    await mirror.git([...FETCH, '--prune', REMOTE, ...BRANCHES_AND_TAGS]);
+    // A clone's origin/HEAD follows this.
+    if (!before || before.defaultBranch !== listed.defaultBranch)
+      await mirror.git(['symbolic-ref', 'HEAD', `refs/heads/${listed.defaultBranch ?? 'main'}`]);
+    // The repository may have moved on since it was listed.
+    const refs = await mirror.git(['for-each-ref', '--format=%(objectname)%09%(refname)']);
+    const after = { ...listed, refs };
+    contents.set(mirror.path, after);
+    return after;
+  }
+
+  async #list(signal: AbortSignal): Promise<Listing> {
     const mirror = this.mirror(signal);
-    const refs = await mirror.git(['ls-remote', '--symref', REMOTE, 'HEAD', 'refs/heads/*']);
+    const patterns = ['HEAD', 'refs/heads/*', 'refs/tags/*'];
+    const refs = await mirror.git(['ls-remote', '--symref', REMOTE, ...patterns]);
     const [, anyCommit] = /^([0-9a-f]+)\t/m.exec(refs) ?? [];
     if (!anyCommit) return this.#describeEmpty(mirror.path, signal);
     return {
       format: formatOf(anyCommit),
       defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(refs)?.[1],
       head: /^([0-9a-f]+)\tHEAD$/m.exec(refs)?.[1],
+      refs: (refs.match(/^[0-9a-f]+\trefs\/(?:heads|tags)\/[^^\n]+$/gm) ?? []).join('\n'),
     };
   }
 
   /** Only a clone learns the default branch of a repository that has no commits. */
-  async #describeEmpty(mirror: string, signal: AbortSignal): Promise<Omit<Fetched, 'branches'>> {
+  async #describeEmpty(mirror: string, signal: AbortSignal): Promise<Listing> {
     const gitFolder = await mkdtemp(`${mirror}-`);
     try {
       const config = { [`url.${this.url}.insteadOf`]: `${REMOTE}:` };
@@ -163,6 +195,7 @@ export class Remote {
       return {
         format: (await clone.git(['rev-parse', '--show-object-format'])) as ObjectFormat,
         defaultBranch: await clone.git(['symbolic-ref', '--short', 'HEAD']),
+        refs: '',
       };
     } finally {
       await removeFolder(gitFolder);
@@ -170,16 +203,24 @@ export class Remote {
   }
 
   /** As `key=value`. The agent is told to commit, which git refuses to a user who has no name. */
-  async #settings(signal: AbortSignal): Promise<string[]> {
+  async #sharedSettings(signal: AbortSignal): Promise<string[]> {
     const found = new Map([
       ['user.name', DEBRIEF_IDENTITY.name],
       ['user.email', DEBRIEF_IDENTITY.email],
+      ...[...(await this.#settings(signal))].filter(([key]) => SHARED_SETTINGS.test(key)),
     ]);
-    for (const setting of await this.mirror(signal).lines(['config', '--list', '-z'])) {
-      const [key = '', value = 'true'] = setting.split('\n');
-      if (SHARED_SETTINGS.test(key)) found.set(key, value);
-    }
     return [...found].map(([key, value]) => `${key}=${value}`);
+  }
+
+  /** The user's git config, read once in a run. */
+  async #settings(signal: AbortSignal): Promise<Map<string, string>> {
+    this.#userSettings ??= new Map(
+      (await this.mirror(signal).lines(['config', '--list', '-z'])).map((setting) => {
+        const [key = '', value = 'true'] = setting.split('\n');
+        return [key, value];
+      }),
+    );
+    return this.#userSettings;
   }
 }
 
@@ -190,6 +231,6 @@ function initBare(repository: Repository, format: string): Promise<string> {
 }
 
 function branchesIn(refs: string): Map<string, string> {
-  const found = split(refs).map((line) => /^(\w+) refs\/heads\/(.+)/.exec(line) ?? []);
+  const found = split(refs).map((line) => /^(\w+)\trefs\/heads\/(.+)/.exec(line) ?? []);
   return new Map(found.flatMap(([, sha, name]) => (sha && name ? [[name, sha]] : [])));
 }

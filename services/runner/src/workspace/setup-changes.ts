@@ -18,12 +18,11 @@ export async function findSetupChanges(
   { tree }: Files,
   after: Files,
 ): Promise<SetupChanges> {
+  const lost = after.lost.map(({ path }) => path);
+  if (tree === after.tree) return { tree, entries: new Map(), paths: new Set(lost) };
   const names = await repo.lines(['diff-tree', '-r', '-z', '--name-only', tree, after.tree]);
-  return {
-    tree,
-    entries: await compare(repo, tree, after.tree),
-    paths: new Set([...names, ...after.lost.map(({ path }) => path)]),
-  };
+  const entries = await compare(repo, tree, after.tree);
+  return { tree, entries, paths: new Set([...names, ...lost]) };
 }
 
 /** Takes the changes back in `index`, which holds `tree`. Returns the tree without them. */

@@ -51,7 +51,7 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
   const head = saved?.head_sha ?? (baseSha && !isEmptyTree(baseSha) ? baseSha : undefined);
   const snapshot = saved?.snapshot_sha;
   if (!workspace.remote && !snapshot) return;
-  await checkOut(workspace, { head, snapshot }, signal);
+  const { converted } = await checkOut(workspace, { head, snapshot }, signal);
   if (!workspace.remote) return;
 
   const own = [...(task.push_tips ?? []), ...(saved?.own_tips ?? []), head, snapshot];
@@ -61,10 +61,15 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
     (own.includes(theirs) ? await findBeneath(workspace, theirs, signal) : theirs);
   if (added) await takeInCommits(workspace, added, saved, signal);
   const merged = await adjust?.();
+  const moved = Boolean(added || merged) || workspace.baseSha !== baseSha;
 
   // The host writes into the workspace no later than this. The state may hold anything that the
   // agent put there, such as a link to a folder of the host's.
-  const checkOutLfs = await fetchExtras(workspace, [theirs, merged], signal);
+  const checkOutLfs = await fetchExtras(
+    workspace,
+    { tips: [theirs, merged], mayHaveLfs: converted || moved },
+    signal,
+  );
   await enterFolder(workspace, task, saved !== undefined || !head);
   if (saved?.state_sha) await restoreState(workspace, workspace.open(signal), saved.state_sha);
   await checkOutLfs();
