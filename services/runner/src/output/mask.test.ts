@@ -20,6 +20,14 @@ test('a secret is masked in its JSON form too', () => {
   expect(maskValue({ items: [`is ${secret}?`] }, [secret])).toEqual({ items: ['is [masked]?'] });
 });
 
+test("a secret is masked in a value's keys, at any depth", () => {
+  const value = { keys: [{ 'old key-12345': { 'key-12345': null } }], count: 1 };
+  expect(maskValue(value, ['key-12345'])).toEqual({
+    keys: [{ 'old [masked]': { '[masked]': null } }],
+    count: 1,
+  });
+});
+
 test('text that cannot begin a secret is not held back', () => {
   expect(new Masker(['secret-value']).push(Buffer.from('a line\nsec')).toString()).toBe('a line\n');
 });

@@ -1,4 +1,5 @@
 import type { Env } from '@debrief/shared/settings';
+import { isFields } from '@debrief/transcript';
 import { forgeSecretsIn } from '../workspace/forge-token.ts';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
@@ -73,12 +74,14 @@ export class Masker {
   }
 }
 
-/** Masks every string in a JSON value. */
+/** Masks every string in a JSON value, its keys too. */
 export function maskValue<Value>(value: Value, secrets: string[]): Value {
   const masker = new Masker(secrets);
   const mask = (text: string): string =>
     Buffer.concat([masker.push(Buffer.from(text)), masker.end()]).toString();
-  return JSON.parse(JSON.stringify(value), (_, part: unknown) =>
-    typeof part === 'string' ? mask(part) : part,
-  ) as Value;
+  return JSON.parse(JSON.stringify(value), (_, part: unknown) => {
+    if (typeof part === 'string') return mask(part);
+    if (!isFields(part)) return part;
+    return Object.fromEntries(Object.entries(part).map(([key, item]) => [mask(key), item]));
+  }) as Value;
 }
