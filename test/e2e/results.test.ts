@@ -134,6 +134,24 @@ test('a bad or huge schema is a 400, and fetches nothing', async () => {
   expect(fetched).toBe(0);
 });
 
+test('a schema of draft-04 or draft-06 is read, or says what to rewrite', async () => {
+  const ofDraft = (number: string, fields: object) => ({
+    ...shellTask(`${write('{"total": "many"}')}; ${finish()}`),
+    result_schema: { $schema: `http://json-schema.org/draft-${number}/schema#`, ...fields },
+  });
+  await startRunner();
+  for (const number of ['04', '06']) {
+    const properties = { total: { $ref: '#/definitions/count' } };
+    const task = await cluster.runTask(ofDraft(number, { properties, definitions: SCHEMA.$defs }));
+    expect(task.error).toContain('/total must be integer');
+  }
+  for (const fields of [{ id: 'report' }, { minimum: 0, exclusiveMinimum: true }]) {
+    await expect(cluster.client.createTask(ofDraft('04', fields))).rejects.toThrow(
+      'Write id as $id, and give exclusiveMinimum',
+    );
+  }
+});
+
 test("only the task's own files can be had, byte for byte and up to the limit", async () => {
   await startRunner();
   const outside = join(cluster.dir, 'outside.txt');
