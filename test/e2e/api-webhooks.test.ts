@@ -69,7 +69,10 @@ afterAll(() => {
 
 test('each change of status is sent signed, with the row, and without raising rev', async () => {
   const api = await startSender('hook:p%40ssword@');
-  const { id } = await cluster.client.createTask({ ...shellTask(byRun(ask('Which?'), finish())), verify: 'true' });
+  const { id } = await cluster.client.createTask({
+    ...shellTask(byRun(ask('Which?'), finish())),
+    verify: 'true',
+  });
   const asked = await until('the question', () => deliveriesOf(id)[0]);
   await cluster.client.answer(id, { answer: 'This', question_id: asked.payload.data.question?.id });
   const { instructions: _, interactions: __, ...row } = await cluster.waitForTask(id);
@@ -83,7 +86,10 @@ test('each change of status is sent signed, with the row, and without raising re
     rev: row.rev,
     data: { ...row, url: `${api.url}/tasks/${id}` },
   });
-  expect([asked.payload, payload].map(({ data }) => data.brief?.proof)).toEqual([undefined, 'checked']);
+  expect([asked.payload, payload].map(({ data }) => data.brief?.proof)).toEqual([
+    undefined,
+    'checked',
+  ]);
   expect(headers['webhook-id']).toBe(`${id}-${row.rev}`);
   expect(headers.authorization).toBe(`Basic ${btoa('hook:p@ssword')}`);
   expect((await cluster.client.getTask(id)).rev).toBe(row.rev);

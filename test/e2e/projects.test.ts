@@ -74,6 +74,33 @@ describe("a task's fields", () => {
     expect((await create({ start_from: task.id })).repo).toEqual({ url: '/srv/other' });
   });
 
+  test('leave out the defaults that `without` names', async () => {
+    await cluster.client.putProject('strict', { defaults: { ...defaults, review: {} } });
+    const task = await create({
+      project: 'strict',
+      without: ['review', 'priority', 'agent'],
+      agent: { model: 'small' },
+    });
+    expect(task).toMatchObject({ verify: 'npm test', priority: 'normal' });
+    expect([task.review, task.agent]).toEqual([undefined, { type: 'claude', model: 'small' }]);
+  });
+
+  test('take a result_schema unchanged, though MongoDB has its own use for $ref and $id', async () => {
+    const result_schema = {
+      $ref: '#/definitions/list',
+      $id: 'report',
+      definitions: { list: { type: 'array' } },
+    };
+    const nightly = { instructions: 'x', result_schema };
+    const project = {
+      defaults: { result_schema },
+      schedules: [{ name: 'yearly', cron: '@yearly', task: nightly }],
+    };
+    await cluster.client.putProject('reports', project);
+    expect(await cluster.client.getProject('reports')).toEqual({ name: 'reports', ...project });
+    expect((await create({ project: 'reports' })).result_schema).toEqual(result_schema);
+  });
+
   test('are copied, so that changing or deleting the project changes no task', async () => {
     await cluster.client.putProject('brief', { defaults: { verify: 'old' } });
     const task = await create({ project: 'brief' }, 'once');
@@ -116,6 +143,8 @@ test.each<[string, object]>([
   ['defaults.repo.url', { defaults: { repo: { url: 'ext::sh' } } }],
   ['defaults.agent.type', { defaults: { agent: { type: 'cluade' } } }],
   ['defaults.agent.max_budget_usd', { defaults: { agent: { type: 'codex', max_budget_usd: 1 } } }],
+  ['defaults.result_schema', { defaults: { result_schema: { type: 'thing' } } }],
+  ['defaults.without', { defaults: { without: ['review'] } }],
   ['secrets.0', { secrets: ['NPM_TOKEN=hunter2'] }],
   ['secrets.1', { secrets: ['A', 'DEBRIEF_TOKEN'] }],
   ['secrets.0', { secrets: ['MONGODB_URL'] }],

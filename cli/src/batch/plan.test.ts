@@ -12,6 +12,14 @@ function planOne(fields: object, flags: TaskFlags = {}, inCheckout = true) {
   return { request: tasks[0]?.request, faults };
 }
 
+test("--without names the project's defaults to leave out, and no other word", () => {
+  const flags: TaskFlags = { project: 'shop', without: ['review'] };
+  expect(planOne({}, flags).request).toMatchObject(flags);
+  expect(planOne({ without: 'reveiw' }, flags).faults).toEqual([
+    expect.stringMatching(/^without\[0\]: .*"review"/),
+  ]);
+});
+
 test.each<[string, object, TaskFlags, object | undefined]>([
   ['nothing', {}, {}, CHECKOUT],
   ['a ref', {}, { ref: 'main', push: true }, { url: CHECKOUT.url, ref: 'main', push: true }],

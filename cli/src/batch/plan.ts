@@ -36,6 +36,7 @@ const loosened = {
     .optional(),
   depends_on: z.array(z.string()).optional(),
   start_from: z.string().optional(),
+  without: taskRequestSchema.shape.without,
 };
 const entrySchema = createTaskSchema.extend(loosened);
 type Entry = z.infer<typeof entrySchema>;
@@ -43,7 +44,7 @@ type Entry = z.infer<typeof entrySchema>;
 const projectEntrySchema = taskRequestSchema.extend(loosened) as z.ZodType as z.ZodType<Entry>;
 
 const NO_REPO_IN_PROJECT =
-  "repo: a task cannot do without its project's repository. Leave out --no-repo, or pass --no-project";
+  "repo: the project's other defaults are meant for its repository. In place of --no-repo, pass --no-project, or name them all in --without";
 
 export interface Planned {
   /** Begins each message about this entry. */

@@ -1,5 +1,5 @@
 // The flags that label a task, and say when it may start.
-import type { CreateTask, Priority } from '@debrief/shared/client';
+import type { Priority, TaskRequest } from '@debrief/shared/client';
 import { prioritySchema } from '@debrief/shared/task';
 import { type Command, Option } from 'commander';
 import { commaList, number, pairs, repeated, timeAhead } from './values.ts';
@@ -7,6 +7,7 @@ import { commaList, number, pairs, repeated, timeAhead } from './values.ts';
 export interface GeneralFlags {
   /** False with --no-project. */
   project?: string | false;
+  without?: TaskRequest['without'];
   name?: string;
   tag?: string[];
   metadata?: Record<string, string>;
@@ -34,6 +35,11 @@ export function addGeneralFlags(command: Command): Command {
     .option('-p, --project <name>', "take this project's defaults, whatever debrief.yaml names")
     .option('--no-project', "pass over the checkout's debrief.yaml")
     .option(
+      '--without <fields>',
+      "leave out these of the project's defaults, such as review,verify",
+      commaList,
+    )
+    .option(
       '--not-before <when>',
       'start no earlier, such as 2h, 22:00 or 2026-03-01T22:00',
       timeAhead,
@@ -47,9 +53,10 @@ export function addGeneralFlags(command: Command): Command {
     .option('--start-from <id>', 'start once this task is done, with its files and summary');
 }
 
-export function generalFields(flags: GeneralFlags): Partial<CreateTask> {
+export function generalFields(flags: GeneralFlags): Partial<TaskRequest> {
   return {
     project: flags.project || undefined,
+    without: flags.without,
     name: flags.name,
     tags: flags.tag,
     metadata: flags.metadata,

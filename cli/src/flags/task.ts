@@ -1,5 +1,5 @@
 // The flags of `run` that become a task's fields. Each topic's file declares and converts its own.
-import type { CreateTask } from '@debrief/shared/client';
+import type { TaskRequest } from '@debrief/shared/client';
 import type { Command } from 'commander';
 import { addAgentFlags, type AgentFlags, agentFields } from './agent.ts';
 import { addGeneralFlags, type GeneralFlags, generalFields } from './general.ts';
@@ -19,7 +19,7 @@ export type TaskFlags = GeneralFlags &
 
 interface Topic {
   add: (command: Command) => Command;
-  fields: (flags: TaskFlags) => Partial<CreateTask>;
+  fields: (flags: TaskFlags) => Partial<TaskRequest>;
 }
 
 /** In the order of `--help`. */
@@ -39,6 +39,6 @@ export function addTaskFlags(command: Command): Command {
 }
 
 /** Every field but the instructions and the repository. */
-export function taskFields(flags: TaskFlags): Partial<CreateTask> {
+export function taskFields(flags: TaskFlags): Partial<TaskRequest> {
   return TOPICS.reduce((task, { fields }) => ({ ...task, ...fields(flags) }), {});
 }

@@ -6,16 +6,26 @@ import { type CreateTask, createTaskSchema } from '../task/requests.ts';
 export type TaskDefaults = Omit<CreateTask, 'instructions' | 'project'>;
 
 /** In a project, even `repo.url` may be left out. */
-export type TaskRequest = Omit<CreateTask, 'repo'> & { repo?: Partial<CreateTask['repo']> };
+export type TaskRequest = Omit<CreateTask, 'repo'> & {
+  repo?: Partial<CreateTask['repo']>;
+  without?: (keyof TaskDefaults)[];
+};
 
 const { instructions, project, ...fillable } = createTaskSchema.shape;
 const unsetFields = allUnset(fillable);
 
 export const DEFAULT_FIELDS = Object.keys(fillable);
 
+/** A list, and not `review: null`: clients send null for "unset", which must never drop a sandbox. */
+const without = z
+  .array(z.enum(DEFAULT_FIELDS))
+  .max(DEFAULT_FIELDS.length)
+  .optional()
+  .describe("Fields of its project's defaults that it does not take, such as `review`.");
+
 /** What a client sends. Rules that span fields wait for `createTaskSchema`, after the defaults are in. */
 export const taskRequestSchema = z
-  .strictObject({ instructions, project, ...unsetFields })
+  .strictObject({ instructions, project, without, ...unsetFields })
   .meta({ id: 'CreateTask' }) as z.ZodObject as z.ZodObject & z.ZodType<TaskRequest>;
 
 /** Its schedule says when it starts. */

@@ -7,12 +7,15 @@ const WITHOUT_ID = { projection: { _id: 0 } };
 
 export async function getProject(store: Store, name: string): Promise<Project | undefined> {
   const found = await store.persist(() => store.projects.findOne({ _id: name }, WITHOUT_ID));
-  return found ?? undefined;
+  return found ? asJson(found) : undefined;
 }
 
-export function listProjects(store: Store, scope: Scope): Promise<Project[]> {
+export async function listProjects(store: Store, scope: Scope): Promise<Project[]> {
   const filter = scope === 'all' ? {} : { _id: { $in: scope } };
-  return store.persist(() => store.projects.find(filter, WITHOUT_ID).sort({ _id: 1 }).toArray());
+  const found = await store.persist(() =>
+    store.projects.find(filter, WITHOUT_ID).sort({ _id: 1 }).toArray(),
+  );
+  return found.map(asJson);
 }
 
 export async function putProject(store: Store, project: Project): Promise<void> {
@@ -24,4 +27,9 @@ export async function putProject(store: Store, project: Project): Promise<void> 
 
 export async function deleteProject(store: Store, name: string): Promise<void> {
   await store.persist(() => store.projects.deleteOne({ _id: name }));
+}
+
+/** The driver reads a `result_schema` that has both `$ref` and `$id` as a class of its own. */
+function asJson(project: Project): Project {
+  return JSON.parse(JSON.stringify(project)) as Project;
 }

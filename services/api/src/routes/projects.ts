@@ -16,6 +16,7 @@ import { pageSchema, wholeList } from '../http/paging.ts';
 import { invalid, ProblemError } from '../http/problem.ts';
 import { checkSchedules } from '../schedules/check.ts';
 import { trackSchedules } from '../schedules/ticks.ts';
+import { checkResultSchema } from '../tasks/create.ts';
 
 const path = '/api/projects/{name}';
 const params = z.object({ name: nameSchema });
@@ -45,6 +46,7 @@ const put = endpoint(
       body.defaults?.review,
       'defaults.',
     );
+    await checkResultSchema(body.defaults?.result_schema, 'defaults.');
 
     const project = { name, ...body };
     await checkSchedules(api, project);

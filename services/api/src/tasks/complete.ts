@@ -28,13 +28,14 @@ export async function findNamedProject(
 export async function completeRequest(
   { agents }: Api,
   caller: Caller,
-  sent: TaskRequest,
+  { without = [], ...sent }: TaskRequest,
   project: Project | undefined,
 ): Promise<ParsedCreateTask> {
   if (!project) return validate(createTaskSchema, sent, 'body');
 
   const types = await agents.list();
-  const { defaults = {} } = project;
+  const defaults = { ...project.defaults };
+  for (const field of without) delete defaults[field];
   const filled = withDefaults(sent, defaults, types);
   if (caller.role !== 'admin' && sent.agent) {
     filled.agent = keepingBudget(defaults.agent ?? {}, sent.agent, types, project);

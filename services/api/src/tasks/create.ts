@@ -101,7 +101,7 @@ export async function prepareTask(
   if (isMember) requireSandbox(task);
   await agents.check(task.agent);
   await checkReview(api, task);
-  await checkResultSchema(task);
+  await checkResultSchema(request.result_schema);
   return task;
 }
 
@@ -175,9 +175,9 @@ async function checkReview({ agents }: Api, { review, repo, agent }: TaskRecord)
   await agents.checkReviewer(agent, review);
 }
 
-async function checkResultSchema({ result_schema }: TaskRecord): Promise<void> {
-  const message = result_schema && (await findSchemaFault(result_schema));
-  if (message) throw invalid([{ field: 'result_schema', message }]);
+export async function checkResultSchema(schema: object | undefined, prefix = ''): Promise<void> {
+  const message = schema && (await findSchemaFault(JSON.stringify(schema)));
+  if (message) throw invalid([{ field: `${prefix}result_schema`, message }]);
 }
 
 function unknownTask(field: string, id: string): FieldError {
