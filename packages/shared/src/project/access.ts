@@ -9,6 +9,22 @@ export type Role = z.infer<typeof roleSchema>;
 /** The projects whose tasks can be seen. Only `all` includes the tasks that have no project. */
 export type Scope = 'all' | readonly string[];
 
+/** What a member may give a new task. The rest decides what runs on the runners. */
+export const MEMBER_TASK_FIELDS = [
+  'project',
+  'instructions',
+  'name',
+  'tags',
+  'metadata',
+  'attachments',
+  'priority',
+  'not_before',
+  'depends_on',
+  'start_from',
+  'agent.type',
+  'agent.model',
+];
+
 export function hasRole(role: Role, needed: Role): boolean {
   return roleSchema.options.indexOf(role) >= roleSchema.options.indexOf(needed);
 }

@@ -1,4 +1,4 @@
-import { taskRequestSchema } from '@debrief/shared/project';
+import { MEMBER_TASK_FIELDS, taskRequestSchema } from '@debrief/shared/project';
 import { countByStatus, listRows } from '@debrief/shared/store';
 import {
   getQuerySchema,
@@ -13,7 +13,6 @@ import {
   taskSchema,
 } from '@debrief/shared/task';
 import { requireStillValid } from '../auth/caller.ts';
-import { AGENT_CHOICE } from '../auth/members.ts';
 import { type Call, endpoint, untilHangUp } from '../http/endpoint.ts';
 import { idempotencyHeaders } from '../http/idempotency.ts';
 import { fromCursor, pageSchema, toCursor } from '../http/paging.ts';
@@ -28,19 +27,7 @@ const create = endpoint(
     path: '/api/tasks',
     summary: 'Create a task',
     access: 'member',
-    memberFields: [
-      'project',
-      'instructions',
-      'name',
-      'tags',
-      'metadata',
-      'attachments',
-      'priority',
-      'not_before',
-      'depends_on',
-      'start_from',
-      ...AGENT_CHOICE,
-    ],
+    memberFields: MEMBER_TASK_FIELDS,
     headers: idempotencyHeaders,
     body: taskRequestSchema,
     reply: { status: 201, description: 'The task.', schema: taskSchema },
