@@ -106,3 +106,15 @@ export async function seriousFindings(page: Page) {
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
 }
+
+/** At 375 px and 1280 px, light and dark, it neither scrolls sideways nor has a serious finding. */
+export async function expectAccessible(page: Page) {
+  for (const width of [375, 1280]) {
+    await page.setViewportSize({ width, height: 800 });
+    for (const colorScheme of ['dark', 'light'] as const) {
+      await page.emulateMedia({ colorScheme });
+      const faults = [await sidewaysScroll(page), await seriousFindings(page)];
+      expect([width, colorScheme, ...faults]).toEqual([width, colorScheme, 0, []]);
+    }
+  }
+}

@@ -2,9 +2,18 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, test } from '@jest/globals';
-import { TOKEN } from '../support/cluster.ts';
+import { startCluster, TOKEN } from '../support/cluster.ts';
+import { tokenFor } from '../support/tokens.ts';
 import { useCluster } from '../support/use-cluster.ts';
-import { button, describeInBrowser, field, link, region, useBrowser } from './browser.ts';
+import {
+  button,
+  describeInBrowser,
+  expectAccessible,
+  field,
+  link,
+  region,
+  useBrowser,
+} from './browser.ts';
 import { askingTask } from './tasks.ts';
 
 describeInBrowser('signing in', () => {
@@ -39,11 +48,59 @@ describeInBrowser('signing in', () => {
     await region(page, 'Waiting on you').waitFor();
   });
 
-  test('signing out takes the cookie away', async () => {
-    const page = await browser.open('/');
-    await button(page, 'Sign out').click();
-    await field(page, 'Token').waitFor();
-    expect(await page.context().cookies()).toEqual([]);
+  test('signing out kills the cookie, and signs out every tab, streaming or not', async () => {
+    const tabs = [await browser.open('/')];
+    const context = tabs[0]!.context();
+    while (tabs.length < 3) {
+      const tab = await context.newPage();
+      await tab.goto(cluster.url);
+      await button(tab, 'Sign out').waitFor();
+      tabs.push(tab);
+    }
+    const [{ name, value }] = (await context.cookies()) as [{ name: string; value: string }];
+    const withCopy = () =>
+      fetch(`${cluster.url}/api/session`, { headers: { cookie: `${name}=${value}` } });
+    expect((await withCopy()).status).toBe(200);
+
+    await button(tabs[2]!, 'Sign out').click();
+    for (const tab of tabs) await field(tab, 'Token').waitFor();
+    expect(await context.cookies()).toEqual([]);
+    expect((await withCopy()).status).toBe(401);
+  });
+
+  test("two people in one browser see neither the other's text nor the other's tasks", async () => {
+    const { id } = await cluster.runTask(askingTask('For the first'));
+    const second = await tokenFor(cluster, 'viewer', []);
+    const page = await browser.open(`/tasks/${id}`);
+    await field(page, 'Your answer').fill('Private');
+    const other = await page.context().newPage();
+    await other.goto(`${cluster.url}/#token=${second.secret}`);
+
+    await page.getByText(`${second.name} has signed in from another tab`).waitFor();
+    await expectAccessible(page);
+    await button(page, `Continue as ${second.name}`).click();
+    await page.getByRole('heading', { name: 'Task not found' }).waitFor();
+    expect(await page.content()).not.toMatch(/Private|For the first/);
+
+    await page.goto(`${page.url()}#token=${TOKEN}`);
+    expect(await field(page, 'Your answer').inputValue()).toBe('Private');
+    await button(other, 'Continue as tester').waitFor();
+  });
+
+  test('two Debriefs on one host keep their sign-ins apart', async () => {
+    const neighbour = await startCluster({ runners: 0, summarizers: 0 });
+    try {
+      const page = await browser.open('/');
+      await page.goto(neighbour.url);
+      await field(page, 'Token').fill(TOKEN);
+      await button(page, 'Sign in').click();
+      await button(page, 'Sign out').click();
+      await field(page, 'Token').waitFor();
+      await page.goto(cluster.url);
+      await button(page, 'Sign out').waitFor();
+    } finally {
+      await neighbour.stop();
+    }
   });
 
   test('an answer typed before the sign-in lapsed is there after the next one', async () => {

@@ -1,4 +1,11 @@
-export { hasRole, inScope, MEMBER_TASK_FIELDS, type Role, roleSchema, type Scope } from './access.ts';
+export {
+  hasRole,
+  inScope,
+  MEMBER_TASK_FIELDS,
+  type Role,
+  roleSchema,
+  type Scope,
+} from './access.ts';
 export { agentOver, publicProject, withDefaults } from './defaults.ts';
 export {
   type Admission,

@@ -1,11 +1,10 @@
 // Unsent text lives outside the components, since a live update can move or remove any of them.
 // It is also kept in the tab's storage, since phones reload tabs at will. It is stored under its
 // writer's name: whoever signs in next does not see it, and its writer finds it on coming back.
-import type { Session } from '@debrief/shared/client';
 import { useSyncExternalStore } from 'react';
 import { z } from 'zod';
-import { queryClient, SESSION_KEY } from './api.ts';
 import { BASE } from './base.ts';
+import { tabOwner } from './identity.ts';
 import { useSession } from './session.ts';
 import { createStore } from './store.ts';
 
@@ -18,13 +17,20 @@ export interface Drafts<Draft> {
   useAll: () => Record<string, Draft>;
 }
 
+/** Apart from other people's, and from those of another Debrief behind the same proxy. */
+export function storageKey(kind: string): string {
+  return `debrief${BASE} ${kind} ${tabOwner()}`;
+}
+
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+export function randomKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
+
 export function createDrafts<Draft>(kind: string, schema: z.ZodType<Draft>): Drafts<Draft> {
   type All = Record<string, Draft>;
   const byKey = new Map<string, All>();
   const writes = createStore(0);
-
-  const storageKey = (): string =>
-    `debrief${BASE} ${kind} ${queryClient.getQueryData<Session | null>(SESSION_KEY)?.name}`;
 
   function restore(key: string): All {
     try {
@@ -35,7 +41,7 @@ export function createDrafts<Draft>(kind: string, schema: z.ZodType<Draft>): Dra
   }
 
   function all(): All {
-    const key = storageKey();
+    const key = storageKey(kind);
     const drafts = byKey.get(key) ?? restore(key);
     byKey.set(key, drafts);
     return drafts;
@@ -44,10 +50,10 @@ export function createDrafts<Draft>(kind: string, schema: z.ZodType<Draft>): Dra
   function set(id: string, draft: Draft | undefined): void {
     const { [id]: _, ...others } = all();
     const drafts = draft === undefined ? others : { ...all(), [id]: draft };
-    byKey.set(storageKey(), drafts);
+    byKey.set(storageKey(kind), drafts);
     writes.set(writes.get() + 1);
     try {
-      sessionStorage.setItem(storageKey(), JSON.stringify(drafts));
+      sessionStorage.setItem(storageKey(kind), JSON.stringify(drafts));
     } catch {
       // Storage is full or forbidden. The drafts still last as long as the page.
     }

@@ -9,7 +9,8 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { api, isRefusal, isTemporary, SESSION_KEY } from './api.ts';
+import { api, isTemporary, SESSION_KEY } from './api.ts';
+import { readSession } from './identity.ts';
 
 const PAGE_SIZE = 25;
 /** Bounds both the cards in a column and the requests that refresh it. */
@@ -24,14 +25,7 @@ const PROGRESS_POLL_MS = 5000;
 export const BOARD_KEY = ['board'];
 export const taskKey = (id: string): string[] => ['task', id];
 
-export const sessionQuery = queryOptions({
-  queryKey: SESSION_KEY,
-  queryFn: () =>
-    api.getSession().catch((error: unknown) => {
-      if (isRefusal(error, 401)) return null;
-      throw error;
-    }),
-});
+export const sessionQuery = queryOptions({ queryKey: SESSION_KEY, queryFn: readSession });
 
 export const statsQuery = queryOptions({
   queryKey: [...BOARD_KEY, 'stats'],
@@ -42,6 +36,11 @@ export const statsQuery = queryOptions({
 export const agentsQuery = queryOptions({
   queryKey: ['agents'],
   queryFn: async () => (await api.listAgents()).data,
+});
+
+export const projectsQuery = queryOptions({
+  queryKey: ['projects', 'whole'],
+  queryFn: async () => (await api.listProjects()).data,
 });
 
 export const runnersQuery = queryOptions({

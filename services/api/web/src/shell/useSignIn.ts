@@ -2,7 +2,8 @@ import type { Session } from '@debrief/shared/client';
 import { UserError } from '@debrief/shared/util';
 import { useMutation, type UseMutationResult } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import { api, isRefusal, queryClient, SESSION_KEY } from '../data/api.ts';
+import { api, isRefusal } from '../data/api.ts';
+import { takeOver } from '../data/identity.ts';
 
 const WRONG_TOKEN = 'That token was not accepted. Check it, and paste it again.';
 const FITS_A_HEADER = /^[ -~]+$/;
@@ -11,14 +12,7 @@ export type SignInMutation = UseMutationResult<Session, Error, string>;
 
 /** Signs in with a pasted token, and by itself when the address holds one. */
 export function useSignIn(): SignInMutation {
-  const signIn = useMutation({
-    mutationFn: tradeToken,
-    async onSuccess(session) {
-      // A session request sent before the cookie was set would answer "signed out".
-      await queryClient.cancelQueries({ queryKey: SESSION_KEY });
-      queryClient.setQueryData(SESSION_KEY, session);
-    },
-  });
+  const signIn = useMutation({ mutationFn: tradeToken, onSuccess: takeOver });
 
   const { mutate } = signIn;
   useEffect(() => {
