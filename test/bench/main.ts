@@ -7,6 +7,7 @@ import type { Row } from './measure.ts';
 import { merges } from './merging.ts';
 import { followers, storage } from './output.ts';
 import { latency, scaling, throughput } from './queueing.ts';
+import { repository } from './repository.ts';
 import { sandbox } from './sandbox.ts';
 import { backlog, scale, waiting } from './store.ts';
 
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
   followers,
   waiting,
   backlog,
+  repository,
   merges,
   limits,
 };

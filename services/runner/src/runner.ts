@@ -5,6 +5,7 @@ import type { Watchdog } from './processes/watchdog.ts';
 import type { SandboxMachine } from './sandbox/machine.ts';
 import type { RunnerSettings } from './settings.ts';
 import type { Disk } from './worker/disk.ts';
+import type { KeptWorkspaces } from './worker/kept.ts';
 import type { Mirrors } from './workspace/mirrors.ts';
 
 /** What the runs of one runner share. */
@@ -23,4 +24,5 @@ export interface Runner {
   backend: Backend;
   watchdog: Watchdog;
   mirrors: Mirrors;
+  kept: KeptWorkspaces;
 }

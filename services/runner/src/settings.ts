@@ -35,6 +35,7 @@ export const runnerSettings = serviceSettings.extend({
   DEBRIEF_SANDBOX_READ: listSetting(readablePath),
   DEBRIEF_AGENTS_FILE: z.string().optional(),
   DEBRIEF_CONCURRENCY: numberSetting(1, 1000).int('must be a whole number').default(4),
+  DEBRIEF_KEPT_WORKSPACES_MB: numberSetting(0, 10_000_000).default(2048),
   DEBRIEF_CHECKPOINT_SECONDS: numberSetting(0.1, DAY_SECONDS).default(60),
   DEBRIEF_DRAIN_SECONDS: numberSetting(0, DAY_SECONDS).default(0),
   DEBRIEF_STALL_SECONDS: numberSetting(1, 7 * DAY_SECONDS).default(900),

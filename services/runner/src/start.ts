@@ -4,9 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connectBackend, createLogger, type Service } from '@debrief/shared/service';
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { connectWorkers, listen } from '@debrief/shared/queue';
+import { getStatuses } from '@debrief/shared/store';
+import { every } from '@debrief/shared/util';
 import { loadAgents } from './agents/registry.ts';
 import { watchTargets } from './landing/watch.ts';
 import { Disk } from './worker/disk.ts';
+import { KeptWorkspaces } from './worker/kept.ts';
 import { Slots } from './worker/slots.ts';
 import { createRunnerFolder } from './workspace/folders.ts';
 import { Halt } from './run/halt.ts';
@@ -24,6 +27,9 @@ const RECORD_MS = 10_000;
 const REDIS_GOODBYE_MS = 1000;
 /** How long a runner takes no work after its disk has failed a run. */
 const DISK_REST_LEASES = 2;
+const MB = 1024 * 1024;
+const KEPT_RESERVE_BYTES = 1024 * MB;
+const KEPT_SWEEP_MS = 5000;
 
 export async function start(env: Env): Promise<Service> {
   const settings = parseSettings(runnerSettings, env);
@@ -37,6 +43,12 @@ export async function start(env: Env): Promise<Service> {
   const id = randomUUID();
   const folder = await createRunnerFolder(settings.DEBRIEF_HOME, id);
   const watchdog = new Watchdog(folder, log);
+  const kept = new KeptWorkspaces(
+    join(folder, 'kept'),
+    { budgetBytes: settings.DEBRIEF_KEPT_WORKSPACES_MB * MB, reserveBytes: KEPT_RESERVE_BYTES },
+    env,
+    log,
+  );
   const runner: Runner = {
     id,
     settings,
@@ -52,6 +64,7 @@ export async function start(env: Env): Promise<Service> {
     backend,
     watchdog,
     mirrors: new Mirrors(join(folder, 'mirrors')),
+    kept,
   };
 
   const slots = new Slots(runner);
@@ -66,12 +79,21 @@ export async function start(env: Env): Promise<Service> {
   const connection = await connectWorkers(settings, log);
   const closeQueues = workQueues(runner, adapters, slots, connection);
   const targets = watchTargets(runner);
+  // A quota fills up without the disk running short.
+  runner.disk.on('changed', () => void kept.clear());
+  const sweeps = every(
+    KEPT_SWEEP_MS,
+    () => kept.sweep((tasks) => getStatuses(backend.store, tasks)),
+    (err) => log.warn({ err }, 'cannot sweep the kept workspaces'),
+  );
   log.info({ agents: adapters.map(({ type }) => type) }, 'ready');
 
   return {
     async stop() {
       const workersClosed = closeQueues();
       const targetsStopped = targets.stop();
+      // A sweep waits for as long as MongoDB is away, and nothing depends on its end.
+      void sweeps.stop();
       const runsEnded = slots.close();
       membership.refresh();
       log.info('draining');

@@ -22,6 +22,7 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
   const resources = createResources(claimed, lease);
   const { sandbox, workspace, checkpointer, log } = resources;
   const timeout = startTimeout(task.timeout_seconds, lease);
+  let keeping: Promise<void> | undefined;
   try {
     const found = await KINDS[kindOf(run)](claimed, resources).finally(() => clearTimeout(timeout));
     // Before the result is stored, so that no process of a run that has ended is still alive.
@@ -39,6 +40,7 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
 
     const ended = await advance(backend, task, { type: 'run_ended', run: run.id, result });
     if (!ended || ended.refusal) log.warn('the run had lost its lease, so its result was dropped');
+    else if (workspace.checkout) keeping = runner.kept.keep(ended.task, workspace.checkout);
     await checkpointer.deleteUploadsOutside(ended?.task.checkpoint);
 
     const { ending } = result;
@@ -50,6 +52,7 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
     const report = (err: unknown): void => log.warn({ err }, 'cannot remove the workspace');
     await sandbox?.remove().catch(report);
     await workspace.remove().catch(report);
+    await keeping;
   }
 }
 

@@ -50,7 +50,10 @@ async function prepare(
   async function adjust(): Promise<undefined> {
     combined = await combine(store, task, workspace, lease.signal);
   }
-  await restoreWorkspace({ store, task, workspace, takeIn: true, adjust }, lease.signal);
+  await restoreWorkspace(
+    { store, task, workspace, kept: runner.kept, takeIn: true, adjust },
+    lease.signal,
+  );
   if (!combined || !remote) throw new Error('The task has no repository to merge into.');
   if ('outcome' in combined) return combined;
   const secrets = commands.secretsGiven(adapter.envPrefixes);

@@ -24,7 +24,7 @@ export async function review(claimed: ClaimedRun, resources: RunResources): Prom
   let agent: AgentSession;
   try {
     checkBudget(task);
-    await restoreWorkspace({ store, task, workspace }, signal);
+    await restoreWorkspace({ store, task, workspace, kept: runner.kept }, signal);
     await workspace.git(NO_PUSH, { signal });
     await setUp(commands, task.setup);
     const env = commands.environment(adapter.envPrefixes);

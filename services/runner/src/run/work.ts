@@ -27,7 +27,10 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
     if (!task.repeat) checkBudget(task);
     const parent = await findParent(store, task);
     const adjust = (): Promise<string | undefined> => bringInTarget(task, workspace, lease.signal);
-    await restoreWorkspace({ store, task, parent, workspace, takeIn: true, adjust }, lease.signal);
+    await restoreWorkspace(
+      { store, task, parent, workspace, kept: runner.kept, takeIn: true, adjust },
+      lease.signal,
+    );
     await restoreResult(store, task, workspace);
     const repeat = await planRepeat(task, workspace, lease.signal);
     if (repeat?.checks !== false) await setUpForWork(commands, task.setup, workspace, lease.signal);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { SavedWorkspace } from '@debrief/shared/task';
 import { Halt } from '../run/halt.ts';
 import { asLines, emptyTree, isEmptyTree } from './git.ts';
+import { markCheckout } from './kept-files.ts';
 import { checkOutLfs, fetchLfs } from './lfs.ts';
 import type { Fetched, Remote } from './remote.ts';
 import type { Repository } from './repository.ts';
@@ -108,7 +109,9 @@ export async function checkOut(
     repo.git(LIST_CONVERTED).then(Boolean),
     snapshot && repo.git(LIST_TRACKED_BUT_IGNORED),
   ]);
-  if (converted) await keepAsCheckedOut(repo);
+  const looksChanged = converted && (await keepAsCheckedOut(repo));
+  // Only a fresh checkout shows which files those are.
+  if (!looksChanged) await markCheckout(workspace);
   if (!snapshot) return { converted };
   // The snapshot commit only carried the uncommitted files, so it is taken off the branch.
   if (!head) await repo.git(['update-ref', '-d', ref]);
@@ -120,17 +123,18 @@ export async function checkOut(
 
 /**
  * A file that was committed with CRLF before `*.txt text` was set looks changed as soon as it is
- * checked out. With conversion off for that file, nobody's `git add` rewrites it.
+ * checked out. With conversion off for that file, nobody's `git add` rewrites it. True if there is one.
  */
-async function keepAsCheckedOut(repo: Repository): Promise<void> {
+async function keepAsCheckedOut(repo: Repository): Promise<boolean> {
   const paths = await repo.lines(['ls-files', '-z', '--modified']);
-  if (paths.length === 0) return;
+  if (paths.length === 0) return false;
   const patterns = paths.map((path) =>
     JSON.stringify(`/${path.replaceAll(/[*?[\\]/g, String.raw`\$&`)}`),
   );
   await mkdir(join(repo.gitFolder, 'info'), { recursive: true });
   const rules = patterns.map((pattern) => `${pattern} -text -filter -ident`);
   await appendFile(join(repo.gitFolder, 'info/attributes'), asLines(rules));
+  return true;
 }
 
 /**

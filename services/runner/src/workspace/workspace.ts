@@ -4,6 +4,7 @@ import { cutText, type Unsaved } from '@debrief/shared/task';
 import type { Captured } from '../processes/place.ts';
 import { removeFolder } from './folders.ts';
 import type { Git, GitOptions } from './git.ts';
+import type { KeptFiles } from './kept-files.ts';
 import type { Remote } from './remote.ts';
 import { Repository } from './repository.ts';
 import type { SetupChanges } from './setup-changes.ts';
@@ -50,6 +51,8 @@ export class Workspace {
   readonly submodules = new Map<string, string>();
   /** What the agent is to be told about the workspace. */
   readonly news: string[] = [];
+  /** Set if its files can be kept for the task's next run. */
+  checkout: KeptFiles | undefined;
 
   /** By the path of the repository: the workspace's own, and each submodule. */
   readonly setupChanges = new Map<string, SetupChanges>();

@@ -10,9 +10,16 @@ import {
   type TaskRecord,
 } from '@debrief/shared/task';
 import { readManifest, restoreState } from '../../checkpoint/state.ts';
+import type { KeptWorkspaces } from '../../worker/kept.ts';
 import { checkOut, cloneInto, fetchExtras } from '../../workspace/clone.ts';
 import { createCommit } from '../../workspace/commit.ts';
 import { isEmptyTree } from '../../workspace/git.ts';
+import {
+  deleteUntracked,
+  dropIfAttributesDiffer,
+  type KeptFiles,
+  moveIn,
+} from '../../workspace/kept-files.ts';
 import { mergeIn } from '../../workspace/merge.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { Halt } from '../halt.ts';
@@ -32,6 +39,7 @@ interface RestoreInputs {
   /** Its work is used if an API of release 0.1 released the task, and so gave it no checkpoint. */
   parent?: TaskRecord;
   workspace: Workspace;
+  kept: KeptWorkspaces;
   /** Whether to merge in the commits that others have added to the task's branch. */
   takeIn?: boolean;
   /** Moves the branch before submodules and LFS files are checked out. Returns a commit that it merged in. */
@@ -44,13 +52,17 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
   const saved = (task.checkpoint ?? parent?.checkpoint)?.workspace;
   workspace.create();
   carryLosses(task, workspace);
-  const theirs = await cloneInto(workspace, { ...task.repo, saved }, signal);
-  if (saved) await unbundle(store, workspace, saved, signal);
-
+  const taking = takeKept(inputs, signal);
+  const theirs = await cloneInto(workspace, { ...task.repo, saved }, signal).finally(() => taking);
+  const keptFiles = await taking;
   const { baseSha } = workspace;
   const head = saved?.head_sha ?? (baseSha && !isEmptyTree(baseSha) ? baseSha : undefined);
   const snapshot = saved?.snapshot_sha;
+  const files = snapshot ?? head;
+  if (keptFiles && files) await moveIn(keptFiles, workspace);
+  if (saved) await unbundle(store, workspace, saved, signal);
   if (!workspace.remote && !snapshot) return;
+  if (keptFiles && files) await dropIfAttributesDiffer(workspace.open(signal), files);
   const { converted } = await checkOut(workspace, { head, snapshot }, signal);
   if (!workspace.remote) return;
 
@@ -73,6 +85,20 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
   await enterFolder(workspace, task, saved !== undefined || !head);
   if (saved?.state_sha) await restoreState(workspace, workspace.open(signal), saved.state_sha);
   await checkOutLfs();
+}
+
+/** Never rejects: without kept files, the checkout writes them all. */
+async function takeKept(
+  { task, workspace, kept }: RestoreInputs,
+  signal: AbortSignal,
+): Promise<KeptFiles | undefined> {
+  const { remote } = workspace;
+  const files = await kept.take(task, () => workspace.hostPath('kept'));
+  if (!files || !remote) return undefined;
+  return deleteUntracked(files, remote, signal).then(
+    () => files,
+    () => undefined,
+  );
 }
 
 /** The agent hears of each loss. One that a person has seen in a verdict is then forgotten. */
