@@ -3,11 +3,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
+import { ndJsonStream, RequestError, type Stream } from '@agentclientprotocol/sdk';
 import { firstLine } from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
 import { forEachLine, LineFramer } from '@debrief/transcript';
 import type { Argv } from '../../processes/place.ts';
+import { watchRetries } from './silent-retries.ts';
 
 /** A banner or a stray warning is let pass, but not an agent that prints nothing else. */
 const STRAY_LINES = 200;
@@ -25,7 +26,8 @@ export interface AgentProcess {
 
 export function startAgent([program, ...args]: Argv): AgentProcess {
   // In a group of its own, so that the runner's SIGTERM reaches it as `session/cancel`.
-  const child = spawn(program, args, { detached: true, stdio: ['pipe', 'pipe', 'inherit'] });
+  const child = spawn(program, args, { detached: true });
+  child.stderr.pipe(process.stderr);
   const exited = once(child, 'exit').catch(() => {});
 
   const broken = new Promise<never>((_, reject) => {
@@ -40,14 +42,14 @@ export function startAgent([program, ...args]: Argv): AgentProcess {
       );
     });
     let strays = 0;
-    const framer = new LineFramer((block) =>
-      forEachLine(block, (line) => {
-        if (!line.trim() || line.includes('"jsonrpc"') || ++strays > STRAY_LINES) return;
-        console.error(firstLine(line, 1000));
-        if (strays === STRAY_LINES) fail(`${program} prints text that is not ACP.`);
-      }),
-    );
-    child.stdout.on('data', (bytes: Buffer) => framer.push(bytes));
+    onLines(child.stdout, (line) => {
+      if (!line.trim() || line.includes('"jsonrpc"') || ++strays > STRAY_LINES) return;
+      console.error(firstLine(line, 1000));
+      if (strays === STRAY_LINES) fail(`${program} prints text that is not ACP.`);
+    });
+    const retries = watchRetries((message) => reject(new RequestError(429, message)));
+    onLines(child.stderr, (line) => retries.logged(line));
+    child.stdout.on('data', () => retries.recovered());
   });
   broken.catch(() => {});
 
@@ -64,4 +66,9 @@ export function startAgent([program, ...args]: Argv): AgentProcess {
       child.kill('SIGKILL');
     },
   };
+}
+
+function onLines(stream: Readable, handle: (line: string) => void): void {
+  const framer = new LineFramer((block) => forEachLine(block, handle));
+  stream.on('data', (bytes: Buffer) => framer.push(bytes));
 }

@@ -48,7 +48,8 @@ async function prepare(program: string, turn: Turn): Promise<Launch> {
   const launch = launchBridge(
     { ...turn, options: { ...options, system_prompt: rules.filter(Boolean).join('\n\n') } },
     {
-      command: command('acp'),
+      // silent-retries.ts reads this log.
+      command: command('acp', '--print-logs', '--log-level', 'ERROR'),
       resume: resume && { sessionId: resume.sessionId, command: command('import', resume.path) },
       save: { command: command('export'), file },
     },
