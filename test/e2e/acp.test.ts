@@ -85,7 +85,6 @@ test('activity is live, and a cancel reaches the agent as `session/cancel`', asy
   expect(survivors()).toEqual([]);
 });
 
-// From outside, an agent that retries a 429 in silence looks the same.
 test('one that hangs ends as stalled, and leaves no process', async () => {
   await cluster.runners[0]!.end();
   await cluster.startRunner({ DEBRIEF_STALL_SECONDS: '8' });

@@ -2,7 +2,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { openCodeEnvironment } from '../support/agent-clis.ts';
+import { MADE_UP_KEY, openCodeEnvironment } from '../support/agent-clis.ts';
 import { blocksUnder } from '../support/cli.ts';
 import { createRepo } from '../support/git.ts';
 import { call, finish, SCRIPTS, say } from '../support/models/scripts.ts';
@@ -13,8 +13,15 @@ const { cluster, models, startRunner, timesTold, runsOf } = useRealAgents();
 const bash = (command: string) => call('bash', { command, description: 'Runs it' });
 const diffOf = async (id: string) => (await cluster.client.getDiff(id)).text();
 
-test('OpenCode works, asks, and resumes on another runner with its conversation', async () => {
+test.each([
+  ['on the host', false],
+  ['in a sandbox', true],
+])('OpenCode works, asks, and resumes on another runner with its conversation, %s', async (_, sandbox) => {
+  // As after `opencode auth login`: the key is in no config and no variable.
   const env = openCodeEnvironment(models.claude);
+  env.OPENCODE_CONFIG_CONTENT = env.OPENCODE_CONFIG_CONTENT!.replace(/,"apiKey":"[^"]*"/, '');
+  const login = JSON.stringify({ scripted: { type: 'api', key: MADE_UP_KEY } });
+  const files = { '.local/share/opencode/auth.json': login };
   models.claude.add(
     bash('echo first > one.txt; echo only-in-the-$((1+1))-conversation'),
     call('debrief_ask_question', { question: 'Which colour?', options: ['Red', 'Blue'] }),
@@ -22,11 +29,12 @@ test('OpenCode works, asks, and resumes on another runner with its conversation'
     bash('cat one.txt > two.txt'),
     finish('Painted it.'),
   );
-  const first = await startRunner({ env });
+  const first = await startRunner({ env, files });
   const asking = await cluster.runTask({
     instructions: 'Paint the shed.',
     agent: { type: 'opencode', model: 'scripted/large' },
     repo: { url: createRepo(cluster.dir) },
+    sandbox,
     max_attempts: 1,
   });
   expect(asking).toMatchObject({
@@ -36,7 +44,7 @@ test('OpenCode works, asks, and resumes on another runner with its conversation'
   expect(models.claude.requests[0]!.body.model).toBe('large');
 
   await first.destroy();
-  await startRunner({ env });
+  await startRunner({ env, files });
   await cluster.client.answer(asking.id, { answer: 'Ultramarine' });
   expect(await cluster.waitForTask(asking.id)).toMatchObject({
     status: 'done',
@@ -53,7 +61,28 @@ test('OpenCode works, asks, and resumes on another runner with its conversation'
   ]);
 });
 
-test('`gemini --acp` works and asks, from the agents file that the docs show', async () => {
+test('a 429 that OpenCode retries in silence is a rate limit, and the task goes on after it', async () => {
+  await startRunner({ env: openCodeEnvironment(models.claude) });
+  const headers = { 'retry-after': '1' };
+  models.claude.add({ ...SCRIPTS.claude.refusals.rate_limit, headers, repeat: true });
+  const { id } = await cluster.client.createTask({
+    instructions: 'Paint the shed.',
+    agent: { type: 'opencode' },
+    max_attempts: 1,
+  });
+  expect(await cluster.waitForTask(id, ({ held_until }) => held_until)).toMatchObject({
+    state_reason: 'rate_limit',
+    error: expect.stringContaining('Too many requests'),
+  });
+
+  models.claude.reset();
+  models.claude.add(finish('Painted it.'));
+  await cluster.client.deleteHolds();
+  expect(await cluster.waitForTask(id)).toMatchObject({ status: 'done' });
+  expect(timesTold('claude', 'Paint the shed.')).toBe(1);
+});
+
+test('`gemini --acp` works and asks in a sandbox, from the agents file that the docs show', async () => {
   const [entry] = blocksUnder(`${ROOT}/docs/acp.md`, 'Adding an agent');
   const agentsFile = join(cluster.dir, 'gemini-acp.json');
   await writeFile(agentsFile, entry!.text);
@@ -66,6 +95,7 @@ test('`gemini --acp` works and asks, from the agents file that the docs show', a
   const task = await cluster.runTask({
     instructions: 'Greet.',
     agent: { type: 'gemini-acp', model: 'gemini-2.5-flash' },
+    sandbox: true,
     max_attempts: 1,
   });
   expect(task).toMatchObject({ state: 'awaiting_answer', question: { content: 'Go on?' } });

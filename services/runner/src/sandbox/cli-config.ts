@@ -3,10 +3,10 @@
 // there would later run outside.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Env } from '@debrief/shared/settings';
+import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import type { Cli } from '../agents/adapter.ts';
+import { type Cli, ENV_PREFIXES } from '../agents/adapter.ts';
 import { homeOf, parseAs } from '../agents/files.ts';
 
 interface CliFiles {
@@ -16,6 +16,8 @@ interface CliFiles {
   folder: string;
   /** What is taken from the folder. */
   entries: string[];
+  /** Files elsewhere in the user's home, which no variable of its own moves. */
+  homeFiles?: string[];
   /** The URLs of its model. */
   endpoints(env: Env, folder: string): (string | undefined)[];
 }
@@ -30,6 +32,15 @@ const codexConfigSchema = z.looseObject({
 });
 
 const OPENCODE_CONFIGS = ['opencode.json', 'opencode.jsonc'];
+const OPENCODE_LOGINS = '.local/share/opencode/auth.json';
+/** It knows hundreds. Any other needs a `baseURL` in its config, or an entry in `allow_hosts`. */
+const OPENCODE_PROVIDERS = [
+  { id: 'anthropic', key: 'ANTHROPIC_API_KEY', url: 'https://api.anthropic.com' },
+  { id: 'openai', key: 'OPENAI_API_KEY', url: 'https://api.openai.com' },
+  { id: 'google', key: 'GEMINI_API_KEY', url: 'https://generativelanguage.googleapis.com' },
+  { id: 'openrouter', key: 'OPENROUTER_API_KEY', url: 'https://openrouter.ai' },
+  { id: 'opencode', key: 'OPENCODE_API_KEY', url: 'https://opencode.ai' },
+];
 
 const CLIS: Record<Cli, CliFiles> = {
   claude: {
@@ -96,11 +107,15 @@ const CLIS: Record<Cli, CliFiles> = {
     variable: 'OPENCODE_CONFIG_DIR',
     folder: '.config/opencode',
     entries: [...OPENCODE_CONFIGS, 'AGENTS.md', 'agents', 'commands', 'skills'],
-    // It knows hundreds of providers. Those whose address its config leaves out need `allow_hosts`.
+    homeFiles: [OPENCODE_LOGINS],
     endpoints(env, folder) {
       const files = OPENCODE_CONFIGS.map((name) => textOf(join(folder, name)));
       const configs = [env.OPENCODE_CONFIG_CONTENT, ...files].join('\n');
-      return [...configs.matchAll(/"baseURL"\s*:\s*"([^"]+)"/g)].map(([, url]) => url);
+      const own = [...configs.matchAll(/"baseURL"\s*:\s*"([^"]+)"/g)].map(([, url]) => url);
+      const logins = parseAs(z.looseObject({}), textOf(join(homeOf(env), OPENCODE_LOGINS)));
+      const given = agentEnvironment(env, ENV_PREFIXES.opencode);
+      const known = OPENCODE_PROVIDERS.filter(({ id, key }) => logins?.[id] ?? given[key]);
+      return [...own, ...known.map(({ url }) => url)];
     },
   },
 };
@@ -133,6 +148,16 @@ export function copyCliConfig(type: Cli | undefined, env: Env, into: string): Cl
   const urls = cli.endpoints(env, original);
   const endpoints = urls.flatMap((url) => (url && URL.canParse(url) ? [new URL(url)] : []));
   return { env: { [cli.variable]: into }, readable, endpoints };
+}
+
+/** `home` is the sandbox's own, and must be new: a link that an agent planted would be followed. */
+export function copyHomeFiles(type: Cli | undefined, env: Env, home: string): void {
+  for (const name of (type && CLIS[type].homeFiles) ?? []) {
+    const [from, to] = [join(homeOf(env), name), join(home, name)];
+    if (!existsSync(from)) continue;
+    mkdirSync(join(to, '..'), { recursive: true });
+    copyFileSync(from, to);
+  }
 }
 
 function readCodexConfig(path: string): z.infer<typeof codexConfigSchema> | undefined {

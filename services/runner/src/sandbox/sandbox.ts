@@ -11,7 +11,7 @@ import type { ClaimedRun } from '../worker/claim.ts';
 import { removeFolder } from '../workspace/folders.ts';
 import { foldersOf, type RunFolders } from '../workspace/workspace.ts';
 import { Bubblewrap } from './bubblewrap.ts';
-import { type CliConfig, copyCliConfig } from './cli-config.ts';
+import { type CliConfig, copyCliConfig, copyHomeFiles } from './cli-config.ts';
 import { destinationOf, loopbackDestinations } from './hosts.ts';
 import { linkIn, linkOut } from './link-files.ts';
 import type { SandboxMachine } from './machine.ts';
@@ -115,13 +115,14 @@ export class Sandbox implements Place {
 
   #launch(machine: SandboxMachine): Bubblewrap {
     const { cli, allowed, proxy } = this.#prepare();
-    const { adapter, run } = this.#claimed;
+    const { adapter, run, runner } = this.#claimed;
     // New ones each time: bubblewrap makes mount points in them, and would follow a planted link.
     const fresh = join(this.#root, String(++this.#starts));
     const [home, tmp, sockets] = [join(fresh, 'home'), join(fresh, 'tmp'), join(fresh, 'sockets')];
     for (const folder of [home, tmp, sockets, this.#twin]) {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
     }
+    copyHomeFiles(adapter.cli, runner.env, home);
 
     const mounts = mountArguments(
       [...machine.readable(adapter.command ?? []), ...cli.readable],
