@@ -327,7 +327,12 @@ describe('doctor', () => {
     const home = join(cluster.dir, 'doctor');
     const model = { url: `http://127.0.0.1:${await freePort()}` };
     const agents = await agentEnvironment(home, { claude: model, codex: model, gemini: model });
-    const env = { ...cluster.settings, ...agents, GEMINI_API_KEY: undefined };
+    const env = {
+      ...cluster.settings,
+      ...agents,
+      GEMINI_API_KEY: undefined,
+      OPENCODE_API_KEY: 'made-up',
+    };
     const { stdout, exitCode } = await debrief(['doctor', '--json'], { env });
     expect(levels(stdout)).toMatchObject({
       git: 'ok',
@@ -336,6 +341,7 @@ describe('doctor', () => {
       claude: 'ok',
       codex: 'ok',
       gemini: 'warn',
+      opencode: 'ok',
       api: 'ok',
       runners: 'ok',
     });

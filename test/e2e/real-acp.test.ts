@@ -16,50 +16,53 @@ const diffOf = async (id: string) => (await cluster.client.getDiff(id)).text();
 test.each([
   ['on the host', false],
   ['in a sandbox', true],
-])('OpenCode works, asks, and resumes on another runner with its conversation, %s', async (_, sandbox) => {
-  // As after `opencode auth login`: the key is in no config and no variable.
-  const env = openCodeEnvironment(models.claude);
-  env.OPENCODE_CONFIG_CONTENT = env.OPENCODE_CONFIG_CONTENT!.replace(/,"apiKey":"[^"]*"/, '');
-  const login = JSON.stringify({ scripted: { type: 'api', key: MADE_UP_KEY } });
-  const files = { '.local/share/opencode/auth.json': login };
-  models.claude.add(
-    bash('echo first > one.txt; echo only-in-the-$((1+1))-conversation'),
-    call('debrief_ask_question', { question: 'Which colour?', options: ['Red', 'Blue'] }),
-    say('I will wait.'),
-    bash('cat one.txt > two.txt'),
-    finish('Painted it.'),
-  );
-  const first = await startRunner({ env, files });
-  const asking = await cluster.runTask({
-    instructions: 'Paint the shed.',
-    agent: { type: 'opencode', model: 'scripted/large' },
-    repo: { url: createRepo(cluster.dir) },
-    sandbox,
-    max_attempts: 1,
-  });
-  expect(asking).toMatchObject({
-    state: 'awaiting_answer',
-    question: { content: 'Which colour?' },
-  });
-  expect(models.claude.requests[0]!.body.model).toBe('large');
+])(
+  'OpenCode works, asks, and resumes on another runner with its conversation, %s',
+  async (_, sandbox) => {
+    // As after `opencode auth login`: the key is in no config and no variable.
+    const env = openCodeEnvironment(models.claude);
+    env.OPENCODE_CONFIG_CONTENT = env.OPENCODE_CONFIG_CONTENT!.replace(/,"apiKey":"[^"]*"/, '');
+    const login = JSON.stringify({ scripted: { type: 'api', key: MADE_UP_KEY } });
+    const files = { '.local/share/opencode/auth.json': login };
+    models.claude.add(
+      bash('echo first > one.txt; echo only-in-the-$((1+1))-conversation'),
+      call('debrief_ask_question', { question: 'Which colour?', options: ['Red', 'Blue'] }),
+      say('I will wait.'),
+      bash('cat one.txt > two.txt'),
+      finish('Painted it.'),
+    );
+    const first = await startRunner({ env, files });
+    const asking = await cluster.runTask({
+      instructions: 'Paint the shed.',
+      agent: { type: 'opencode', model: 'scripted/large' },
+      repo: { url: createRepo(cluster.dir) },
+      sandbox,
+      max_attempts: 1,
+    });
+    expect(asking).toMatchObject({
+      state: 'awaiting_answer',
+      question: { content: 'Which colour?' },
+    });
+    expect(models.claude.requests[0]!.body.model).toBe('large');
 
-  await first.destroy();
-  await startRunner({ env, files });
-  await cluster.client.answer(asking.id, { answer: 'Ultramarine' });
-  expect(await cluster.waitForTask(asking.id)).toMatchObject({
-    status: 'done',
-    summary: 'Painted it.',
-  });
-  expect(await diffOf(asking.id)).toMatch(/two\.txt[^]*\+first/);
-  for (const text of ['Paint the shed.', 'only-in-the-2-conversation', 'Ultramarine']) {
-    expect([text, timesTold('claude', text)]).toEqual([text, 1]);
-  }
-  // A reply costs $0.0045, and the runs had three and two.
-  expect(await runsOf(asking.id)).toMatchObject([
-    { cost_usd: 0.0135, tokens: { input: 3000, output: 300 } },
-    { cost_usd: 0.009, tokens: { input: 2000, output: 200 } },
-  ]);
-});
+    await first.destroy();
+    await startRunner({ env, files });
+    await cluster.client.answer(asking.id, { answer: 'Ultramarine' });
+    expect(await cluster.waitForTask(asking.id)).toMatchObject({
+      status: 'done',
+      summary: 'Painted it.',
+    });
+    expect(await diffOf(asking.id)).toMatch(/two\.txt[^]*\+first/);
+    for (const text of ['Paint the shed.', 'only-in-the-2-conversation', 'Ultramarine']) {
+      expect([text, timesTold('claude', text)]).toEqual([text, 1]);
+    }
+    // A reply costs $0.0045, and the runs had three and two.
+    expect(await runsOf(asking.id)).toMatchObject([
+      { cost_usd: 0.0135, tokens: { input: 3000, output: 300 } },
+      { cost_usd: 0.009, tokens: { input: 2000, output: 200 } },
+    ]);
+  },
+);
 
 test('a 429 that OpenCode retries in silence is a rate limit, and the task goes on after it', async () => {
   await startRunner({ env: openCodeEnvironment(models.claude) });

@@ -3,9 +3,9 @@ import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { execa } from 'execa';
-import { agentEnvironment } from '../support/agent-clis.ts';
+import { agentEnvironment, openCodeEnvironment } from '../support/agent-clis.ts';
 import { createRepo, git } from '../support/git.ts';
-import { finish, SCRIPTS, say } from '../support/models/scripts.ts';
+import { call, finish, SCRIPTS, say } from '../support/models/scripts.ts';
 import { cleanEnv, DEBRIEF } from '../support/processes.ts';
 import { useRealAgents } from '../support/real-agents.ts';
 
@@ -68,12 +68,17 @@ test("Codex sends Claude's wrong work back, approves the mended work, and its ed
 
 test('`doctor --live` says what it may cost, and then what each CLI did', async () => {
   const ask = ['Which word?', ['alpha', 'beta']] as [string, string[]];
+  // Only OpenCode has a tool of this name. It shares the model with Claude, and runs at the same time.
+  const match = 'debrief_ask_question';
+  const openCode = [call(match, { question: ask[0] }), say('I will wait.'), finish('beta')];
+  models.claude.add(...openCode.map((step) => ({ ...step, match })));
   models.claude.add(...claude.ask(...ask), finish('beta'));
   models.codex.add(...codex.ask(...ask), say('The word is beta.'));
   models.gemini.add({ ...gemini.refusals.auth, repeat: true });
   const home = await mkdtemp(join(cluster.dir, 'home-'));
   const env = cleanEnv(home, {
     ...(await agentEnvironment(home, models)),
+    ...openCodeEnvironment(models.claude),
     ...cluster.settings,
     DEBRIEF_URL: cluster.url,
   });
@@ -90,6 +95,7 @@ test('`doctor --live` says what it may cost, and then what each CLI did', async 
     { agent: 'claude', level: 'ok', asked: true, resumed: true, outcome: true, summary: true },
     { agent: 'codex', level: 'fail', asked: true, resumed: true, outcome: false, summary: false },
     { agent: 'gemini', level: 'fail', asked: false, fix: expect.stringMatching(/^auth/) },
+    { agent: 'opencode', level: 'ok', asked: true, resumed: true, outcome: true, summary: true },
   ]);
   expect(exitCode).toBe(1);
 });

@@ -44,15 +44,34 @@ const CLIS: Record<string, Cli> = {
       return (await readIfPresent(join(folder, 'oauth_creds.json'))) !== undefined;
     },
   },
+  opencode: {
+    npmPackage: 'opencode-ai',
+    logIn: 'Run `opencode auth login`',
+    async hasLogin(env) {
+      // `auth list` knows of stored logins and of keys in variables, but not of those in a config.
+      const folder =
+        env.OPENCODE_CONFIG_DIR || join(env.XDG_CONFIG_HOME || inHome(env, '.config'), 'opencode');
+      const files = ['opencode.json', 'opencode.jsonc'].map((name) =>
+        readIfPresent(join(folder, name)),
+      );
+      const configs = [env.OPENCODE_CONFIG_CONTENT, ...(await Promise.all(files))].join('\n');
+      if (configs.includes('"apiKey"')) return true;
+      const offline = { ...env, OPENCODE_DISABLE_MODELS_FETCH: '1' };
+      const listed = (await probe('opencode', ['auth', 'list'], offline)) ?? '';
+      return /\b[1-9]\d* (?:credential|environment variable)/.test(listed);
+    },
+  },
 };
 
 export async function checkAgents(env: Env): Promise<Finding[]> {
   const adapters = await loadAgents({ path: env.PATH, agentsFile: env.DEBRIEF_AGENTS_FILE });
+  // The agents file may have a command of its own called opencode.
+  const installed = await loadAgents({ path: env.PATH, agentsFile: undefined });
   const clis = Object.entries(CLIS).map(([name, cli]) =>
     checkCli(
       name,
       cli,
-      adapters.find(({ type }) => type === name),
+      installed.find(({ type }) => type === name),
       env,
     ),
   );
@@ -73,7 +92,7 @@ async function checkCli(
   if (!adapter) return { check, level: 'warn', detail: 'not on PATH', fix: install };
 
   const env = agentEnvironment(own, adapter.envPrefixes);
-  const version = await probe(check, ['--version'], env);
+  const [version] = (await probe(check, ['--version'], env))?.split('\n') ?? [];
   if (version === undefined) {
     return { check, level: 'fail', detail: `\`${check} --version\` fails`, fix: install };
   }

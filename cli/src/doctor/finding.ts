@@ -11,7 +11,7 @@ export interface Finding {
   fix?: string;
 }
 
-/** The first line that a program prints, or nothing if it fails. */
+/** What a program prints, or nothing if it fails. */
 export async function probe(
   program: string,
   args: string[],
@@ -24,5 +24,5 @@ export async function probe(
     stdin: 'ignore',
     timeout: PROBE_MS,
   });
-  return failed ? undefined : stdout.trim().split('\n', 1).join('');
+  return failed ? undefined : stdout.trim();
 }

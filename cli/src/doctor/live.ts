@@ -11,7 +11,7 @@ import { messageOf } from '@debrief/shared/util';
 import { note } from '../terminal.ts';
 import type { Finding } from './finding.ts';
 
-const CLIS = ['claude', 'codex', 'gemini'];
+const CLIS = ['claude', 'codex', 'gemini', 'opencode'];
 
 const STEPS = {
   asked: 'asked',
@@ -21,7 +21,7 @@ const STEPS = {
 } as const;
 
 export async function checkLive(env: Env): Promise<Finding[]> {
-  const offered = await loadAgents({ path: env.PATH, agentsFile: env.DEBRIEF_AGENTS_FILE });
+  const offered = await loadAgents({ path: env.PATH, agentsFile: undefined });
   const adapters = offered.filter(({ type }) => CLIS.includes(type));
   if (adapters.length === 0) {
     return [
@@ -33,7 +33,7 @@ export async function checkLive(env: Env): Promise<Finding[]> {
     ];
   }
   note(
-    `Running one tiny task on ${adapters.map(({ type }) => type).join(', ')}, with your own login. It may cost some cents for each: two turns, of ${TURN_LIMIT_SECONDS} s at most. Claude stops at $${TRIAL_BUDGET_USD}; the others report no cost. Ctrl-C stops it.`,
+    `Running one tiny task on ${adapters.map(({ type }) => type).join(', ')}, with your own login. It may cost some cents for each: two turns, of ${TURN_LIMIT_SECONDS} s at most. Claude stops at $${TRIAL_BUDGET_USD}; the others take no limit. Ctrl-C stops it.`,
   );
   return Promise.all(
     adapters.map((adapter) =>
