@@ -32,7 +32,7 @@ export async function connectBackend(
   patienceMs: number,
 ): Promise<Backend> {
   const store = await connectStore(settings.MONGODB_URL, patienceMs);
-  const redis = await connectRedis(settings.REDIS_URL, log, { enableAutoPipelining: true }).catch(
+  const redis = await connectRedis(settings.REDIS_URL, log).catch(
     async (error: unknown) => {
       await store.close();
       throw error;

@@ -14,6 +14,7 @@ import {
   type StoredFile,
   type Unsaved,
 } from '@debrief/shared/task';
+import { together } from '@debrief/shared/util';
 import type { ConversationFile } from '../agents/adapter.ts';
 import { copyWholeLines } from './conversation.ts';
 import { ERROR_BYTES, Halt } from '../run/halt.ts';
@@ -59,15 +60,20 @@ export class Checkpointer {
     await this.record(await this.upload(source, signal));
   }
 
-  /** The conversation goes first, so a resumed agent never remembers an edit that was not saved. */
   async upload(
     source: ConversationSource,
     signal: AbortSignal,
     { last = false } = {},
   ): Promise<Checkpoint> {
-    const conversation = await source.saveConversation(this);
+    const saving = source.saveConversation(this);
+    // While the agent works its conversation goes first, so that a resumed agent never remembers an
+    // edit that was not saved.
+    if (!last) await saving;
     // While the agent works, a file may vanish under git. The next checkpoint will do better.
-    const snapshot = await takeSnapshot(this.#workspace, signal, { orCommits: last });
+    const [conversation, snapshot] = await together([
+      saving,
+      takeSnapshot(this.#workspace, signal, { orCommits: last }),
+    ]);
     const bytesUsed = conversation?.file?.bytes ?? 0;
     const workspace = snapshot && (await this.#uploadWorkspace(snapshot, bytesUsed, signal));
     this.#saved = workspace && { snapshot, workspace };
@@ -122,24 +128,22 @@ export class Checkpointer {
     if ((head ?? base) === base && !uncommitted && !state) return saved;
 
     const snapshot = uncommitted ? await commitSnapshot(found) : undefined;
-    const bundle = await writeBundle(workspace, { base, head, snapshot, state }, signal);
+    const [bundle, patch, counts] = await together([
+      writeBundle(workspace, { base, head, snapshot, state }, signal),
+      writePatch(workspace, found, { binary: true, signal }),
+      countChanges(workspace, found, signal),
+    ]);
     const bytes = checkSize(bytesUsed + (await stat(bundle)).size);
-    let patch = await writePatch(workspace, found, { binary: true, signal });
     if (bytes + (await stat(patch)).size > LIMITS.checkpoint) {
       // Deleting a huge file makes a huge patch, which must not cost the work itself.
       workspace.note(
         'The patch leaves out binary files, which are too large for it. The bundle has them.',
       );
-      patch = await writePatch(workspace, found, { binary: false, signal });
+      await writePatch(workspace, found, { binary: false, signal });
     }
     checkSize(bytes + (await stat(patch)).size);
-    return {
-      ...saved,
-      ...(await countChanges(workspace, found, signal)),
-      snapshot_sha: snapshot,
-      bundle: await this.#uploadFile(bundle),
-      patch: await this.#uploadFile(patch),
-    };
+    const stored = await together([this.#uploadFile(bundle), this.#uploadFile(patch)]);
+    return { ...saved, ...counts, snapshot_sha: snapshot, bundle: stored[0], patch: stored[1] };
   }
 
   #earlierTips(): string[] | undefined {
