@@ -42,14 +42,14 @@ export function claude(): Promise<Row[]> {
     );
 
     await alternate(1, debrief, bare);
-    const times = await alternate(9, debrief, bare).finally(() => model.close());
+    const times = await alternate(7, debrief, bare).finally(() => model.close());
     return [
       ratioRow(
         'A real `claude` task of three turns, POST to `completed`',
         'ms',
         times,
         'at most',
-        1.3,
+        1.05,
       ),
     ];
   });

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { cleanEnv, DEBRIEF } from '../support/processes.ts';
 import { claudeRecord, finalMessage } from '../support/shell-agent.ts';
-import { alternate, MB, memoryRow, type Row, ratioRow, timeMs } from './measure.ts';
+import { alternate, LARGE, MB, memoryRow, type Row, ratioRow, timeMs } from './measure.ts';
 
+const LOG_MB = LARGE ? 200 : 100;
 const JQ_FILTER =
   'select(.type == "assistant") | .message.content[] | select(.type == "text") | .text';
 const REPORT_MEMORY =
@@ -59,7 +60,7 @@ export async function summarize(): Promise<Row[]> {
   try {
     const [log, block] = [join(dir, 'log.jsonl'), steps()];
     await writeFile(log, [
-      ...Array.from({ length: Math.ceil((200 * MB) / block.length) }, () => block),
+      ...Array.from({ length: Math.ceil((LOG_MB * MB) / block.length) }, () => block),
       ENDING,
     ]);
     let peakMb = 0;
@@ -78,13 +79,13 @@ export async function summarize(): Promise<Row[]> {
     const [ours, theirs] = await alternate(3, debrief, jq);
     return [
       ratioRow(
-        '`summarize` on a 200 MB log',
+        `\`summarize\` on a ${LOG_MB} MB log`,
         'MB/s',
-        [200_000 / ours, 200_000 / theirs],
+        [(LOG_MB / ours) * 1000, (LOG_MB / theirs) * 1000],
         'at least',
         3,
       ),
-      memoryRow('`summarize` on a 200 MB log, resident', peakMb, 250),
+      memoryRow('Its peak memory', peakMb, 250),
     ];
   } finally {
     await rm(dir, { recursive: true });

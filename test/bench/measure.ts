@@ -15,6 +15,11 @@ export interface Row {
 
 export const MB = 1024 * 1024;
 
+/** The larger sizes, which take half an hour and write several gigabytes. */
+export const LARGE = process.argv.includes('--large');
+
+export const withCommas = (number: number) => number.toLocaleString('en');
+
 export function ratioRow(
   work: string,
   unit: string,
@@ -36,6 +41,10 @@ export function ratioRow(
 export function memoryRow(work: string, mb: number, limit: number): Row {
   const measured = `${round(mb)} MB`;
   return { work, measured, result: measured, target: `under ${limit} MB`, met: mb < limit };
+}
+
+export function noneRow(work: string, found: number): Row {
+  return { work, measured: `${found}`, result: `${found}`, target: 'none', met: found === 0 };
 }
 
 export function round(value: number): number {
@@ -132,19 +141,17 @@ export async function tasksPerSecond(
   count: number,
 ): Promise<number> {
   const tasks = cluster.db.collection('tasks');
-  const before = await tasks.countDocuments({ state: 'completed' });
+  // By an index, since a hundred thousand other tasks may be stored.
+  const completed = { state: 'completed', position: { $gte: new Date().toISOString() } };
+  const deadline = Date.now() + 300_000;
   const ms = await timeMs(async () => {
     await inParallel(count, 8, () =>
       call(cluster, '/api/tasks', { instructions: 'Nothing', agent: { type } }),
     );
-    const deadline = Date.now() + 300_000;
-    while (
-      Date.now() < deadline &&
-      (await tasks.findOne({ status: 'working' }, { projection: { _id: 1 } }))
-    )
-      await sleep(20);
+    while ((await tasks.countDocuments(completed)) < count) {
+      if (Date.now() > deadline) throw new Error(`Not all of ${count} tasks completed.`);
+      await sleep(50);
+    }
   });
-  const completed = (await tasks.countDocuments({ state: 'completed' })) - before;
-  if (completed !== count) throw new Error(`Only ${completed} of ${count} tasks completed.`);
   return (count / ms) * 1000;
 }

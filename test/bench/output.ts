@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { get, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
-import { LIMITS } from '@debrief/shared/task';
+import { formatBytes, LIMITS } from '@debrief/shared/task';
 import { peakResidentMb, runsOf } from '../support/artifacts.ts';
 import { type Cluster, TOKEN } from '../support/cluster.ts';
 import { finish, shellTask, waitForFile } from '../support/shell-agent.ts';
@@ -10,6 +10,7 @@ import { until } from '../support/wait.ts';
 import { ENDING, steps } from './logs.ts';
 import {
   call,
+  LARGE,
   MB,
   median,
   memoryRow,
@@ -22,6 +23,7 @@ import {
 } from './measure.ts';
 
 const CHUNK = 256 * 1024;
+const OUTPUT_BYTES = LARGE ? LIMITS.output : 128 * MB;
 
 async function openEvents({ url }: Cluster, id: string): Promise<IncomingMessage> {
   const headers = { authorization: `Bearer ${TOKEN}` };
@@ -35,7 +37,7 @@ async function openEvents({ url }: Cluster, id: string): Promise<IncomingMessage
 export function storage(): Promise<Row[]> {
   return withCluster({}, async (cluster) => {
     const block = Buffer.from(steps().repeat(32));
-    const copies = Math.floor((LIMITS.output - ENDING.length) / block.length);
+    const copies = Math.floor((OUTPUT_BYTES - ENDING.length) / block.length);
     const megabytes = (copies * block.length) / MB;
     await writeFile(join(cluster.dir, 'block'), block);
     await writeFile(join(cluster.dir, 'ending'), ENDING);
@@ -54,11 +56,7 @@ export function storage(): Promise<Row[]> {
       summarizer: cluster.summarizers[0]!,
     };
     const memory = Object.entries(services).map(([name, { pid }]) =>
-      memoryRow(
-        `The ${name} at 1 GB of output, with a stalled SSE reader`,
-        peakResidentMb(pid),
-        300,
-      ),
+      memoryRow(`The ${name} meanwhile, with a stalled SSE reader`, peakResidentMb(pid), 300),
     );
     stalled.destroy();
 
@@ -71,7 +69,7 @@ export function storage(): Promise<Row[]> {
     });
     return [
       ratioRow(
-        "Storing 1 GB of an agent's output",
+        `Storing ${formatBytes(OUTPUT_BYTES)} of an agent's output`,
         'MB/s',
         [megabytes / seconds, (megabytes / rawMs) * 1000],
         'at least',
@@ -82,7 +80,7 @@ export function storage(): Promise<Row[]> {
   });
 }
 
-const LINES = 200;
+const LINES = LARGE ? 200 : 100;
 
 /** The agent prints the time, twenty times a second, so each event says how late it is. */
 async function follow(cluster: Cluster, count: number) {

@@ -8,6 +8,7 @@ import { until } from '../support/wait.ts';
 import {
   alternate,
   inParallel,
+  LARGE,
   type Row,
   ratioRow,
   runToEnd,
@@ -44,7 +45,7 @@ async function withBareQueue<T>(
 }
 
 export function throughput(): Promise<Row[]> {
-  const COUNT = 1000;
+  const COUNT = LARGE ? 2000 : 500;
   return withCluster(NO_OP_CLUSTER, (cluster) =>
     withBareQueue(cluster, async (queue) => {
       const debrief = () => tasksPerSecond(cluster, 'no-op', COUNT);
@@ -55,14 +56,15 @@ export function throughput(): Promise<Row[]> {
         });
         return (COUNT / ms) * 1000;
       };
-      await alternate(1, debrief, bare);
+      // Node compiles hot code only after some hundreds of calls.
+      await alternate(2, debrief, bare);
       return [
         ratioRow(
           'No-op tasks, POST to `completed`, 16 slots',
           'a second',
           await alternate(3, debrief, bare),
           'at least',
-          0.2,
+          0.33,
         ),
       ];
     }),
@@ -93,9 +95,9 @@ export function latency(): Promise<Row[]> {
         ratioRow(
           'POST to agent start when idle, median',
           'ms',
-          await alternate(100, debrief, bare),
+          await alternate(75, debrief, bare),
           'at most',
-          4,
+          2.3,
         ),
       ];
     }),

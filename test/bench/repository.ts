@@ -12,19 +12,29 @@ import { doing } from '../support/landing.ts';
 import { cleanEnv } from '../support/processes.ts';
 import { ask, byRun, finish, shellTask } from '../support/shell-agent.ts';
 import { until } from '../support/wait.ts';
-import { call, MB, median, type Row, ratioRow, runToEnd, timeMs, withCluster } from './measure.ts';
+import {
+  call,
+  LARGE,
+  MB,
+  median,
+  type Row,
+  ratioRow,
+  runToEnd,
+  timeMs,
+  withCluster,
+} from './measure.ts';
 
 const FILES = 30_000;
 const ANSWER_AFTER_MS = 1000;
 const NOW = 'date +%s%3N';
 const WORK = 'echo edit >> p0/d0/f0.ts; git commit -qam Edit; echo new > p1/new.ts';
 
-/** Each round writes two checkouts of 120 MB, so there are several only in memory. */
+/** Each round writes two checkouts of 120 MB, so several rounds fit only in memory, or with `--large`. */
 function choosePlace() {
   const { bavail, bsize } = statfsSync('/dev/shm');
-  return !process.env.DEBRIEF_BENCH_ON_DISK && bavail * bsize > 2048 * MB
+  return !LARGE && bavail * bsize > 2048 * MB
     ? { parent: '/dev/shm', rounds: 7, where: 'in memory' }
-    : { parent: tmpdir(), rounds: 1, where: 'on disk' };
+    : { parent: tmpdir(), rounds: LARGE ? 7 : 1, where: 'on disk' };
 }
 
 export async function repository(): Promise<Row[]> {

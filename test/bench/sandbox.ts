@@ -11,7 +11,7 @@ export function sandbox(): Promise<Row[]> {
       const inside = () => timeMs(() => runToEnd(cluster, { ...task, sandbox: true }));
       const outside = () => timeMs(() => runToEnd(cluster, task));
       await alternate(1, inside, outside);
-      const [measured, baseline] = await alternate(15, inside, outside);
+      const [measured, baseline] = await alternate(7, inside, outside);
       return {
         work,
         measured: `${round(measured)} ms`,

@@ -32,12 +32,10 @@ export async function connectBackend(
   patienceMs: number,
 ): Promise<Backend> {
   const store = await connectStore(settings.MONGODB_URL, patienceMs);
-  const redis = await connectRedis(settings.REDIS_URL, log).catch(
-    async (error: unknown) => {
-      await store.close();
-      throw error;
-    },
-  );
+  const redis = await connectRedis(settings.REDIS_URL, log).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
   const queues = createQueues(redis);
   const counters = createCounters(store, log);
 
