@@ -1,3 +1,4 @@
+import { connectStore, indexForSearch } from '@debrief/shared/store';
 import type { Cluster } from '../support/cluster.ts';
 import { finish, shellTask } from '../support/shell-agent.ts';
 import { until } from '../support/wait.ts';
@@ -21,13 +22,18 @@ const SWEEPS = LARGE ? 40 : 20;
 async function fill(cluster: Cluster, count: number) {
   const done = await seed(cluster, (await runToEnd(cluster, shellTask(finish()))).id, count * 0.9);
   await seed(cluster, (await askingTask(cluster)).id, count * 0.1);
+  // The copies are dated before the point that the search index has reached, so it starts again.
+  const store = await connectStore(cluster.mongod.url, 60_000);
+  await store.search_progress.deleteMany();
+  for await (const _ of indexForSearch(store, new Date()));
+  await store.close();
   const filters = [
     'status=waiting_on_you',
     'state=completed',
     'tag=team-3',
     'created_by=bot-2',
     'status=blocked&tag=team-3',
-    'q=case77',
+    'q=se7777',
   ];
   return {
     list: () => '/api/tasks',

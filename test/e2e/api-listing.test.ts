@@ -1,5 +1,6 @@
 import { createClient, type ListQuery, type Task } from '@debrief/shared/client';
-import { describe, expect, test } from '@jest/globals';
+import { connectStore, indexForSearch, type Store } from '@debrief/shared/store';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { TOKEN } from '../support/cluster.ts';
 import { expectProblem, json } from '../support/http.ts';
 import { useCluster } from '../support/use-cluster.ts';
@@ -71,35 +72,127 @@ test('filters combine, and rows leave out the long fields', async () => {
   });
 });
 
-test('a search finds tasks that have all the words, and takes no operators', async () => {
-  const { client } = cluster;
-  await client.createTask({ name: 'Login', instructions: 'Mend the flaky OAuth test in auth.ts' });
-  await client.createTask({ name: 'Café menu', instructions: 'Mend it', tags: ['flaky'] });
-  await client.createTask({ name: 'Docs', instructions: 'Describe oauth' });
+describe('a search', () => {
+  const tasks = () => cluster.db.collection<{ _id: string; updated_at: string }>('tasks');
+  const terms = () => cluster.db.collection<{ _id: string }>('search_terms');
+  let store: Store;
+  let asked: string;
 
-  expect(await namesOf({ q: 'oauth' })).toEqual(['Docs', 'Login']);
-  expect(await namesOf({ q: 'FLAKY  mend' })).toEqual(['Café menu', 'Login']);
-  expect(await namesOf({ q: 'login flaky' })).toEqual(['Login']);
-  expect(await namesOf({ q: 'auth.ts' })).toEqual(['Login']);
-  expect(await namesOf({ q: 'CAFÉ' })).toEqual(['Café menu']);
-  expect(await namesOf({ q: 'describe auth' })).toEqual([]);
-  expect(await namesOf({ q: 'mend', tag: 'flaky' })).toEqual(['Café menu']);
-  for (const q of ['oauth -login', '.*', '"', '\\', '(']) expect(await namesOf({ q })).toEqual([]);
-});
+  /** What the API does by itself a minute later. */
+  async function catchUp() {
+    const [latest] = await tasks().find().sort({ updated_at: -1 }).limit(1).toArray();
+    const until = new Date(Date.parse(latest!.updated_at) + 1);
+    for await (const _ of indexForSearch(store, until));
+  }
 
-test('a word that very many tasks hold is found by the same rules as a rare one', async () => {
-  const { client } = cluster;
-  const { id } = await client.createTask({ name: 'Copy', instructions: 'A widget.' });
-  await client.cancel(id);
-  const tasks = cluster.db.collection<{ _id: string }>('tasks');
-  const original = await tasks.findOne({ _id: id });
-  const copies = Array.from({ length: 1200 }, (_, n) => n.toString(16).padStart(16, '0'));
-  await tasks.insertMany(copies.map((_id) => ({ ...original, _id, id: _id })));
-  await client.createTask({ name: 'Rare', instructions: 'The WIDGET sprocket' });
-  await client.createTask({ name: 'Plural', instructions: 'Two widgets' });
+  beforeAll(async () => {
+    const { client } = cluster;
+    store = await connectStore(cluster.mongod.url, 60_000);
+    await client.createTask({
+      name: 'Login',
+      instructions: 'Mend the flaky OAuth test in auth.ts',
+    });
+    await client.createTask({ name: 'Café menu', instructions: 'Mend it', tags: ['flaky'] });
+    await client.createTask({ name: 'Docs', instructions: 'Describe oauth' });
+    await client.createTask({
+      name: 'Bills',
+      instructions: 'PaymentRetryScheduler drops invoices',
+    });
+    await client.createTask({ name: '修复登录页面', instructions: 'Port it to C++17' });
+    await client.createTask({ name: 'Long', instructions: `${'pad '.repeat(50_000)} zebra` });
+    asked = (await client.createTask({ name: 'Asked', instructions: 'Set it up' })).id;
+    await client.sendMessage(asked, { content: 'Mind the gazebos' });
+    await client.cancel(asked);
+    const question = { id: 'q', source: 'tool', content: 'Postgres or SQLite?', items: [] };
+    await tasks().updateOne({ _id: asked }, { $set: { question, error: 'ECONNREFUSED' } });
+  });
+  afterAll(() => store.close());
 
-  expect(await namesOf({ q: 'widget', limit: 2 })).toEqual(['Rare', 'Copy']);
-  expect(await namesOf({ q: 'widget sprocket' })).toEqual(['Rare']);
+  describe.each(['new', 'indexed'])('among %s tasks', (age) => {
+    beforeAll(async () => {
+      if (age === 'indexed') await catchUp();
+    });
+
+    test.each([
+      ['oauth', ['Docs', 'Login']],
+      ['FLAKY  mend', ['Café menu', 'Login']],
+      ['login flaky', ['Login']],
+      ['describe flaky', []],
+      ['auth.ts', ['Login']],
+      ['CAFÉ', ['Café menu']],
+      ['invoice', ['Bills']],
+      ['voice', ['Bills']],
+      ['Payment retry', ['Bills']],
+      ['mentRetrySchedule', ['Bills']],
+      ['登录', ['修复登录页面']],
+      ['页', ['修复登录页面']],
+      ['登页', []],
+      ['c++', ['修复登录页面']],
+      ['zebra', ['Long']],
+      ['sqlite', ['Asked']],
+      ['refused', ['Asked']],
+      ['gazebo', ['Asked']],
+    ])('for %s finds %j', async (q, names) => {
+      expect(await namesOf({ q })).toEqual(names);
+    });
+
+    test('finds an id, alone or in a branch, but not by a few digits', async () => {
+      for (const q of [asked, asked.slice(0, 6).toUpperCase(), `debrief/${asked}`]) {
+        expect(await namesOf({ q })).toEqual(['Asked']);
+      }
+      expect(await namesOf({ q: asked.slice(0, 5) })).not.toContain('Asked');
+    });
+
+    test('combines with filters, and takes no operators', async () => {
+      expect(await namesOf({ q: 'mend', tag: 'flaky' })).toEqual(['Café menu']);
+      for (const q of ['oauth -login', '.*', 'o.uth', '"', '\\', '(']) {
+        expect(await namesOf({ q })).toEqual([]);
+      }
+    });
+  });
+
+  test('follows a change at once, and keeps no word of a deleted task', async () => {
+    await cluster.client.changeTask(asked, { name: 'Quokkas' });
+    const found = async () => [await namesOf({ q: 'quokka' }), await namesOf({ q: 'asked' })];
+    expect(await found()).toEqual([['Quokkas'], []]);
+    await catchUp();
+    expect(await found()).toEqual([['Quokkas'], []]);
+
+    expect(await terms().countDocuments({ _id: asked })).toBe(1);
+    await cluster.client.deleteTask(asked);
+    expect(await terms().countDocuments({ _id: asked })).toBe(0);
+  });
+
+  test('among many tasks, reads few for a rare word, and has the same rules for a common one', async () => {
+    const { client } = cluster;
+    const { id } = await client.createTask({ name: 'Copy', instructions: 'A widget.' });
+    await client.cancel(id);
+    const original = await tasks().findOne({ _id: id });
+    const copies = Array.from({ length: 5200 }, (_, n) => n.toString(16).padStart(16, '0'));
+    await tasks().insertMany(copies.map((_id) => ({ ...original!, _id, id: _id })));
+    await client.createTask({ name: 'Rare', instructions: 'The WIDGET sprocket' });
+    await client.createTask({ name: 'Plural', instructions: 'Two widgets' });
+    expect(await namesOf({ q: 'widget', limit: 3 })).toEqual(['Plural', 'Rare', 'Copy']);
+
+    // An API that stops after one write leaves the rest to the next.
+    const stopped = indexForSearch(store, new Date());
+    await stopped.next();
+    await stopped.return(undefined);
+    expect(await namesOf({ q: 'widget rocket' })).toEqual(['Rare']);
+    await catchUp();
+    expect(await terms().countDocuments()).toBe(await tasks().countDocuments());
+    expect(await namesOf({ q: 'widget', limit: 3 })).toEqual(['Plural', 'Rare', 'Copy']);
+
+    await cluster.db.command({ profile: 2 });
+    expect(await namesOf({ q: 'widget rocket' })).toEqual(['Rare']);
+    expect(await namesOf({ q: 'nowhere', status: 'cancelled' })).toEqual([]);
+    expect((await client.getStats({ q: '登录' })).counts.working).toBe(1);
+    await cluster.db.command({ profile: 0 });
+    const reads = await cluster.db.collection('system.profile').find().toArray();
+    const searches = reads.filter(({ command }) => /\$regex|\$text/.test(JSON.stringify(command)));
+    expect(searches.length).toBeGreaterThan(10);
+    expect(searches.filter(({ docsExamined }) => docsExamined > 100)).toEqual([]);
+  });
 });
 
 test.each([{ tag: 'paged' }, { q: 'paged' }])(

@@ -21,6 +21,7 @@ import { startSchedules } from './schedules/ticks.ts';
 import { startLeaseExpiry } from './scheduling/leases.ts';
 import { startRetention } from './scheduling/retention.ts';
 import { startScheduler } from './scheduling/scheduler.ts';
+import { startSearchIndex } from './scheduling/search-index.ts';
 import { startSweep } from './scheduling/sweep.ts';
 import { type ApiSettings, apiSettings } from './settings.ts';
 import { createStatsReader } from './tasks/stats.ts';
@@ -66,6 +67,7 @@ export async function start(env: Env, { paused = false } = {}): Promise<Service 
     lander,
     startLeaseExpiry(backend, leaseMs),
     startSweep(backend, leaseMs),
+    startSearchIndex(backend),
     startSchedules(api),
     startNotifications(backend, { channels, statuses }, api.publicUrl),
     days ? startRetention(backend, days, leaseMs / 3) : undefined,

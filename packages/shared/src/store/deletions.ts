@@ -87,6 +87,7 @@ async function purgeIfGone(store: Store, id: string): Promise<boolean> {
     store.runs.deleteMany(owned),
     store.chunks.deleteMany(owned),
     store.file_parts.deleteMany(owned),
+    store.search_terms.deleteOne({ _id: id }),
   ]);
   return true;
 }

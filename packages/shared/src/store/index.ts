@@ -101,6 +101,7 @@ export {
 } from './schedules.ts';
 export type { SessionRecord, TokenRecord } from './schemas/access.ts';
 export { findVisibleIds } from './scope.ts';
+export { indexForSearch } from './search-index.ts';
 export { announceSummarizer, listLiveSummarizers, removeSummarizer } from './summarizers.ts';
 export { getTask, renewLease } from './tasks.ts';
 export {

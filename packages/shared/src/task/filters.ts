@@ -61,7 +61,7 @@ const named = z.object({
   since: anyOf(sinceSchema).describe('Changed at this time or later.'),
   q: plain(512)
     .optional()
-    .describe('Words that must all be in the name, instructions, summary or tags.'),
+    .describe('Words, or parts of words, that must all be in its texts. Or its id.'),
   id_prefix: z
     .string()
     .regex(/^[0-9a-f]{1,16}$/, 'must be 1 to 16 hexadecimal digits')

@@ -131,6 +131,10 @@ export const COLLECTIONS = {
     [{ merge_turn: 1 }, { ...SPARSE, unique: true }],
   ]),
 
+  /** By task id. See search-index.ts. */
+  search_terms: collection<{ terms: string[] }>({ terms: listOf(text) }, [[{ terms: 1 }]]),
+  search_progress: collection<{ until: string }>({ until: required(text) }),
+
   // Runs, chunks and file parts need no index: their ids begin with the task's, and sort in order.
   runs: collection<RunRecord & { schema_version: number }>({
     ...RUN_FIELDS,
