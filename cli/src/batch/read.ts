@@ -16,6 +16,11 @@ import {
 } from 'yaml';
 
 const COMMENT_LINE = /^\s*(#|\/\/)/;
+/** The safeguards that are on by being there, and how each is written with no settings. */
+const SWITCHES = new Map<unknown, string>([
+  ['sandbox', 'true'],
+  ['review', '{}'],
+]);
 
 export interface RawEntry {
   line: number;
@@ -93,6 +98,7 @@ function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
     const [fault] = [...document.errors, ...document.warnings];
     if (fault) throw new UserError(fault.message.trimEnd());
     refuseCutText(document, lineCounter);
+    refuseBareSwitches(document, lineCounter);
     keepSpelling(document);
     const { contents } = document;
     const list = isMap(contents) && contents.items.length === 1 ? contents.get('tasks') : contents;
@@ -132,6 +138,21 @@ function refuseCutText(document: Document, lineCounter: LineCounter): void {
       const { line } = lineCounter.linePos(range?.[0] ?? 0);
       throw new UserError(
         `on line ${line}, YAML would drop "#${comment}" as a comment. Put the text in quotes.`,
+      );
+    },
+  });
+}
+
+/** With the lines under it deleted, `sandbox:` looks as if it were on, but YAML reads it as nothing. */
+function refuseBareSwitches(document: Document, lineCounter: LineCounter): void {
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || !isScalar(value) || value.value !== null || value.source) return;
+      const on = SWITCHES.get(key.value);
+      if (!on) return;
+      const { line } = lineCounter.linePos(key.range?.[0] ?? 0);
+      throw new UserError(
+        `on line ${line}, ${String(key)} has no value. Write \`${String(key)}: ${on}\`, or remove the line.`,
       );
     },
   });

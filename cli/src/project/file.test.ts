@@ -39,7 +39,7 @@ test.each<[string, string | Buffer]>([
   ['with an empty field', CLEAN.replace('  nudges', '  setup:\n  nudges')],
   ['with loose values', CLEAN.replace('1', '"1"').replace('high', 'High').replace('true', 'yes')],
   ['with one secret and no list', CLEAN.replace('\n  - NPM', ' NPM')],
-  ['with one host and no list', CLEAN.replace('\n      - registry', ' registry')],
+  ['with one host and no list', CLEAN.replace('\n      - packages', ' packages')],
 ])('a project file reads the same %s', (_, text) => {
   expect(open(text).project()).toEqual(PROJECT);
 });
@@ -58,6 +58,8 @@ test.each<[string, string, string | RegExp]>([
   ['- packages.example.org', '- *.example.org', /line 8.*quotes/],
   ['allow_hosts', 'allowed_hosts', 'line 7: defaults.sandbox.allowed_hosts: is not a known field'],
   ['NPM_TOKEN', 'NPM_TOKEN=abc', "line 10: secrets[0]: must be a variable's name"],
+  ['\n    allow_hosts:\n      - packages.example.org', '', 'line 6, sandbox has no value'],
+  ['nudges: 1', 'review:', 'line 4, review has no value. Write `review: {}`'],
   ['name: shop\n', '', 'line 1: name: is required'],
   ['  nudges', '\tnudges', /Tabs.*line 4/],
   ['priority: high', 'nudges: 2', /unique.*line 5/],
