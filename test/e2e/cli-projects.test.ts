@@ -10,6 +10,10 @@ import { useCluster } from '../support/use-cluster.ts';
 const cluster = useCluster();
 const { debrief, json } = cliOf(cluster);
 const failure = (text: string) => ({ exitCode: 1, stderr: expect.stringContaining(text) });
+const reviewed = (script: string) =>
+  shellTask(
+    `if [ "$DEBRIEF_RUN_KIND" = review ]; then echo 'Review: approved'; else ${script}; ${finish()}; fi`,
+  ).instructions;
 
 test('in a Node checkout, init and run are all that it takes to get reviewed work', async () => {
   const manifest = { scripts: { test: 'test -f fixed.txt' } };
@@ -34,14 +38,28 @@ test('in a Node checkout, init and run are all that it takes to get reviewed wor
   expect(parse(readFileSync(join(cwd, 'debrief.yaml'), 'utf8'))).toEqual(project);
   expect(await debrief(['init'], { cwd })).toMatchObject(failure('already exists'));
 
-  const { instructions } = shellTask(
-    `if [ "$DEBRIEF_RUN_KIND" = review ]; then echo 'Review: approved'; else touch fixed.txt; ${finish()}; fi`,
-  );
-  const { id } = await json(['run', instructions, '--agent', 'shell'], { cwd });
+  const { id } = await json(['run', reviewed('touch fixed.txt'), '--agent', 'shell'], { cwd });
   expect(await cluster.waitForTask(id)).toMatchObject({
     status: 'done',
     project: project.name,
     brief: { proof: 'reviewed' },
+    git: { files_changed: 1 },
+  });
+});
+
+test('so they are in a Python checkout, though it has no manifest', async () => {
+  const cwd = createRepo(cluster.dir, {
+    'calc.py': 'N = 1\n',
+    'test_calc.py':
+      'import calc, unittest\nclass T(unittest.TestCase):\n  def test(self): assert calc.N == 2\n',
+  });
+  await json(['init'], { cwd });
+  const { id } = await json(['run', reviewed('echo N = 2 > calc.py'), '--agent', 'shell'], { cwd });
+  expect(await cluster.waitForTask(id)).toMatchObject({
+    brief: {
+      proof: 'reviewed',
+      evidence: { verify: { output: expect.stringContaining('Ran 1') } },
+    },
     git: { files_changed: 1 },
   });
 });

@@ -33,10 +33,18 @@ test.each<[Record<string, string>, string | undefined, string | undefined]>([
   ],
   [{ 'requirements.txt': 'flask' }, `${PIP} -r requirements.txt`, undefined],
   [
-    { 'pyproject.toml': '[project.optional-dependencies]\ntest = ["pytest"]' },
+    { 'pyproject.toml': '[build-system]\n[project.optional-dependencies]\ntest = ["pytest"]' },
     `${PIP} -e '.[test]' pytest`,
     PYTEST,
   ],
+  [{ 'pyproject.toml': '[project]', 'src/a.py': '' }, `${PIP} -e .`, undefined],
+  [
+    { 'pyproject.toml': '[project]\ndependencies = ["a>=2"]\noptional-dependencies.dev = ["b"]' },
+    `${PIP} 'a>=2' b`,
+    undefined,
+  ],
+  [{ 'a.py': '', 'test_a.py': UNIT }, undefined, 'python3 -m unittest discover -s .'],
+  [{ 'go.mod': '', 'tools/test_a.py': UNIT }, 'go mod download', 'go test ./...'],
   [
     { 'pyproject.toml': '', 'tests/test_a.py': UNIT },
     undefined,

@@ -12,7 +12,13 @@ const BEFORE_URL = /index-url[ =]+|(?:registry|url) = /;
 
 const table = z.record(z.string(), z.unknown());
 const pyprojectSchema = z.object({
-  project: z.object({ 'optional-dependencies': table.optional() }).optional(),
+  project: z
+    .object({
+      dependencies: z.array(z.string()).optional(),
+      'optional-dependencies': z.record(z.string(), z.array(z.string())).optional(),
+      dynamic: z.array(z.string()).optional(),
+    })
+    .optional(),
   'build-system': table.optional(),
   'dependency-groups': z.record(z.string(), z.array(z.unknown())).optional(),
   tool: table.optional(),
@@ -27,9 +33,9 @@ interface Environment {
 export function detectPython(files: Files): Toolchain | undefined {
   const requirements = files.paths.filter((path) => REQUIREMENTS.test(path));
   const declared = [...MANIFESTS, ...requirements];
-  if (!files.has(...declared)) return undefined;
-
   const runner = testRunner(files, declared);
+  if (!files.has(...declared) && !(runner && hasOnlyScripts(files))) return undefined;
+
   const { setup, python } = environmentOf(files, requirements, runner === 'pytest');
   return {
     language: 'Python',
@@ -41,6 +47,11 @@ export function detectPython(files: Files): Toolchain | undefined {
       ...hostsAfter(BEFORE_URL, files, [...requirements, 'uv.lock', 'poetry.lock', 'Pipfile']),
     ],
   };
+}
+
+/** Python needs no manifest. But beside another language's, a stray test is not the project's check. */
+function hasOnlyScripts(files: Files): boolean {
+  return !files.has('package.json', 'go.mod', 'Cargo.toml');
 }
 
 function testRunner(files: Files, declared: string[]): string | undefined {
@@ -80,11 +91,19 @@ function environmentOf(files: Files, requirements: string[], withPytest: boolean
   }
   if (files.has('Pipfile')) return { setup: 'pipenv install --dev', python: 'pipenv run python' };
 
-  const isPackage = pyproject.project ?? pyproject['build-system'] ?? files.has('setup.py');
+  const { project } = pyproject;
+  // An application that names no way to build it often cannot be built, as with two modules at its top.
+  const needsBuild = project?.dynamic || files.paths.some((path) => path.startsWith('src/'));
+  const isPackage = pyproject['build-system'] || files.has('setup.py') || (project && needsBuild);
+  const own = isPackage
+    ? [`-e ${shellWord(extras.length > 0 ? `.[${extras.join(',')}]` : '.')}`]
+    : [project?.dependencies, ...extras.map((name) => project?.['optional-dependencies']?.[name])]
+        .flatMap((names) => names ?? [])
+        .map(shellWord);
   const grouped = groups.flatMap((name) => pyproject['dependency-groups']?.[name] ?? []);
   const wanted = new Set([
     ...requirements.map((path) => `-r ${path}`),
-    ...(isPackage ? [`-e ${shellWord(extras.length > 0 ? `.[${extras.join(',')}]` : '.')}`] : []),
+    ...own,
     ...grouped.filter((each) => typeof each === 'string').map(shellWord),
     ...(withPytest ? ['pytest'] : []),
   ]);
