@@ -50,10 +50,14 @@ function describeRunners(runners: Runner[]): Finding {
     return { check, level: 'warn', detail: 'every one is draining', fix };
   }
   const agents = new Set(runners.flatMap((runner) => runner.agents));
+  // One that was started before bubblewrap was installed has none, whatever the sandbox's check says.
+  const sandboxes = runners.some(({ sandbox }) => sandbox)
+    ? ''
+    : '. None could make a sandbox when it started';
   return {
     check,
     level: 'ok',
-    detail: `${runners.length} running, with ${[...agents].join(', ')}`,
+    detail: `${runners.length} running, with ${[...agents].join(', ')}${sandboxes}`,
   };
 }
 

@@ -10,6 +10,6 @@ export async function checkSandbox(env: Env): Promise<Finding> {
     check: 'sandbox',
     level: env.DEBRIEF_SANDBOX === 'always' ? 'fail' : 'warn',
     detail: `this machine cannot make one, so it takes no sandboxed task: ${support.problem}`,
-    fix: support.advice,
+    fix: `${support.advice} Then restart the runner.`,
   };
 }
