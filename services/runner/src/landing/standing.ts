@@ -1,7 +1,7 @@
 // How a task's work stands with its target. Nothing here needs a work tree, or changes a ref.
 import type { Standing } from '@debrief/shared/task';
-import { split } from '../workspace/git.ts';
 import type { Repository } from '../workspace/repository.ts';
+import { mergeTrees } from './merge-trees.ts';
 
 const PATHS_KEPT = 200;
 /** How many of the target's commits are tried as the squash of the work. Each costs a trial merge. */
@@ -20,7 +20,7 @@ export type Trial = Exclude<Standing, { state: 'ready' }> | { state: 'ready'; tr
 export async function tryMerge(repo: Repository, sides: Sides): Promise<Trial> {
   const { tree, conflicts } = await mergeTrees(repo, sides.target, sides.work);
   const adds = tree !== (await repo.git(['rev-parse', `${sides.target}^{tree}`]));
-  if (adds && !conflicts) return { state: 'ready', tree };
+  if (tree && adds) return { state: 'ready', tree };
 
   // Work that was squashed in conflicts too, once someone has edited the same lines again.
   const sha = (await findMerge(repo, sides)) ?? (await findSquash(repo, sides));
@@ -37,24 +37,6 @@ export async function findByTrailer(
   if (base === target) return undefined;
   const search = ['--first-parent', '--fixed-strings', `--grep=${trailer}`];
   return (await repo.lines(['rev-list', ...search, target, `^${base}`])).at(-1);
-}
-
-async function mergeTrees(
-  repo: Repository,
-  ours: string,
-  theirs: string,
-): Promise<{ tree: string; conflicts?: string[] }> {
-  const flags = [
-    '--write-tree',
-    '--allow-unrelated-histories',
-    '--name-only',
-    '--no-messages',
-    '-z',
-  ];
-  const { ok, stdout, stderr } = await repo.tryGit(['merge-tree', ...flags, ours, theirs]);
-  const [tree, ...conflicts] = split(stdout, '\0');
-  if (!tree) throw new Error(`git merge-tree failed. Merging needs git 2.38 or newer. ${stderr}`);
-  return ok ? { tree } : { tree, conflicts };
 }
 
 /** The first of the target's own commits that has the work among its ancestors. */
@@ -74,13 +56,15 @@ async function findSquash(
   { base, work, target }: Sides,
 ): Promise<string | undefined> {
   const paths = await repo.lines(['diff-tree', '-r', '-z', '--name-only', base, work]);
-  const touching = ['rev-list', '--first-parent', '--no-commit-header', '--format=%H %T'];
+  const touching = ['rev-list', '--first-parent', '--format=%H %T'];
   const range = [target, `^${base}`, '--', ...paths.slice(0, PATHS_KEPT)];
-  const commits = await repo.lines(['--literal-pathspecs', ...touching, ...range]);
+  const printed = await repo.lines(['--literal-pathspecs', ...touching, ...range]);
+  // Before 2.33, git cannot leave out the heading that it gives each commit.
+  const commits = printed.filter((line) => !line.startsWith('commit '));
   for (const line of commits.slice(0, SQUASHES_TRIED).toReversed()) {
     const [commit = '', own] = line.split(' ');
-    const { tree, conflicts } = await mergeTrees(repo, commit, work);
-    if (!conflicts && tree === own) return commit;
+    const { tree } = await mergeTrees(repo, commit, work);
+    if (tree && tree === own) return commit;
   }
   return undefined;
 }
