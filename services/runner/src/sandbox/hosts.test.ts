@@ -15,6 +15,7 @@ test.each([
   ['*.example.org', 'https://example.org', undefined],
   ['*.example.org', 'https://badexample.org', undefined],
   ['*.example.org', 'https://a.example.org.bad.example', undefined],
+  ['*.example.org', 'https://*.example.org', undefined],
   ['127.0.0.1:8080', 'http://0x7f.1:8080', 'named'],
   ['127.0.0.1:8080', 'http://127.0.0.1:8081', undefined],
   ['[::1]:8080', 'http://[0:0::1]:8080', 'named'],

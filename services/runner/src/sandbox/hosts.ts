@@ -10,6 +10,8 @@ export function matchHost(
   allowed: HostPattern[],
   { host, port }: Destination,
 ): 'named' | 'public' | undefined {
+  // Asked for as a host, `*.example.org` would equal its entry, and so its address would go unchecked.
+  if (host.includes('*')) return undefined;
   const hosts = allowed.filter((one) => (one.port ?? port) === port).map((one) => one.host);
   if (hosts.includes(host)) return 'named';
   const covers = (pattern: string): boolean =>

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import { connect, type Socket } from 'node:net';
-import { type Duplex, pipeline } from 'node:stream';
+import { type Duplex, finished, pipeline } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
 import { type HostPattern, parseHostPattern } from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
@@ -76,7 +76,8 @@ export class Proxy {
     const outgoing = socket
       ? http.request(url, { ...options, createConnection: () => socket })
       : requestThrough(new URL(upstream), { ...options, path: url.href });
-    response.once('close', () => outgoing.destroy());
+    // This also fires if the client has hung up while the connection was being made.
+    finished(response, () => outgoing.destroy());
     outgoing.on('error', () => {});
     request.pipe(outgoing);
     const [reply] = (await once(outgoing, 'response')) as [http.IncomingMessage];
