@@ -35,9 +35,18 @@ beforeAll(async () => {
   write(join(HOME, '.cargo/credentials.toml'), PRIVATE);
   write(join(HOME, '.cargo/bin/my-tool'), '#!/bin/sh\necho a tool on PATH');
   write(join(HOME, 'reference/data'), 'reference data\n');
+  // Laid out as rustup, pyenv and Go lay themselves out.
+  const starting = (path: string) => `#!/bin/sh\ncat ${join(HOME, path)}`;
+  write(join(HOME, '.cargo/bin/rustup'), starting('.rustup/toolchains/stable/bin/cargo'));
+  write(join(HOME, '.rustup/toolchains/stable/bin/cargo'), 'rust\n');
+  write(join(HOME, '.pyenv/shims/python'), starting('.pyenv/versions/3/bin/python'));
+  write(join(HOME, '.pyenv/versions/3/bin/python'), 'python\n');
+  write(join(HOME, '.pyenv/notes'), PRIVATE);
+  write(join(HOME, 'sdk/go/bin/go'), starting('sdk/go/pkg/tool/compile'));
+  write(join(HOME, 'sdk/go/pkg/tool/compile'), 'go\n');
   runner = await cluster.startRunner({
     HOME,
-    PATH: `${HOME}/.cargo/bin:${cleanEnv(HOME).PATH}`,
+    PATH: `${HOME}/.cargo/bin:${HOME}/.pyenv/shims:${HOME}/sdk/go/bin:${cleanEnv(HOME).PATH}`,
     SSH_AUTH_SOCK: inDir('ssh-agent'),
     DEBRIEF_PASS_ENV: 'SSH_AUTH_SOCK',
     DEBRIEF_SANDBOX_READ: '~/reference',
@@ -76,6 +85,10 @@ describe('files', () => {
     expect(printed).toBe('a tool on PATH\nreference data\nAda\n');
   });
 
+  test('a program on PATH finds the toolchain that it starts, in the home folder too', async () => {
+    expect((await run('rustup; python; go')).printed).toBe('rust\npython\ngo\n');
+  });
+
   test("it cannot see Debrief's files, the user's home, another run, or the host's processes", async () => {
     const other = await keepRunning(
       `echo ${PRIVATE} | tee notes ~/notes /tmp/notes > /dev/null; pwd`,
@@ -83,7 +96,7 @@ describe('files', () => {
     const paths = [
       `${other.printed}/notes`,
       '~/notes /tmp/notes ~/.ssh/id_ed25519 ~/.debrief/token ~/.git-credentials',
-      `~/.cargo/credentials.toml ${inDir('agents.json')} ${inDir('mongod')} /etc/shadow`,
+      `~/.cargo/credentials.toml ~/.pyenv/notes ${inDir('agents.json')} ${inDir('mongod')} /etc/shadow`,
       `/proc/${runner.pid}/cmdline`,
     ];
     const { printed } = await run(

@@ -9,11 +9,13 @@ import type { RunnerSettings } from '../settings.ts';
 import {
   contains,
   findPrivateSystemFiles,
+  foldersOn,
   programPaths,
   realPathOf,
   withPackages,
 } from './mounts.ts';
 import { probeSandbox } from './probe.ts';
+import { toolchainPaths } from './toolchains.ts';
 
 /** Variables that name a file without which TLS fails. */
 const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
@@ -52,7 +54,7 @@ export async function prepareSandboxes(
     ],
     readable: (command) => [
       ...ownPrograms(),
-      ...programPaths(env.PATH ?? '', home),
+      ...installedPrograms(env, home),
       ...filesNamedIn(command, home),
       ...CERTIFICATES.flatMap((name) => env[name] || []).map((path) => resolve(path)),
       ...settings.DEBRIEF_SANDBOX_READ,
@@ -70,6 +72,11 @@ function ownPrograms(): string[] {
     join(root, 'package.json'),
     join(root, 'node_modules'),
   ];
+}
+
+function installedPrograms(env: Env, home: string): string[] {
+  const folders = foldersOn(env.PATH ?? '', home);
+  return [...programPaths(folders, home), ...toolchainPaths(folders, env, home)];
 }
 
 /** The paths in an own command, such as those of `node /opt/my/agent.js --config=/opt/my/a.toml`. */

@@ -1,5 +1,12 @@
 // What a sandbox sees of the machine's files, as bubblewrap's arguments.
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import {
+  type Dirent,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+} from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 
 export interface Mount {
@@ -46,18 +53,26 @@ export function mountArguments(
   return mounts.flatMap(({ at, option }) => [...option, at]);
 }
 
-/** The folders on PATH, and what their programs need in order to start. */
-export function programPaths(path: string, home: string): string[] {
+/** Not the home, nor a folder that holds it. */
+export function foldersOn(path: string, home: string): string[] {
   const folders = path
     .split(delimiter)
     .filter(isAbsolute)
     .map((folder) => resolve(folder))
     .filter((folder) => existsSync(folder) && !contains(folder, home));
-  return [...new Set(folders)].flatMap((folder) => {
+  return [...new Set(folders)];
+}
+
+/** The folders on PATH, and what their programs need in order to start. */
+export function programPaths(folders: string[], home: string): string[] {
+  const own = folders.flatMap((folder) => {
     const prefix = dirname(folder);
     const beside = basename(folder) === 'bin' && prefix !== home ? BESIDE_BIN : [];
-    return [folder, ...beside.map((name) => join(prefix, name)), ...linkedPrograms(folder)];
+    return [folder, ...beside.map((name) => join(prefix, name))];
   });
+  // Often /bin is /usr/bin, with its hundreds of links.
+  const distinct = new Set(folders.flatMap((folder) => realPathOf(folder) ?? []));
+  return [...own, ...[...distinct].flatMap(linkedPrograms)];
 }
 
 /** A file, with the `node_modules` that it is installed in, if it is. */
@@ -68,7 +83,7 @@ export function withPackages(file: string): string[] {
 
 /** Files in /etc that not every user may read, such as /etc/shadow or a service's environment. */
 export function findPrivateSystemFiles(folder = '/etc'): string[] {
-  return entriesOf(folder).flatMap((name) => {
+  return entriesOf(folder).flatMap(({ name }) => {
     const path = join(folder, name);
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats || stats.isSymbolicLink()) return [];
@@ -87,20 +102,19 @@ export function contains(folder: string, path: string): boolean {
 
 /** Installers leave links, such as ~/.local/bin/claude to ~/.local/share/claude/versions/2.1. */
 function linkedPrograms(folder: string): string[] {
-  const real = realPathOf(folder) ?? folder;
-  return entriesOf(real).flatMap((name) => {
-    const link = join(real, name);
-    if (!lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) return [];
+  const links = entriesOf(folder).filter((entry) => entry.isSymbolicLink());
+  return links.flatMap(({ name }) => {
+    const link = join(folder, name);
     const target = realPathOf(link);
     if (!target || SYSTEM.some((system) => contains(system, target))) return [];
     if (!lstatSync(target).isFile()) return [];
-    return withPackages(resolve(real, readlinkSync(link)));
+    return withPackages(resolve(folder, readlinkSync(link)));
   });
 }
 
-function entriesOf(folder: string): string[] {
+export function entriesOf(folder: string): Dirent[] {
   try {
-    return readdirSync(folder);
+    return readdirSync(folder, { withFileTypes: true });
   } catch {
     // What the runner's user cannot list, the sandbox cannot either.
     return [];
