@@ -313,11 +313,32 @@ describe('the network', () => {
     expect(task.brief?.evidence.refused_hosts).toEqual([host, `localhost:${port}`]);
   });
 
-  test('a setup that fails for a refused host says so', async () => {
+  test('a setup that fails for a refused host says so, and a retry can add it', async () => {
     const { host } = await serve('registry');
-    const task = await cluster.runTask(sandboxed(':', { setup: `curl -f --noproxy "" ${host}` }));
-    expect(task.state_reason).toBe('setup');
-    expect(task.brief?.evidence.refused_hosts).toEqual([host]);
+    const sandbox = { allow_hosts: ['example.test'] };
+    const setup = `curl -f --noproxy "" ${host}`;
+    const { id, state_reason, brief } = await cluster.runTask(sandboxed(':', { setup, sandbox }));
+    expect([state_reason, brief?.evidence.refused_hosts]).toEqual(['setup', [host]]);
+
+    await expect(cluster.client.retry(id, { sandbox: false })).rejects.toThrow('turned off');
+    await cliOf(cluster).json(['retry', id, '--allow-host', host]);
+    expect(await cluster.waitForTask(id)).toMatchObject({
+      status: 'done',
+      sandbox: { allow_hosts: ['example.test', host] },
+    });
+  });
+
+  test('an agent that gave up on a refused host is told once a retry allows it', async () => {
+    const { host } = await serve('registry');
+    const { id, state } = await cluster.runTask(
+      sandboxed(`curl -sf --noproxy "" ${host} || { echo 'Outcome: blocked - no access'; exit; }`),
+    );
+    expect(state).toBe('completed');
+    await cluster.client.retry(id, { sandbox: { allow_hosts: [host] } });
+    expect(await cluster.waitForTask(id)).toMatchObject({
+      status: 'done',
+      interactions: [{ by: 'tester', content: expect.stringContaining(`now allows ${host}`) }],
+    });
   });
 
   test("allowed traffic goes through the runner's own proxy, whose password stays outside", async () => {

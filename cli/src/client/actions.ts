@@ -43,7 +43,7 @@ export async function say(
     attachments: await uploadAll(client, options.attach),
     on_behalf_of: options.onBehalfOf,
     ...agentFields(options),
-    ...correctionFields(options),
+    ...correctionFields(options, task),
   };
   await report(client, await client.sendMessage(task.id, message), options);
 }
@@ -53,7 +53,7 @@ export async function retry(
   options: ReportOptions & AgentFlags & CorrectionFlags,
 ): Promise<void> {
   const { client, task } = await openTask(prefix);
-  const overrides = { ...agentFields(options), ...correctionFields(options) };
+  const overrides = { ...agentFields(options), ...correctionFields(options, task) };
   await report(client, await client.retry(task.id, overrides), options);
 }
 

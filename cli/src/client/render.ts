@@ -111,7 +111,9 @@ export function verdict(brief: Brief): Fields {
     'Next step': next_step,
     'To do': evidence.open_todos?.join('\n'),
     Denied: evidence.denied_tools?.join(', '),
-    Refused: evidence.refused_hosts?.join(', '),
+    Refused:
+      evidence.refused_hosts &&
+      `${evidence.refused_hosts.join(', ')} (\`debrief retry --allow-host\` allows a host)`,
     Verify:
       verify && [`${verify.command} exited with ${verify.exit_code}`, ...verifyOutput].join('\n'),
     Notes: evidence.notes?.join('\n'),

@@ -1,9 +1,10 @@
-// The flags with which `retry` and `say` put a task's repository or commands right.
-import type { Overrides } from '@debrief/shared/client';
+// The flags with which `retry` and `say` put a task's repository, commands or sandbox right.
+import type { Overrides, Task } from '@debrief/shared/client';
+import { allowingHosts } from '@debrief/shared/task';
 import type { Command } from 'commander';
 import { located } from '../batch/plan.ts';
 import { addPullRequestFlags, type PullRequestFlags } from './landing.ts';
-import { definedFields } from './values.ts';
+import { commaList, definedFields } from './values.ts';
 
 export interface CorrectionFlags extends PullRequestFlags {
   repo?: string;
@@ -13,6 +14,7 @@ export interface CorrectionFlags extends PullRequestFlags {
   dir?: string;
   setup?: string;
   verify?: string;
+  allowHost?: string[];
 }
 
 export function addCorrectionFlags(command: Command): Command {
@@ -24,16 +26,18 @@ export function addCorrectionFlags(command: Command): Command {
     .option('--target <name>', 'another branch that the work is meant for')
     .option('--dir <folder>', 'another subfolder to start in')
     .option('--setup <command>', 'another setup command')
-    .option('--verify <command>', 'another check');
+    .option('--verify <command>', 'another check')
+    .option('--allow-host <hosts>', 'more hosts that its sandbox may reach', commaList);
   return addPullRequestFlags(command);
 }
 
-export function correctionFields(flags: CorrectionFlags): Overrides {
+export function correctionFields(flags: CorrectionFlags, task: Task): Overrides {
   const { repo, ref, branch, target, dir, pullRequest: pull_request, forge, setup, verify } = flags;
   const url = repo && located(repo, '.');
   return {
     setup,
     verify,
+    sandbox: flags.allowHost && allowingHosts(task.sandbox, flags.allowHost),
     repo: definedFields({ url, ref, branch, target, dir, pull_request, forge }),
   };
 }

@@ -105,7 +105,13 @@ export {
 export { reviewSummarizers } from './standstill.ts';
 export { isSetAside, verdictOf } from './status.ts';
 export { labelSchema, type Offer, unmetNeeds } from './needs.ts';
-export { type HostPattern, parseHostPattern, type Sandbox } from './sandbox.ts';
+export {
+  allowingHosts,
+  type HostPattern,
+  hostsOf,
+  parseHostPattern,
+  type Sandbox,
+} from './sandbox.ts';
 export {
   type Attachment,
   ATTACHMENT_BYTES,

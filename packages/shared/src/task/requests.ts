@@ -130,6 +130,10 @@ const overrides = {
   repo: repoCorrectionSchema
     .optional()
     .describe('New credentials, or a corrected address. `ref` and `branch` only before any work.'),
+  sandbox: sandboxSchema
+    .refine(Boolean, 'cannot be turned off, since what the agent wrote would then run outside it')
+    .optional()
+    .describe("Replaces the task's, as to allow a host that was refused. It cannot be `false`."),
 };
 
 export const retrySchema = z.strictObject(overrides).meta({ id: 'Retry' });

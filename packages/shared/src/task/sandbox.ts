@@ -34,3 +34,11 @@ export const sandboxSchema = z
   })
   .describe('Keeps setup, the agent and verify from the rest of the machine and the network.');
 export type Sandbox = z.infer<typeof sandboxSchema>;
+
+export function hostsOf(sandbox: Sandbox | undefined): string[] {
+  return typeof sandbox === 'object' ? (sandbox.allow_hosts ?? []) : [];
+}
+
+export function allowingHosts(sandbox: Sandbox | undefined, more: string[]): Sandbox {
+  return { allow_hosts: [...new Set([...hostsOf(sandbox), ...more])] };
+}

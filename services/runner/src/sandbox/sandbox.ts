@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
-import { type HostPattern, parseHostPattern } from '@debrief/shared/task';
+import { type HostPattern, hostsOf, parseHostPattern } from '@debrief/shared/task';
 import { collect } from '../processes/collect.ts';
 import { MARK_VARIABLE } from '../processes/mark.ts';
 import type { Captured, Exit, LongCommand, Place, ShortCommand } from '../processes/place.ts';
@@ -97,10 +97,9 @@ export class Sandbox implements Place {
     if (this.#prepared) return this.#prepared;
     const { runner, adapter, task } = this.#claimed;
     const cli = copyCliConfig(adapter.cli, runner.env, join(this.#folders.agentScratch, 'config'));
-    const listed = typeof task.sandbox === 'object' ? (task.sandbox.allow_hosts ?? []) : [];
     const allowed = [
       ...cli.endpoints.map(destinationOf),
-      ...listed.flatMap((entry) => parseHostPattern(entry) ?? []),
+      ...hostsOf(task.sandbox).flatMap((entry) => parseHostPattern(entry) ?? []),
     ];
     this.#prepared = { cli, allowed, proxy: new Proxy(allowed) };
     return this.#prepared;

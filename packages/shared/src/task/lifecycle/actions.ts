@@ -3,6 +3,7 @@ import { overrideAgent } from '../create.ts';
 import { addToHistory } from '../history.ts';
 import type { RunRecord, TaskRecord } from '../record.ts';
 import type { Answer, Overrides } from '../requests.ts';
+import { hostsOf, type Sandbox } from '../sandbox.ts';
 import type { Interaction, Question } from '../schema.ts';
 import { correct, markLossesSeen, stepToRepeat } from './corrections.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
@@ -92,6 +93,11 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
   const { overrides, by, by_member } = event;
   const repeat = stepToRepeat(task, overrides);
   if (task.state === 'completed' && !repeat && !task.under_review && !isStopped(task)) {
+    // The agent ended its turn, as when it could not reach a host, so it has to be told what is new.
+    if (overrides.sandbox) {
+      const message = { ...overrides, content: describeSandbox(overrides.sandbox) };
+      return followedUp(task, { type: 'followed_up', message, by }, now);
+    }
     return refuse(
       'wrong_state',
       'The task is completed, and waits on no failed check, push, merge or silent reviewer. Send a follow-up instead.',
@@ -121,6 +127,11 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
   if (!task.under_review || !onlyRaisesLimits(overrides)) return resumed;
   // It was the review that stopped, so the author need not run again.
   return { ...resumed, ...startReview(task, task.under_review.brief) };
+}
+
+function describeSandbox(sandbox: Sandbox): string {
+  const hosts = hostsOf(sandbox).join(', ') || 'no host but your model';
+  return `Your sandbox now allows ${hosts}. Try again whatever it refused before.`;
 }
 
 function onlyRaisesLimits({ agent, ...others }: Overrides): boolean {

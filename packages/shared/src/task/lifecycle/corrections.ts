@@ -1,6 +1,7 @@
 // What a retry or a follow-up can put right, besides the agent.
 import { pullRequestFault, withPush } from '../forge.ts';
 import { repoKey } from '../landing.ts';
+import { deliveryOffset } from '../needs.ts';
 import type { TaskRecord } from '../record.ts';
 import { withoutCredentials } from '../repo.ts';
 import type { Overrides } from '../requests.ts';
@@ -8,9 +9,17 @@ import { type Patch, type Refusal, refuse } from './events.ts';
 
 export function correct(
   task: TaskRecord,
-  { setup, verify, repo: change }: Overrides,
+  { setup, verify, sandbox, repo: change }: Overrides,
 ): Patch | Refusal {
-  const commands = { ...(setup && { setup }), ...(verify && { verify }) };
+  const commands = {
+    ...(setup && { setup }),
+    ...(verify && { verify }),
+    // A task that had no sandbox must now be kept from runners of release 0.1.
+    ...(sandbox && {
+      sandbox,
+      delivery: Math.floor(task.delivery) + 1 + deliveryOffset({ sandbox }),
+    }),
+  };
   if (!change) return commands;
   if (!task.repo)
     return refuse(

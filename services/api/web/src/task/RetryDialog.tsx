@@ -1,4 +1,5 @@
 import type { Overrides, Task } from '@debrief/shared/client';
+import { allowingHosts } from '@debrief/shared/task';
 import { useQuery } from '@tanstack/react-query';
 import type { ComponentProps, ReactNode } from 'react';
 import { z } from 'zod';
@@ -25,7 +26,7 @@ export function RetryDialog({ task, onClose }: { task: Task; onClose: () => void
   const typed = drafts.useOne(id) ?? {};
   const types = useQuery(agentsQuery).data?.map(({ type }) => type) ?? [agent.type];
   const retry = useTaskAction(id, {
-    mutationFn: () => api.retry(id, toOverrides(typed)),
+    mutationFn: () => api.retry(id, toOverrides(typed, task)),
     onSuccess() {
       drafts.set(id, undefined);
       onClose();
@@ -91,13 +92,14 @@ export function RetryDialog({ task, onClose }: { task: Task; onClose: () => void
           {input('setup', 'Setup', task.setup)}
           {input('verify', 'Verify', task.verify)}
           {repo && input('url', 'Repository', repo.url)}
+          {task.sandbox && input('hosts', 'More hosts to allow')}
         </>
       )}
     </Confirm>
   );
 }
 
-function toOverrides(typed: Typed): Overrides {
+function toOverrides(typed: Typed, task: Task): Overrides {
   const text = (name: string): string | undefined => typed[name]?.trim() || undefined;
   const number = (name: string, unit = 1): number | undefined => {
     const given = text(name)?.replace('$', '').replace(',', '.');
@@ -110,11 +112,13 @@ function toOverrides(typed: Typed): Overrides {
     max_turns: number('turns'),
   };
   const url = text('url');
+  const hosts = text('hosts')?.match(/[^\s,]+/g);
   return {
     agent: Object.values(agent).some((value) => value !== undefined) ? agent : undefined,
     timeout_seconds: number('minutes', 60),
     setup: text('setup'),
     verify: text('verify'),
+    sandbox: hosts ? allowingHosts(task.sandbox, hosts) : undefined,
     repo: url ? { url } : undefined,
   };
 }
