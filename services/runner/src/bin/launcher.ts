@@ -40,6 +40,9 @@ for await (const line of createInterface({ input: process.stdin })) {
       (code) => reply({ id, code }),
       (error: Error) => reply({ id, code: 127, error: error.message }),
     );
+  } else if (request.type === 'clear') {
+    await killAllBut(() => []);
+    reply({ id, code: 0 });
   } else if (pid) {
     kill(-pid, request.signal);
   }

@@ -26,7 +26,7 @@ export async function executeRun(claimed: ClaimedRun, lease: Lease): Promise<voi
   try {
     const found = await KINDS[kindOf(run)](claimed, resources).finally(() => clearTimeout(timeout));
     // Before the result is stored, so that no process of a run that has ended is still alive.
-    await sandbox?.endProcesses();
+    await sandbox?.end();
     const notes = [...workspace.notes];
     const refused_hosts = sandbox?.refusedHosts ?? [];
     const noted = withFindings(found, {

@@ -114,6 +114,16 @@ export class Bubblewrap {
     };
   }
 
+  /** Ends every process but the launcher, which would take long to start again. */
+  async clear(): Promise<void> {
+    if (this.#ended) return this.#closed;
+    const id = ++this.#lastId;
+    const replied = new Promise<Reply>((resolve) => this.#awaited.set(id, resolve));
+    this.#send({ type: 'clear', id });
+    this.#endUnless(replied);
+    await replied;
+  }
+
   /** When the first process of a PID namespace dies, the kernel kills all the others. */
   end(): Promise<void> {
     this.#ended = true;

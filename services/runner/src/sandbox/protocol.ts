@@ -27,9 +27,13 @@ export interface Start {
   endChildren: boolean;
 }
 
-export type Request = Start | { type: 'signal'; id: number; signal: NodeJS.Signals };
+export type Request =
+  | Start
+  | { type: 'signal'; id: number; signal: NodeJS.Signals }
+  /** Kills every process but the launcher. */
+  | { type: 'clear'; id: number };
 
-/** One for each `start`. `error` says why a command could not be started. */
+/** One for each `start` and `clear`. `error` says why a command could not be started. */
 export interface Reply {
   id: number;
   code: number;

@@ -76,13 +76,18 @@ export class Sandbox implements Place {
     if (this.#agentStarted) linkOut(this.#twin, this.#folders.agentScratch);
   }
 
-  /** A later command, such as the git that saves the work, gets a new sandbox on the same workspace. */
+  /** If the launcher does not answer it is ended, and the git that saves the work gets a new one. */
   async endProcesses(): Promise<void> {
+    await this.#bubblewrap?.clear();
+  }
+
+  /** Unlike `endProcesses`, this relies on nothing inside the sandbox. */
+  async end(): Promise<void> {
     await this.#bubblewrap?.end();
   }
 
   async remove(): Promise<void> {
-    await this.endProcesses();
+    await this.end();
     await removeFolder(this.#root);
   }
 
