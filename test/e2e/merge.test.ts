@@ -7,7 +7,16 @@ import { logOf, runsOf } from '../support/artifacts.ts';
 import { cliOf } from '../support/cli.ts';
 import { commitFiles, createRepo, git } from '../support/git.ts';
 import { commitsOn, createOrigin, doing, isMerged, isSettled } from '../support/landing.ts';
-import { ask, byRun, finish, shellTask, waitForFile } from '../support/shell-agent.ts';
+import {
+  ask,
+  byRun,
+  claudeRecord,
+  finalMessage,
+  finish,
+  printRecords,
+  shellTask,
+  waitForFile,
+} from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
 
@@ -162,6 +171,25 @@ test('a merge that is cancelled during its check pushes nothing, and frees its t
   expect((await cluster.client.cancel(slow.id)).landing?.state).toBe('ready');
   await cluster.waitForTask(next.id, isMerged);
   expect(git(url, 'ls-tree', '--name-only', 'main')).toBe('README.md\nb.txt');
+});
+
+test('a merge goes on while its agent is held, even with more tasks behind the hold than slots', async () => {
+  const { url } = createOrigin(cluster.dir);
+  const claude = (script: string) => shellTask(script, 'shell-claude');
+  const success = printRecords(claudeRecord.text(finalMessage()), claudeRecord.result());
+  const task = await done(url, '', claude(`echo a > a.txt; ${success}`));
+
+  const result = `Claude AI usage limit reached|${Math.round(Date.now() / 1000) + 3600}`;
+  const limited = claude(printRecords(claudeRecord.result({ is_error: true, result })));
+  const held = await Promise.all(
+    Array.from({ length: 6 }, () => cluster.client.createTask(limited)),
+  );
+  for (const { id } of held) await cluster.waitForTask(id, ({ held_until }) => held_until);
+
+  expect((await mergeAndWait(task)).landing?.state).toBe('merged');
+  expect((await cluster.client.listHolds()).data).toHaveLength(1);
+  for (const { id } of held) await cluster.client.cancel(id);
+  await cluster.client.deleteHolds();
 });
 
 describe('a conflict', () => {

@@ -2,10 +2,9 @@
 import { type JobsOptions, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { z } from 'zod';
-import { needsOf } from '../task/needs.ts';
 import { holdsLease, type TaskRecord } from '../task/record.ts';
 import { isSetAside } from '../task/status.ts';
-import { registerQueue, runsQueue } from './names.ts';
+import { queueOf, registerQueue } from './names.ts';
 
 export const SUMMARIES_QUEUE = 'summaries';
 
@@ -50,7 +49,7 @@ export function jobsOwed(task: Deliverable): Job[] {
   if (task.state === 'queued' && !holdsLease(task) && !isSetAside(task) && !task.awaits_time) {
     const { delivery, backoff_until } = task;
     jobs.push({
-      queue: runsQueue(task.assigned.type, needsOf(task)),
+      queue: queueOf(task),
       id: `${task.id}-${delivery}`,
       data: { task: task.id, delivery },
       options: {

@@ -75,7 +75,7 @@ const RANK = {
 };
 
 /**
- * The project's first `count` tasks for each agent and set of needs, most urgent first. Tasks that
+ * The project's first `count` tasks for each queue, most urgent first. Tasks that
  * wait for a GPU, or behind a hold, then keep none of the others from their turn.
  */
 export async function findNextInLine(
@@ -100,6 +100,7 @@ export async function findNextInLine(
   };
   const line = {
     assigned: '$assigned',
+    merges: { $eq: ['$next_run.kind', 'merge'] },
     needs: '$needs',
     secrets: '$secrets',
     sandbox: { $not: '$sandbox' },

@@ -1,8 +1,8 @@
 // Decides where a task that has not started should wait, and why.
-import { runsQueue } from '../queue/names.ts';
+import { queueOf } from '../queue/names.ts';
 import { explainBudget, type LowBudget } from './budget.ts';
 import type { TaskEvent, Wait } from './lifecycle/events.ts';
-import { canServe, explainUnmetNeeds, type Needy, needsOf, type Offer } from './needs.ts';
+import { canServe, explainUnmetNeeds, type Needy, type Offer } from './needs.ts';
 import { isSameChoice, stops } from '../fleet/choice.ts';
 import { isHoldReason } from './reasons.ts';
 import type { TaskRecord } from './record.ts';
@@ -42,6 +42,8 @@ export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
   if (paused && !task.blocked) return { type: 'waiting', wait: paused };
   const fleet = {
     ...whole,
+    // A merge run calls no model.
+    holds: task.next_run?.kind === 'merge' ? [] : whole.holds,
     runners: whole.runners.filter(
       (runner) => !runner.problem && !runner.draining && canServe(runner, task),
     ),
@@ -51,7 +53,7 @@ export function routeQueued(task: Queued, whole: Fleet): TaskEvent | undefined {
   if (!open) return { type: 'waiting', wait: explainWait(task, choices, fleet, whole) };
   if (!isSameChoice(open, task.assigned)) return { type: 'rerouted', agent: open };
   // After the rest, since a limited queue still moves, and must not hide a hold or a fallback.
-  const slowed = paused ?? explainLimit(whole, runsQueue(open.type, needsOf(task)));
+  const slowed = paused ?? explainLimit(whole, queueOf(task));
   if (slowed) return { type: 'waiting', wait: slowed };
   const outdated =
     task.state_reason === 'no_runner' ||
@@ -86,8 +88,8 @@ export function reviewDependencies(
 
 /** In order of preference. A fallback agent that already has the conversation goes first. */
 function choicesOf({ agent, assigned, checkpoint, next_run }: Queued): AgentChoice[] {
-  // `agent` and its fallbacks are the author's. A reviewer has none.
-  if (next_run?.kind === 'review') return [assigned];
+  // `agent` and its fallbacks are the author's. A review and a merge have none.
+  if (next_run) return [assigned];
   const listed = [{ type: agent.type, model: agent.model }, ...(agent.fallback ?? [])];
   return checkpoint?.conversation?.agent === assigned.type ? [assigned, ...listed] : listed;
 }

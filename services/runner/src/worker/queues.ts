@@ -35,10 +35,12 @@ export function workQueues(
   const workers = new Map<string, Worker<unknown>>();
   let closed = false;
 
-  function work(queue: string, { adapter, shared }: (typeof agents)[number]): void {
+  function work(queue: string, { adapter, shared }: (typeof agents)[number], merges = false): void {
     async function process(job: Job<unknown>, token?: string): Promise<void> {
       if (shared.take(queue)) {
-        return slots.process(adapter, job, token).finally(() => shared.release(queue));
+        let released: Promise<void> | undefined;
+        const shareSlot = (): Promise<void> => (released ??= shared.release(queue));
+        return slots.process({ adapter, merges, shareSlot }, job, token).finally(shareSlot);
       }
       // Another runner may have a free slot. If Redis has lost the job, the sweep adds it again.
       await Promise.all([
@@ -51,9 +53,9 @@ export function workQueues(
   }
 
   async function discover(): Promise<void> {
-    for (const { name, agent, needs } of await listQueuesWithNeeds(redis)) {
+    for (const { name, agent, needs, merges } of await listQueuesWithNeeds(redis)) {
       const offered = agents.find(({ adapter }) => adapter.type === agent);
-      if (offered && unmetNeeds(needs, offer).length === 0) work(name, offered);
+      if (offered && unmetNeeds(needs, offer).length === 0) work(name, offered, merges);
     }
   }
 

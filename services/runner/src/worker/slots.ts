@@ -18,6 +18,15 @@ const CLAIM_POLL_MS = 10;
 /** A claim that hangs for this share of a lease, as when MongoDB is away, hands its job back. */
 const CLAIM_TIMEOUT_SHARE = 1 / 6;
 
+/** The queue that a job came from. */
+export interface Source {
+  adapter: AgentAdapter;
+  /** It has only merge runs, which call no model, so no hold stops them. */
+  merges: boolean;
+  /** Lets the agent's other queues use the slot that this job took. */
+  shareSlot(): Promise<void>;
+}
+
 /** The runner's slots: each takes a job from a queue, claims its task and executes the run. */
 export class Slots {
   readonly #runner: Runner;
@@ -39,9 +48,10 @@ export class Slots {
 
   /**
    * A runner that is held, paused, drained, closing, out of disk or cut off from MongoDB hands the
-   * job back. The slot stays taken meanwhile, so that it does not fetch the same job again.
+   * job back. Its queue's slot stays taken meanwhile, so that it does not fetch the same job again.
    */
-  async process(adapter: AgentAdapter, job: Job<unknown>, token?: string): Promise<void> {
+  async process(source: Source, job: Job<unknown>, token?: string): Promise<void> {
+    const { adapter } = source;
     const sent = runJobSchema.safeParse(job.data).data;
     if (!sent) return;
     let handedBack: Promise<unknown> | undefined;
@@ -58,7 +68,7 @@ export class Slots {
     try {
       const { store } = this.#runner.backend;
       const [obstacles, task] = await Promise.all([
-        this.#readObstacles(),
+        this.#obstaclesTo(source),
         getTask(store, sent.task),
       ]);
       const onModel = task && modelHold(obstacles, task);
@@ -72,7 +82,8 @@ export class Slots {
       if (isModelHeld || this.#mustWait(obstacles, adapter)) {
         endClaim();
         handBack();
-        await this.#waitForHoldToEnd(adapter);
+        await source.shareSlot();
+        await this.#waitForHoldToEnd(source);
       } else if (task) {
         const expiredHold = agentHold(obstacles, adapter.type) ?? onModel;
         const { delivery } = sent;
@@ -136,13 +147,18 @@ export class Slots {
     await work.finally(() => this.#active.delete(work));
   }
 
+  async #obstaclesTo({ merges }: Source): Promise<Obstacles> {
+    const obstacles = await this.#readObstacles();
+    return merges ? { ...obstacles, holds: [] } : obstacles;
+  }
+
   #mustWait(obstacles: Obstacles, { type }: AgentAdapter): boolean {
     const isHeld = isInForce(agentHold(obstacles, type), this.#runner.backend.store.now());
     return obstacles.standsStill || isHeld || this.#closed;
   }
 
-  async #waitForHoldToEnd(adapter: AgentAdapter): Promise<void> {
-    while (!this.#closed && this.#mustWait(await this.#readObstacles(), adapter)) {
+  async #waitForHoldToEnd(source: Source): Promise<void> {
+    while (!this.#closed && this.#mustWait(await this.#obstaclesTo(source), source.adapter)) {
       const signal = AbortSignal.timeout(HOLD_POLL_MS);
       await once(this.#holds, 'changed', { signal }).catch(() => {});
     }
