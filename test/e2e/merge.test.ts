@@ -168,8 +168,12 @@ test('a merge that is cancelled during its check pushes nothing, and frees its t
   await cluster.client.merge(slow.id);
   await until('the check', () => existsSync(started));
   expect((await cluster.client.merge(next.id)).landing?.detail).toContain('turn');
-  expect((await cluster.client.cancel(slow.id)).landing?.state).toBe('ready');
+  await cluster.client.cancel(slow.id);
   await cluster.waitForTask(next.id, isMerged);
+  expect(await cluster.waitForTask(slow.id, ({ runner }) => !runner)).toMatchObject({
+    status: 'done',
+    landing: { state: 'ready' },
+  });
   expect(git(url, 'ls-tree', '--name-only', 'main')).toBe('README.md\nb.txt');
 });
 

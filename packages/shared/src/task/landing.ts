@@ -47,6 +47,11 @@ export interface Merge {
   conflicts?: string[];
   /** The agent is mending the combination, so its workspace gets the target merged in. */
   mending?: true;
+  /**
+   * The task's pin, which comes back once the agent is done again. On the task meanwhile, it would
+   * call an agent done that had crashed among the conflicts, or had asked a question.
+   */
+  pin?: TaskRecord['pin'];
   /** What a merge run checked and pushed to the pull request. */
   checked?: { head_sha: string; target_sha: string };
   /** It is in the forge's merge queue. */
@@ -106,8 +111,6 @@ export interface LandingRecord {
   last_method?: MergeMethod;
   /** The target whose turn it holds. A unique index keeps two tasks from holding one. */
   merge_turn?: string;
-  /** Webhooks were last told `done`, and only a merge has kept it working since. */
-  quiet?: true;
   /** The brief that said done, while a merge or a forge's checks wait on a person. */
   done_brief?: TaskRecord['brief'];
   pull?: PullLink;

@@ -12,7 +12,7 @@ import {
 import { expired, refuseIfExpired } from './lifecycle/expiring.ts';
 import { judged, judgingFailed, resummarized } from './lifecycle/judging.ts';
 import { closed, mergeAsked } from './lifecycle/landing/asking.ts';
-import { followLanding, toldStatus } from './lifecycle/landing/following.ts';
+import { followLanding, isNews } from './lifecycle/landing/following.ts';
 import { targetSeen, turnCame } from './lifecycle/landing/merging.ts';
 import * as pulls from './lifecycle/landing/pulls.ts';
 import { released, rerouted, timeCame, waiting } from './lifecycle/queueing.ts';
@@ -38,8 +38,6 @@ type Table = {
 };
 
 const ANY = stateSchema.options;
-/** A cancel or an interrupting message moves the task on while its run still holds the lease. */
-const LEASED: State[] = ['running', 'queued', 'cancelled'];
 
 const TABLE: Table = {
   released: { from: ['pending'], step: released },
@@ -47,18 +45,16 @@ const TABLE: Table = {
   waiting: { from: ['pending', 'queued', 'summarizing'], step: waiting },
   rerouted: { from: ['queued'], step: rerouted },
   claimed: { from: ['queued'], step: claimed },
-  checkpointed: { from: LEASED, step: checkpointed },
-  run_ended: { from: LEASED, step: runEnded },
-  lease_expired: { from: LEASED, step: leaseExpired },
+  // These go by the lease. A person can move the task on while its run still holds that.
+  checkpointed: { from: ANY, step: checkpointed },
+  run_ended: { from: ANY, step: runEnded },
+  lease_expired: { from: ANY, step: leaseExpired },
   judged: { from: ANY, step: judged },
   judging_failed: { from: ANY, step: judgingFailed },
   answered: { from: ANY, step: answered },
   followed_up: { from: ANY, step: followedUpOnce },
   retried: { from: ['failed', 'cancelled', 'completed'], step: retried },
-  cancelled: {
-    from: ANY.filter((state) => state !== 'completed' && state !== 'failed'),
-    step: cancelled,
-  },
+  cancelled: { from: ANY, step: cancelled },
   resummarized: {
     from: ['summarizing', 'awaiting_answer', 'completed', 'failed', 'cancelled'],
     step: resummarized,
@@ -97,8 +93,6 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   Object.assign(patch, followLanding(task, stepped, event, now));
   const next = withStatus({ ...task, ...patch });
   const { status } = next;
-  const { told, quiet } = toldStatus(task, next);
-  if (quiet !== task.quiet) patch.quiet = quiet;
   const [rev, timestamp] = [task.rev + 1, now.toISOString()];
   const queued = patch.state === 'queued' && task.state !== 'queued';
   // Last month's tasks do not belong among this morning's changes.
@@ -106,7 +100,7 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   return {
     set: { ...patch, status, rev, updated_at, ...(queued && { queued_at: timestamp }) },
     append,
-    ...(status !== told && !quiet && { notify: { rev, status, timestamp } }),
+    ...(isNews(task, next, event) && { notify: { rev, status, timestamp } }),
   };
 }
 

@@ -108,11 +108,11 @@ export const actionEndpoints = [
     name: 'cancel',
     method: 'post',
     path: '/api/tasks/{id}/cancel',
-    summary: 'Cancel a task',
+    summary: 'Cancel a task, or call off its merge',
     access: 'member',
     memberFields: ['reason'],
     body: cancelSchema,
-    problems: { 409: 'The task has already completed or failed.' },
+    problems: { 409: 'The task has already completed or failed, and is not being merged.' },
     event: ({ body, by }) => ({ type: 'cancelled', by, reason: body.reason }),
   }),
   action({

@@ -31,7 +31,8 @@ export async function removeTask(call: Call): Promise<void> {
 }
 
 async function waitForLeaseRelease(call: Call, task: TaskRecord): Promise<TaskRecord> {
-  const isStopping = (seen: TaskRecord): boolean => seen.state === 'cancelled' && holdsLease(seen);
+  const isStopping = (seen: TaskRecord): boolean =>
+    seen.run?.stop === 'cancelled' && holdsLease(seen);
   if (!isStopping(task)) return task;
   for await (const view of call.api.watcher.watch(task.id, untilHangUp(call, RELEASE_MS))) {
     if (!isStopping(view.task)) break;
@@ -39,9 +40,9 @@ async function waitForLeaseRelease(call: Call, task: TaskRecord): Promise<TaskRe
   return findTask(call);
 }
 
-function stillRunning({ state }: TaskRecord): ProblemError {
+function stillRunning({ run }: TaskRecord): ProblemError {
   const detail =
-    state === 'cancelled'
+    run?.stop === 'cancelled'
       ? 'The task is cancelled, but its runner has not let go of it yet. Try again shortly.'
       : 'The task is running. Cancel it first, or wait for it.';
   return new ProblemError('wrong_state', detail);

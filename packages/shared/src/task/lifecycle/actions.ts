@@ -9,7 +9,7 @@ import { correct, markLossesSeen, stepToRepeat } from './corrections.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
 import { overLimit, questionEntry } from './interactions.ts';
 import { retryLanding } from './landing/asking.ts';
-import { isStopped } from './landing/patches.ts';
+import { backFromMergeRun, isStopped } from './landing/patches.ts';
 import { enqueueWork, explain } from './queueing.ts';
 import { startReview } from './reviewing.ts';
 import { COUNTS_RESET } from './send-back.ts';
@@ -142,20 +142,29 @@ function onlyRaisesLimits({ agent, ...others }: Overrides): boolean {
 
 /** A run keeps its lease, until its runner has stopped it and saved its work. */
 export function cancelled(task: TaskRecord, { by, reason }: EventOf<'cancelled'>, now: Date): Step {
-  if (task.state === 'cancelled' && !task.pin) return UNCHANGED;
-  return {
-    ...explain(),
+  const { state, merge } = task;
+  const stopped = {
     ...stopRun(task, 'cancelled'),
     ...addToHistory(task, { action: 'cancelled', by, reason }, now),
-    state: 'cancelled',
-    question: undefined,
-    pin: undefined,
   };
+  // Only the merge is called off, and the work is as done as it was. Not so once the agent has it.
+  if (merge?.step === 'run') return { ...stopped, ...backFromMergeRun(task, merge) };
+  if (merge && merge.step !== 'agent') return stopped;
+
+  if (state === 'completed' || state === 'failed') {
+    return refuse('wrong_state', `The task is ${state}, so there is nothing to cancel.`);
+  }
+  if (state === 'cancelled' && !task.pin) return UNCHANGED;
+  return { ...explain(), ...stopped, state: 'cancelled', question: undefined, pin: undefined };
 }
 
 export function pinned(task: TaskRecord, { pin, by }: EventOf<'pinned'>, now: Date): Step {
-  if (!pin && !task.pin) return UNCHANGED;
-  if (!pin) return { pin, ...addToHistory(task, { action: 'unpinned', by }, now) };
+  const { merge } = task;
+  if (!pin && !task.pin && !merge?.pin) return UNCHANGED;
+  if (!pin) {
+    const history = addToHistory(task, { action: 'unpinned', by }, now);
+    return { pin, ...(merge && { merge: { ...merge, pin } }), ...history };
+  }
   if (task.status === 'working') {
     return refuse(
       'wrong_state',

@@ -46,10 +46,13 @@ export const STEPS = {
   },
   cancel: {
     label: 'Cancel',
-    effect: 'The agent is stopped. Its work so far is kept, and a retry goes on from it.',
+    effect:
+      'The agent is stopped, or the merge is called off. The work so far is kept, and you can go on from it.',
     danger: true,
     offered: (task, session) =>
-      maySteer(session, task) && !['completed', 'failed', 'cancelled'].includes(task.state),
+      maySteer(session, task) &&
+      (task.landing?.state === 'merging' ||
+        !['completed', 'failed', 'cancelled'].includes(task.state)),
     take: ({ id }) => api.cancel(id),
   },
   close: {

@@ -3,10 +3,9 @@
 import { type Merge, targetName } from '../../landing.ts';
 import { proofOf } from '../../proof.ts';
 import type { TaskRecord } from '../../record.ts';
-import type { Status } from '../../schema.ts';
 import type { Patch, TaskEvent } from '../events.ts';
 import { AUTO_MERGER, startMerge } from './asking.ts';
-import { awaitTurn, landingIs, merged, NO_MERGE, reopenPull } from './patches.ts';
+import { awaitTurn, isStopped, landingIs, merged, NO_MERGE, reopenPull } from './patches.ts';
 
 /** `task` is as the step left it. */
 export function followLanding(
@@ -29,13 +28,16 @@ export function followLanding(
 }
 
 /**
- * The status that webhooks were last told, and whether to keep this one from them. A merge takes a
- * task from done through working to done, and a receiver must not act on "done" twice.
+ * Whether webhooks are told the task's status. A merge takes a task from done through working to done,
+ * and a receiver must not act on "done" twice. So they hear of a merge only when it needs a person.
  */
-export function toldStatus(before: TaskRecord, task: TaskRecord): { told: Status; quiet?: true } {
-  const told = before.quiet ? 'done' : before.status;
-  const quiet = told === 'done' && task.status === 'working' && task.merge !== undefined;
-  return { told, ...(quiet && { quiet }) };
+export function isNews(before: TaskRecord, task: TaskRecord, { type }: TaskEvent): boolean {
+  const changed = task.status !== before.status;
+  // A follow-up ends a merge, and is work of which they have not heard yet.
+  if (task.status === 'working') return !task.merge && (changed || before.merge !== undefined);
+  if (task.status !== 'done' || type === 'pinned') return changed;
+  const goesOn = isStopped(before) && type !== 'checks_passed';
+  return changed && !before.merge && !goesOn;
 }
 
 /** Done work is `ready`, unless it is the very work that was merged, closed or found to conflict. */
@@ -63,15 +65,15 @@ function mayMergeUnseen({ auto_merge, touched_by_member, brief, pin }: TaskRecor
   return proof !== 'none' && source !== 'rules' && !doubted;
 }
 
+function giveUp(task: TaskRecord, detail: string): Patch {
+  return { ...NO_MERGE, ...landingIs(task, { state: 'ready', detail }) };
+}
+
 function followMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
-  const giveUp = (detail: string): Patch => ({
-    ...NO_MERGE,
-    ...landingIs(task, { state: 'ready', detail }),
-  });
   // Whoever asked for the merge has not seen what these lead to.
-  if (event.by_member) return giveUp('The merge stopped, since a member acted on the task.');
-  if (event.type === 'followed_up') return giveUp('The merge stopped for a follow-up.');
-  if (event.type === 'cancelled') return giveUp('The merge was cancelled.');
+  if (event.by_member) return giveUp(task, 'The merge stopped, since a member acted on the task.');
+  if (event.type === 'followed_up') return giveUp(task, 'The merge stopped for a follow-up.');
+  if (event.type === 'cancelled') return giveUp(task, 'The merge was cancelled.');
 
   const away = merge.step === 'agent' || merge.step === 'run';
   // A run that is queued may be blocked, say by a login that has expired, and still start later.
@@ -79,18 +81,27 @@ function followMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
   if (away && (task.status === 'working' || waits)) return {};
   if (task.status !== 'done') {
     return giveUp(
+      task,
       'The merge stopped, since the task is no longer done. Merge it again once it is.',
     );
   }
   if (!away) return {};
+  const next = afterAgent(task, { ...merge, pin: undefined });
+  return { ...next, pin: task.pin ?? merge.pin };
+}
+
+/** The agent has mended the work, and it is done again. */
+function afterAgent(task: TaskRecord, merge: Merge): Patch {
   // The agent may have made the combination pass by deleting the test that failed.
   if (merge.by === AUTO_MERGER && task.auto_merge && !mayMergeUnseen(task)) {
     return giveUp(
+      task,
       'The work has changed, and now has a flag or only a guess for a verdict. Read the diff, and merge it yourself.',
     );
   }
   if (task.verify || !merge.mending) return awaitTurn(task, merge);
   return giveUp(
+    task,
     `The agent resolved a conflict with ${targetName(task)}. With no verify to check that, read the diff and merge it again.`,
   );
 }

@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { toBrief } from '../../brief.ts';
 import { newTask } from '../../create.ts';
@@ -105,9 +105,72 @@ test('a merge tells webhooks nothing, unless it comes to need a person', () => {
     landing: { state: 'merged' },
   });
   expect(play(create(), ...mending, claim, asked, send(answer), ...landing)).toMatchObject({
-    told: ['done', 'waiting_on_you', 'working', 'done'],
+    told: ['done', 'waiting_on_you'],
     landing: { state: 'merged' },
   });
+  const more = send({ type: 'followed_up', message: { content: 'More', interrupt: true }, by });
+  expect(play(create(), ...mending, more, ...DONE).told).toEqual(['done', 'working', 'done']);
+});
+
+test('a merge that goes on after a stop sends no second task.done', () => {
+  const refused = [turn, claim, found({ outcome: 'refused', error: 'No.' })];
+  const stopped = play(create(), ...DONE, merge, ...refused);
+  const landing = [turn, claim, found({ outcome: 'merged', sha: 's' })];
+  const retry = send({ type: 'retried', overrides: {}, by });
+  const byHand = send({
+    type: 'target_seen',
+    head_sha: stopped.git!.head_sha,
+    standing: { state: 'merged', sha: 's' },
+  });
+  for (const moves of [[merge, ...landing], [retry, ...landing], [byHand]]) {
+    expect(play(stopped, ...moves)).toMatchObject({ told: [], landing: { state: 'merged' } });
+  }
+  expect(play(stopped, merge, ...refused).told).toEqual(['waiting_on_you']);
+});
+
+describe('a pin, when a conflict goes back to the agent', () => {
+  const pin = { status: 'done' as const, reason: 'Good enough' };
+  const pinned = [claim, worked, judge(false), send({ type: 'pinned', pin, by })];
+  const mending = (fields?: Partial<CreateTask>) =>
+    play(create(fields), ...pinned, merge, turn, claim, conflict);
+
+  test('is back once the agent is done', () => {
+    const landing = [turn, claim, found({ outcome: 'merged', sha: 's' })];
+    expect(play(mending(), ...DONE, turn, claim, conflict, ...DONE, ...landing)).toMatchObject({
+      pin,
+      told: [],
+      landing: { state: 'merged' },
+    });
+    expect(play(mending({ verify: undefined }), ...DONE)).toMatchObject({
+      pin,
+      landing: { state: 'ready' },
+    });
+    expect(play(mending(), send({ type: 'pinned', by }), ...DONE).pin).toBeUndefined();
+  });
+
+  test('hides neither a question nor a failure to resolve it', () => {
+    expect(play(mending(), claim, asked).status).toBe('waiting_on_you');
+    expect(play(mending(), claim, worked, judge(false))).toMatchObject({
+      status: 'waiting_on_you',
+      landing: { state: 'ready' },
+    });
+  });
+});
+
+test('a cancel calls off the merge, and leaves the work done', () => {
+  const cancel = send({ type: 'cancelled', by });
+  const ready = { state: 'completed', status: 'done', told: [], landing: { state: 'ready' } };
+  const asked = play(create(), ...DONE, merge);
+  const pushed = found({ outcome: 'pushed', head_sha: 'h', target_sha: 't' });
+  for (const moves of [[], [turn], [turn, claim], [turn, claim, pushed]]) {
+    expect(play(asked, ...moves, cancel)).toMatchObject(ready);
+  }
+  const stopping = play(asked, turn, claim, cancel);
+  expect(stopping.run?.stop).toBe('cancelled');
+  expect(play(stopping, lost)).toMatchObject({ ...ready, lease_renewed_at: undefined });
+  expect(play(stopping, merge, turn, lost, claim).run).toMatchObject({ kind: 'merge', number: 3 });
+  // The agent may be half-way through the conflicts.
+  expect(play(asked, turn, claim, conflict, claim, cancel).status).toBe('cancelled');
 });
 
 test('what a member touched is never merged automatically', () => {

@@ -7,9 +7,17 @@ import type { RunResult, TaskRecord } from '../../record.ts';
 import type { Verify } from '../../schema.ts';
 import { type EventOf, type Move, type Patch, STALE, type Step, UNCHANGED } from '../events.ts';
 import { afterFailure } from '../failing.ts';
-import { backToAuthor, enqueueRun } from '../queueing.ts';
+import { enqueueRun } from '../queueing.ts';
 import { sendBack } from '../send-back.ts';
-import { describeConflict, isStopped, landingIs, merged, mergeIs, stop } from './patches.ts';
+import {
+  backFromMergeRun,
+  describeConflict,
+  isStopped,
+  landingIs,
+  merged,
+  mergeIs,
+  stop,
+} from './patches.ts';
 
 export function turnCame(task: TaskRecord): Step {
   const { merge, state, state_reason, error, question } = task;
@@ -31,7 +39,7 @@ export function afterMerge(task: TaskRecord, result: RunResult, now: Date): Move
   const { ending, evidence = {} } = result;
   // Only a person's action clears it, and that takes the task out of `running` first.
   if (!merge) throw new Error(`Task ${task.id} had a merge run with no merge asked for.`);
-  const back = { ...backToAuthor(task), ...merge.from, faults: 0 };
+  const back = backFromMergeRun(task, merge);
   // A push that went through counts, even if the run then failed.
   if (result.merge)
     return { ...back, ...afterFinding(task, merge, result.merge, evidence.verify, now) };
@@ -155,6 +163,13 @@ function mend(
   now: Date,
 ): Move | undefined {
   const sent = sendBack(task, { cause: 'merge', content }, now);
-  const next: Merge = { ...merge, step: 'agent', mending: true, exact: undefined, seen: undefined };
+  const next: Merge = {
+    ...merge,
+    step: 'agent',
+    mending: true,
+    exact: undefined,
+    seen: undefined,
+    pin: task.pin,
+  };
   return sent && { ...sent, ...mergeIs(task, next, detail) };
 }

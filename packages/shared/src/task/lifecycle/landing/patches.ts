@@ -6,7 +6,7 @@ import { cutText, firstLine } from '../../limits.ts';
 import { namePaths } from '../../obstacles.ts';
 import type { TaskRecord } from '../../record.ts';
 import type { Patch } from '../events.ts';
-import { explain } from '../queueing.ts';
+import { backToAuthor, explain } from '../queueing.ts';
 
 const DETAIL_BYTES = 4096;
 
@@ -42,6 +42,11 @@ export function mergeIs(task: TaskRecord, merge: Merge, detail: string): Patch {
 export function awaitTurn(task: TaskRecord, merge: Merge): Patch {
   const next: Merge = { ...merge, step: 'turn', checked: undefined, queued: undefined };
   return mergeIs(task, next, `It waits for its turn at ${targetName(task)}.`);
+}
+
+/** The task as it stood before its merge run was queued. */
+export function backFromMergeRun(task: TaskRecord, { from }: Merge): Patch {
+  return { ...backToAuthor(task), ...explain(), ...from, faults: 0 };
 }
 
 export function describeConflict(task: TaskRecord, paths: string[]): string {
