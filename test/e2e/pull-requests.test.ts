@@ -107,6 +107,21 @@ describe.each(FORGES)('on %s', (name) => {
     });
   });
 
+  test.concurrent("a person's push clears a failed check, once the new head has passed", async () => {
+    const repo = await forges[name].createRepo();
+    const { id, number, git: work } = await openPull(repo, 'echo a > a.txt');
+    await repo.report(work!.head_sha, 'tests', 'failure', '2 failed');
+    await repo.comment('stranger', number, 'CI is red');
+    await cluster.waitForTask(id, ({ state_reason }) => state_reason === 'checks');
+
+    const mended = await repo.push(work!.branch, { 'a.txt': 'mended\n' });
+    await repo.report(mended, 'tests', 'success');
+    await cluster.waitForTask(id, ({ status }) => status === 'done');
+    await cluster.client.merge(id);
+    await cluster.waitForTask(id, isMerged);
+    expect(git(repo.bare, 'show', 'main:a.txt')).toBe('mended');
+  });
+
   test.concurrent('a question is posted once, and only a writer answers it', async () => {
     const repo = await forges[name].createRepo();
     const script = byRun(

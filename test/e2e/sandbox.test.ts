@@ -9,7 +9,8 @@ import { createClient, type CreateTask, type Task } from '@debrief/shared/client
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { cliOf } from '../support/cli.ts';
 import type { TestService } from '../support/cluster.ts';
-import { createRepo, git } from '../support/git.ts';
+import { commitFiles, createRepo, git } from '../support/git.ts';
+import { isSettled } from '../support/landing.ts';
 import { cleanEnv } from '../support/processes.ts';
 import { byRun, finish, shellTask } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
@@ -190,6 +191,35 @@ describe('files', () => {
     const { task } = await run(script, { repo: { url: createRepo(cluster.dir) }, review: {} });
     expect(task.brief?.evidence.review?.verdict).toBe('approved');
     expect(existsSync(trace)).toBe(false);
+  });
+
+  test('so are the setup and the check of a merge run', async () => {
+    const repo = { url: createRepo(cluster.dir) };
+    const trace = inDir('merge-escaped');
+    const { task } = await run('echo work > file', {
+      repo,
+      setup: `touch ${trace}; echo $DEBRIEF_RUN_KIND > /tmp/kind`,
+      verify: `touch ${trace}; grep $DEBRIEF_RUN_KIND /tmp/kind && ! cat ~/.ssh/id_ed25519`,
+    });
+    commitFiles(repo.url, { theirs: 'theirs\n' });
+    await cluster.client.merge(task.id);
+    expect((await cluster.waitForTask(task.id, isSettled)).landing?.state).toBe('merged');
+    expect(git(repo.url, 'ls-tree', '--name-only', 'main')).toBe('README.md\nfile\ntheirs');
+    expect(existsSync(trace)).toBe(false);
+  });
+
+  test('a conflict is mended inside it, reviewed, and pushed to the target', async () => {
+    const repo = { url: createRepo(cluster.dir) };
+    const script = `if [ $DEBRIEF_RUN_KIND = review ]; then echo 'Review: approved'; exit; fi
+      ${byRun('echo ours > file', 'echo both > file; git commit -qam Resolved')}`;
+    const { task } = await run(script, { repo, verify: 'test -f file', review: {} });
+    commitFiles(repo.url, { file: 'theirs\n' });
+    await cluster.client.merge(task.id, { method: 'squash' });
+    expect(await cluster.waitForTask(task.id, isSettled)).toMatchObject({
+      landing: { state: 'merged' },
+      brief: { proof: 'reviewed' },
+    });
+    expect(git(repo.url, 'show', 'main:file')).toBe('both');
   });
 
   test('it asks through its question file, and its plain folder travels', async () => {
