@@ -4,6 +4,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CreateTask } from '@debrief/shared/client';
 import { describe, expect, test } from '@jest/globals';
+import { cliOf } from '../support/cli.ts';
 import { commitFiles, createRepo, git } from '../support/git.ts';
 import { cleanEnv, DEBRIEF } from '../support/processes.ts';
 import { byRun, finish, print, shellTask, waitForFile } from '../support/shell-agent.ts';
@@ -120,6 +121,22 @@ describe('protect', () => {
       status: 'waiting_on_you',
       state_reason: 'protected',
       brief: { source: 'facts', evidence: { protected: [path] } },
+    });
+  });
+
+  test('a retry looks again without the agent, and passes once a person has undone the change', async () => {
+    const script = `${byRun(`${EDIT}; echo weak > test/sum.test.js`, 'exit 1')}\n${finish()}`;
+    const request = inRepo(script, { protect });
+    const { id } = await cluster.runTask(request);
+    await cluster.client.retry(id);
+    expect((await cluster.waitForTask(id)).state_reason).toBe('protected');
+
+    await cliOf(cluster).json(['checkout', id], { cwd: request.repo.url });
+    commitFiles(request.repo.url, { 'test/sum.test.js': FILES['test/sum.test.js'] });
+    await cluster.client.retry(id);
+    expect(await cluster.waitForTask(id)).toMatchObject({
+      status: 'done',
+      git: { files_changed: 1 },
     });
   });
 

@@ -2,10 +2,19 @@
 import { pullRequestFault, withPush } from '../forge.ts';
 import { repoKey } from '../landing.ts';
 import { deliveryOffset } from '../needs.ts';
-import type { TaskRecord } from '../record.ts';
+import type { Reason } from '../reasons.ts';
+import type { Repeat, TaskRecord } from '../record.ts';
 import { withoutCredentials } from '../repo.ts';
 import type { Overrides } from '../requests.ts';
 import { type Patch, type Refusal, refuse } from './events.ts';
+
+/** The step that failed, by the task's reason. Every check is made again together. */
+const FAILED_STEPS: Partial<Record<Reason, Repeat['step']>> = {
+  verify: 'verify',
+  protected: 'verify',
+  result: 'verify',
+  push: 'push',
+};
 
 export function correct(
   task: TaskRecord,
@@ -50,11 +59,11 @@ export function correct(
 /** The step that a retry runs again without the agent, if only the check or the push failed. */
 export function stepToRepeat(task: TaskRecord, { setup, verify }: Overrides): TaskRecord['repeat'] {
   const { state, state_reason: reason, brief, run } = task;
-  const waits = state === 'completed' && brief && (reason === 'verify' || reason === 'push');
+  const step = state === 'completed' && reason ? FAILED_STEPS[reason] : undefined;
   // The step itself may have failed, as when the new token is wrong too.
   const unfinished =
     state !== 'completed' && run?.exit_code === undefined ? task.repeat : undefined;
-  const repeat = waits ? { step: reason, evidence: brief.evidence } : unfinished;
+  const repeat = step && brief ? { step, evidence: brief.evidence } : unfinished;
   return repeat && (setup || verify) ? { ...repeat, step: 'verify' } : repeat;
 }
 

@@ -13,7 +13,7 @@ export interface Step {
 }
 
 /** A completed task that waits for one of these can have that step alone run again. */
-const REPEATABLE = ['verify', 'push', 'merge'];
+const REPEATABLE = ['verify', 'protected', 'result', 'push', 'merge'];
 
 function canRetry({ state, state_reason: reason, brief }: TaskRow): boolean {
   if (state !== 'completed') return state === 'failed' || state === 'cancelled';
