@@ -1,6 +1,6 @@
 import { cp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterEach, describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import { cliOf } from '../support/cli.ts';
 import type { TestService } from '../support/cluster.ts';
 import { expectProblem, json } from '../support/http.ts';
@@ -62,6 +62,24 @@ test('three runners are rolled one at a time under load, and no run is cut short
     expect(await runsOf(id)).toMatchObject([{ outcome: 'completed' }]);
   }
   await expectProblem(cluster.request('/api/runners/d/drain', json('POST')), 404, 'not_found');
+});
+
+test('a drain just after a resume waits for the runner to confirm that very drain', async () => {
+  const runner = await startRunner('frozen');
+  await cluster.client.drainRunner('frozen');
+  runner.signal('SIGSTOP');
+  await cluster.client.resumeRunner('frozen');
+  const confirmed = jest.fn();
+  const draining = cluster.client.drainRunner('frozen').then(confirmed);
+  try {
+    await until('the drain', async () => (await cluster.client.listRunners()).data[0]!.draining);
+    await waitsFor(await create(), 'no_runner').then(({ id }) => cluster.client.cancel(id));
+    expect(confirmed).not.toHaveBeenCalled();
+  } finally {
+    runner.signal('SIGCONT');
+  }
+  await draining;
+  await cluster.client.resumeRunner('frozen');
 });
 
 describe('a task that does not move says why', () => {

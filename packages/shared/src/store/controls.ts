@@ -7,11 +7,8 @@ import { keyOf, under } from './models.ts';
 const PAUSE = 'pause';
 const DRAIN = 'drain';
 
-export async function getPause(store: Store): Promise<Pause | undefined> {
-  const found = store.persist(() =>
-    store.controls.findOne<Pause>({ _id: PAUSE }, { projection: { _id: 0 } }),
-  );
-  return (await found) ?? undefined;
+export function getPause(store: Store): Promise<Pause | undefined> {
+  return getControl(store, PAUSE);
 }
 
 export function setPause(store: Store, by: string, reason?: string): Promise<Pause> {
@@ -23,15 +20,15 @@ export async function deletePause(store: Store): Promise<void> {
 }
 
 /** By name, so that a runner which is restarted under its name stays drained until it is resumed. */
-export async function setDrain(store: Store, runner: string, by: string): Promise<void> {
-  await switchOff(store, keyOf(DRAIN, runner), by);
+export function setDrain(store: Store, runner: string, by: string): Promise<Pause> {
+  return switchOff(store, keyOf(DRAIN, runner), by);
 }
 
 /** False if the runner was not drained. */
 export async function deleteDrain(store: Store, runner: string): Promise<boolean> {
-  const drained = await isDrained(store, runner);
+  const drain = await getDrain(store, runner);
   await store.persist(() => store.controls.deleteOne({ _id: keyOf(DRAIN, runner) }));
-  return drained;
+  return drain !== undefined;
 }
 
 export async function listDrainedRunners(store: Store): Promise<string[]> {
@@ -39,17 +36,21 @@ export async function listDrainedRunners(store: Store): Promise<string[]> {
   return ids.map((id) => id.slice(keyOf(DRAIN, '').length));
 }
 
-export function isDrained(store: Store, runner: string): Promise<boolean> {
-  return isAnyOff(store, [keyOf(DRAIN, runner)]);
+export function getDrain(store: Store, runner: string): Promise<Pause | undefined> {
+  return getControl(store, keyOf(DRAIN, runner));
 }
 
 /** Asked before every claim, so it is one query. */
-export function isPausedOrDrained(store: Store, runner: string): Promise<boolean> {
-  return isAnyOff(store, [PAUSE, keyOf(DRAIN, runner)]);
+export async function isPausedOrDrained(store: Store, runner: string): Promise<boolean> {
+  const ids = [PAUSE, keyOf(DRAIN, runner)];
+  return (await store.persist(() => store.controls.findOne({ _id: { $in: ids } }))) !== null;
 }
 
-async function isAnyOff(store: Store, ids: string[]): Promise<boolean> {
-  return (await store.persist(() => store.controls.findOne({ _id: { $in: ids } }))) !== null;
+async function getControl(store: Store, _id: string): Promise<Pause | undefined> {
+  const found = store.persist(() =>
+    store.controls.findOne<Pause>({ _id }, { projection: { _id: 0 } }),
+  );
+  return (await found) ?? undefined;
 }
 
 async function switchOff(store: Store, _id: string, by: string, reason?: string): Promise<Pause> {

@@ -2,8 +2,8 @@ export { connectStore, type Store } from './connect.ts';
 export {
   deleteDrain,
   deletePause,
+  getDrain,
   getPause,
-  isDrained,
   isPausedOrDrained,
   listDrainedRunners,
   setDrain,

@@ -38,13 +38,14 @@ export async function drainRunner(call: Call, name: string): Promise<Runner> {
   const { api, caller } = call;
   const { store } = api.backend;
   if (!(await findRunner(api, name))) throw noSuchRunner(name);
-  await setDrain(store, name, caller.name);
+  const { at } = await setDrain(store, name, caller.name);
   announce(call, 'drained a runner', { runner: name });
   api.backend.wake('drain', { runner: name });
 
   const waiting = untilHangUp(call, CONFIRM_MS);
+  // Just after a resume, its heartbeat may still confirm the drain before this one.
   const unconfirmed = async (): Promise<boolean> =>
-    (await listLiveRunners(store)).some((runner) => runner.name === name && !runner.drained);
+    (await listLiveRunners(store)).some((runner) => runner.name === name && runner.drained_at !== at);
   while (!waiting.aborted && (await unconfirmed())) await sleep(CONFIRM_POLL_MS);
 
   const runner = await findRunner(api, name);

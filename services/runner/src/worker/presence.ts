@@ -1,5 +1,5 @@
 import { probeRedis } from '@debrief/shared/queue';
-import { announceRunner, isDrained, offerAgentTypes, removeRunner } from '@debrief/shared/store';
+import { announceRunner, getDrain, offerAgentTypes, removeRunner } from '@debrief/shared/store';
 import { every, messageOf, VERSION } from '@debrief/shared/util';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Runner } from '../runner.ts';
@@ -36,10 +36,10 @@ export async function joinFleet(
   let announced: string | undefined;
 
   async function announce(): Promise<void> {
-    const [problem, drained] = await Promise.all([disk.check(), isDrained(store, presence.name)]);
-    // `drained` promises the API that the runner's list of tasks will not grow.
-    if (drained) await slots.claimsSettled();
-    const standing = { problem, drained, stopping: slots.closed, redis_id };
+    const [problem, drain] = await Promise.all([disk.check(), getDrain(store, presence.name)]);
+    // `drained_at` promises the API that the runner's list of tasks will not grow.
+    if (drain) await slots.claimsSettled();
+    const standing = { problem, drained_at: drain?.at, stopping: slots.closed, redis_id };
     await announceRunner(store, { ...presence, ...standing });
     if (JSON.stringify(standing) !== announced) backend.wake('fleet', {});
     announced = JSON.stringify(standing);

@@ -45,8 +45,8 @@ export interface RunnerPresence
     Offer {
   /** How long after a heartbeat the runner still counts as live. */
   ttl_ms: number;
-  /** It has seen that it is drained, and has no claim under way. */
-  drained?: boolean;
+  /** The time of the drain that it has seen. It has no claim under way. */
+  drained_at?: string;
   /** It has had SIGTERM. */
   stopping?: boolean;
   /** Empty while it cannot reach its Redis. */
@@ -175,7 +175,7 @@ export const COLLECTIONS = {
       variables: listOf(text),
       sandbox: flag,
       problem: text,
-      drained: flag,
+      drained_at: text,
       stopping: flag,
       redis_id: text,
       slots: required(number),
