@@ -92,6 +92,15 @@ test('a private registry is allowed, without its credentials, and a funding link
   expect(detect({ 'requirements.txt': requirements })?.hosts).toContain('wheels.example');
 });
 
+test("a crate's git dependencies and other registries are allowed", () => {
+  const found = detect({
+    'Cargo.toml': 'repository = "https://home.example"\na = { git = "https://git.example/a" }',
+    'Cargo.lock': 'source = "registry+https://github.com/rust-lang/crates.io-index"',
+    '.cargo/config.toml': '[registries.ours]\nindex = "sparse+https://crates.example/"',
+  });
+  expect(found?.hosts.slice(3)).toEqual(['git.example', 'crates.example']);
+});
+
 test('a broken manifest is named', () => {
   expect(() => detect({ 'package.json': '{' })).toThrow('Cannot read package.json');
   expect(() => detect({ 'pyproject.toml': '[' })).toThrow('Cannot read pyproject.toml');

@@ -5,7 +5,10 @@ import { decodeText } from '@debrief/shared/util';
 import { gitIn } from '../../git.ts';
 import { detectNode } from './node.ts';
 import { detectPython } from './python.ts';
-import type { Files, Toolchain } from './toolchain.ts';
+import { type Files, hostsAfter, type Toolchain } from './toolchain.ts';
+
+/** Other registries and git dependencies. A lock file names crates.io by its old index on GitHub. */
+const BEFORE_CRATES_URL = /\b(?:git|index|registry|source)\s*=\s*(?!\s*"\S*crates\.io-index)/;
 
 /** All of the languages at the top of the checkout, as one. */
 export function detectToolchain(files: Files): Toolchain | undefined {
@@ -65,6 +68,7 @@ function detectRust(files: Files): Toolchain | undefined {
       'index.crates.io',
       'static.crates.io',
       ...(isPinned ? ['static.rust-lang.org'] : []),
+      ...hostsAfter(BEFORE_CRATES_URL, files, ['Cargo.toml', 'Cargo.lock', '.cargo/config.toml']),
     ],
   };
 }
