@@ -45,7 +45,9 @@ export async function drainRunner(call: Call, name: string): Promise<Runner> {
   const waiting = untilHangUp(call, CONFIRM_MS);
   // Just after a resume, its heartbeat may still confirm the drain before this one.
   const unconfirmed = async (): Promise<boolean> =>
-    (await listLiveRunners(store)).some((runner) => runner.name === name && runner.drained_at !== at);
+    (await listLiveRunners(store)).some(
+      (runner) => runner.name === name && runner.drained_at !== at,
+    );
   while (!waiting.aborted && (await unconfirmed())) await sleep(CONFIRM_POLL_MS);
 
   const runner = await findRunner(api, name);
