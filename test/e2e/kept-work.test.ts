@@ -151,9 +151,92 @@ describe('a conflict', () => {
     expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', [path]]);
   });
 
+  test.each([
+    ['only its first line', "sed -i '/^[=>]/d' README.md", 'README.md'],
+    ['only its last line', "sed -i '/^[=<]/d' README.md; git commit -qam Merge", 'README.md'],
+    ['only its divider', "sed -i '/^[<>]/d' list; git add list", 'list'],
+  ])('is seen by %s', async (_, script, path) => {
+    const { url, push } = createServed(cluster.dir, { 'README.md': 'Hello\n', list: 'old\n' });
+    const ref = git(url, 'rev-parse', 'main');
+    push('main', { [path]: 'Theirs\n' });
+    const merge = `${commit(path, 'Ours')}; git merge origin/main`;
+    const task = await run({ url, ref }, `${merge}; ${script}; ${finish()}`);
+    expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', [path]]);
+  });
+
+  test("is seen in the task's own new file after a squash, also in a later run", async () => {
+    const sides = `git checkout -qb side; ${commit('new', 'a')}; git checkout -q -; ${commit('new', 'b')}`;
+    const squash = `git merge side; git commit -qam Merge; git branch -D side; git reset --soft main; git commit -qm All`;
+    const script = byRun(`${sides}; ${squash}; ${ask('Go on?')}`, 'true', 'echo ab > new');
+    const task = await answer(await run({ url: createRepo(cluster.dir) }, `${script}; ${finish()}`));
+    expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', ['new']]);
+    expect((await followUp(task)).status).toBe('done');
+  });
+
+  test('is not seen in the underline of a heading', async () => {
+    const script = String.raw`printf 'Install\n=======\n' | tee -a README.md >> NEWS; ${finish()}`;
+    const url = createRepo(cluster.dir, { 'README.md': 'Hello\n', NEWS: 'None\n' });
+    expect((await run({ url }, script)).status).toBe('done');
+  });
+
   test('is not seen in a new file that only shows markers', async () => {
     const script = String.raw`printf '<<<<<<< a\n=======\n>>>>>>> b\n' > fixture; ${finish()}`;
     expect((await run({ url: createRepo(cluster.dir) }, script)).status).toBe('done');
+  });
+});
+
+describe("work beside the task's branch", () => {
+  const ON_SIDE = `git checkout -qb side; ${commit('work')}; git checkout -q -`;
+  const DETACHED = `git checkout -q --detach; ${commit('work')}; git checkout -q -`;
+
+  test.each([
+    ['on another branch', ON_SIDE],
+    ['on a detached HEAD', DETACHED],
+    ['in a worktree outside', 'git worktree add -q --detach "$PWD.agent/w"; echo work > "$PWD.agent/w/work"'],
+    ['in a worktree inside', `git worktree add -q w; (cd w; ${commit('work')})`],
+  ])('that is left %s is named once, and kept', async (_, script) => {
+    const show = 'git show $(git branch --format="%(refname)" --no-merged):work';
+    const first = await run(
+      { url: createRepo(cluster.dir) },
+      `${byRun(`${script}; touch a`, show)}; ${finish()}`,
+    );
+    expect(first).toMatchObject({ ...UNSAVED, git: { files_changed: 1 } });
+    expect(unsavedIn(first)).toEqual(['work']);
+    expect((await followUp(first)).status).toBe('done');
+    expect(await logOf(cluster, first.id)).toMatch(/^work\n/);
+  });
+
+  test.each([
+    ['was squashed in and improved', `${ON_SIDE}; git merge -q --squash side; git commit -qm All; echo better > work`],
+    ['was picked', `${DETACHED}; ${commit('a')}; git cherry-pick HEAD@{2}`],
+    ['was thrown away', `${ON_SIDE}; git branch -D side`],
+    ['is a backup', `${commit('work')}; git branch backup; echo better > work; git commit -qa --amend -m Work`],
+    ['was only looked at', `${commit('a')}; git checkout -q HEAD^; git checkout -q -; git worktree add -q w main^0`],
+  ])('that %s keeps nobody waiting', async (_, script) => {
+    const task = await run({ url: createRepo(cluster.dir) }, `set -e; ${script}; ${finish()}`);
+    expect([task.status, unsavedIn(task)]).toEqual(['done', undefined]);
+  });
+
+  test('is kept when a push takes it off the branch', async () => {
+    const move = 'git branch side; git reset -q --hard main; touch a';
+    const script = byRun(commit('work'), move, 'git show side:work');
+    const first = await run({ url: createRepo(cluster.dir), push: true }, `${script}; ${finish()}`);
+    expect(unsavedIn(await followUp(first))).toEqual(['work']);
+    await followUp(first);
+    expect(await logOf(cluster, first.id)).toMatch(/^work\n/);
+  });
+
+  test('is kept when `git submodule update` leaves it behind', async () => {
+    const url = createRepo(cluster.dir);
+    addSubmodule(cluster.dir, url);
+    const script = byRun(
+      `(cd lib; ${commit('work')}); git submodule -q update`,
+      'cd lib; b=$(git branch --format="%(refname:short)" -l "detached-*"); git show $b:work; git branch -D $b',
+    );
+    const first = await run({ url }, `${script}; ${finish()}`);
+    expect(unsavedIn(first)).toEqual(['lib']);
+    expect((await followUp(first)).status).toBe('done');
+    expect(await logOf(cluster, first.id)).toMatch(/^work\n/);
   });
 });
 

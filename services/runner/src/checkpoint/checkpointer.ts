@@ -22,7 +22,8 @@ import type { Lease } from '../worker/lease.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
 import { countChanges, writeBundle, writePatch } from './export.ts';
 import { commitState } from './state.ts';
-import { commitSnapshot, type Snapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import { takeSnapshot } from '../workspace/snapshot.ts';
+import { commitSnapshot, type Snapshot } from '../workspace/work.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 const OWN_TIPS = 20;
@@ -72,7 +73,7 @@ export class Checkpointer {
     // While the agent works, a file may vanish under git. The next checkpoint will do better.
     const [conversation, snapshot] = await together([
       saving,
-      takeSnapshot(this.#workspace, signal, { orCommits: last }),
+      takeSnapshot(this.#workspace, signal, { last }),
     ]);
     const bytesUsed = conversation?.file?.bytes ?? 0;
     const workspace = snapshot && (await this.#uploadWorkspace(snapshot, bytesUsed, signal));

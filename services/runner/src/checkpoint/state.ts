@@ -8,15 +8,13 @@ import { join, relative } from 'node:path';
 import { firstLine } from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
 import { z } from 'zod';
+import { RESCUED } from '../workspace/aside.ts';
 import { asLines, formatOf, split } from '../workspace/git.ts';
 import { checkOutLfs, hasLfsFiles, lfsPath } from '../workspace/lfs.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { findTooLarge } from '../workspace/size.ts';
-import { AS_DEBRIEF, commitSnapshot, type Work } from '../workspace/snapshot.ts';
+import { AS_DEBRIEF, commitSnapshot, FIXED_DATE, type Work } from '../workspace/work.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-
-/** With a fixed date the same work gives the same commit, which need not be uploaded again. */
-const DATE = '2000-01-01T00:00:00Z';
 
 const sha = z.string().regex(/^[0-9a-f]{40,64}$/);
 const manifestSchema = z.object({
@@ -25,14 +23,16 @@ const manifestSchema = z.object({
   submodules: z.array(
     z.object({ path: z.string(), head: sha.optional(), snapshot: sha, state: sha.optional() }),
   ),
+  memory: z.object({ marked: z.array(z.string()), judged: z.array(sha) }).optional(),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
 /** Nothing if the commits and the tree say it all. */
 export async function commitState(workspace: Workspace, work: Work): Promise<string | undefined> {
-  const { repo, operation, branches, lfs } = work;
+  const { repo, operation, branches, lfs, memory } = work;
   const parents = [...new Set([...(operation?.commits ?? []), ...Object.values(branches)])];
-  if (!operation && parents.length + lfs.length + work.submodules.size === 0) return undefined;
+  const items = parents.length + lfs.length + work.submodules.size + (memory?.marked.length ?? 0);
+  if (!operation && items === 0) return undefined;
 
   const entries = await hashFiles(repo, [...(operation?.files ?? []), ...lfs.map(lfsPath)]);
   for (const line of operation ? await repo.lines(['ls-files', '--stage']) : []) {
@@ -61,12 +61,13 @@ export async function commitState(workspace: Workspace, work: Work): Promise<str
     operation: operation && { name: operation.name, at: operation.at },
     branches,
     submodules,
+    memory,
   };
   return repo.git(
     ['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree],
     {
       input: JSON.stringify(manifest),
-      env: { ...AS_DEBRIEF, GIT_AUTHOR_DATE: DATE, GIT_COMMITTER_DATE: DATE },
+      env: { ...AS_DEBRIEF, GIT_AUTHOR_DATE: FIXED_DATE, GIT_COMMITTER_DATE: FIXED_DATE },
     },
   );
 }
@@ -82,7 +83,8 @@ export async function restoreState(
   repo: Repository,
   state: string,
 ): Promise<void> {
-  const { operation, branches, submodules } = await readManifest(repo, state);
+  const { operation, branches, submodules, memory } = await readManifest(repo, state);
+  if (memory) workspace.memory = memory;
   const entries = await repo.lines(['ls-tree', '-r', state]);
   const under = (folder: string): string[] =>
     entries.filter((entry) => new RegExp(`\t"?${folder}/`).test(entry));
@@ -99,8 +101,12 @@ export async function restoreState(
     await repo.git(['update-index', '--index-info'], { input: asLines(staged) });
     await repo.tryGit(['update-index', '-q', '--unmerged', '--refresh']);
   }
-  for (const [name, commit] of Object.entries(branches))
+  for (const [name, commit] of Object.entries(branches)) {
     await repo.tryGit(['update-ref', name, commit]);
+    const [, rescued] = RESCUED.exec(name) ?? [];
+    if (rescued)
+      workspace.news.push(`What you left on a detached HEAD or in another worktree is now on the branch ${rescued}.`);
+  }
 
   for (const [number, submodule] of submodules.entries()) {
     await restoreSubmodule(workspace, repo, `${state}:packs/${number}`, submodule).catch(
@@ -137,7 +143,7 @@ async function packSubmodule(
 ): Promise<{ pack: string; head?: string; snapshot: string; state?: string }> {
   const { repo, head } = work;
   const state = await commitState(workspace, work);
-  const snapshot = await commitSnapshot(work, DATE);
+  const snapshot = await commitSnapshot(work, FIXED_DATE);
   const start = workspace.submodules.get(repo.path);
   const pack = join(workspace.scratch, 'submodule.pack');
   const input = asLines([snapshot, ...(state ? [state] : []), ...(start ? [`^${start}`] : [])]);

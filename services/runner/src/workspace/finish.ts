@@ -1,10 +1,11 @@
 // When the agent has ended its work: commits what it left, and finds what cannot go with the branch.
 import type { Unsaved } from '@debrief/shared/task';
+import { findLeftOnBranches } from './aside.ts';
 import { findBase } from './base.ts';
 import { createCommit } from './commit.ts';
 import { split } from './git.ts';
-import { findMarkers } from './markers.ts';
-import { type Snapshot, takeSnapshot } from './snapshot.ts';
+import { takeSnapshot } from './snapshot.ts';
+import type { Snapshot } from './work.ts';
 import type { Workspace } from './workspace.ts';
 
 const MARKERS = 'has conflict markers.';
@@ -20,17 +21,18 @@ export async function finishWork(
   message: string,
   signal: AbortSignal,
 ): Promise<Unsaved[]> {
-  const snapshot = workspace.remote && (await takeSnapshot(workspace, signal, { orCommits: true }));
+  const snapshot = workspace.remote && (await takeSnapshot(workspace, signal, { last: true }));
   if (!snapshot) return [];
   workspace.finished = snapshot;
   const conflicts = await findConflicts(snapshot);
-  if (conflicts.length === 0)
+  if (conflicts.length === 0) {
     workspace.finished = await commitLeftovers(workspace, snapshot, message, signal);
+    workspace.finished = await judgeOtherBranches(workspace, workspace.finished);
+  }
   const submodules = [...snapshot.submodules.keys()].map((path) => ({
     path,
     detail: IN_SUBMODULE,
   }));
-  await noteOtherBranches(workspace, workspace.finished);
   return [...conflicts, ...submodules];
 }
 
@@ -63,7 +65,7 @@ async function commitLeftovers(
 /** A merge whose conflicts are all resolved lacks only its commit, and is no conflict. */
 async function findConflicts(snapshot: Snapshot): Promise<Unsaved[]> {
   const { operation } = snapshot;
-  const marked = await findMarkers(snapshot);
+  const marked = snapshot.memory?.marked ?? [];
   const found = marked.map((path) => ({ path, detail: MARKERS }));
   if (!operation) return found;
 
@@ -88,15 +90,12 @@ async function wasEdited({ repo, tree }: Snapshot, path: string): Promise<boolea
   return left !== (await idOf(`${tree}:${path}`));
 }
 
-async function noteOtherBranches(
-  workspace: Workspace,
-  { repo, head, branches, leftBranch }: Snapshot,
-): Promise<void> {
-  if (!head || leftBranch) return;
-  for (const [name, commit] of Object.entries(branches)) {
-    if (await repo.contains(head, commit)) continue;
-    workspace.note(
-      `The agent's ${name.replace('refs/heads/', 'branch ')} has commits that the task's branch does not.`,
-    );
-  }
+/**
+ * Forgotten work looks just like an abandoned experiment, so a person hears of it once, as of a loss.
+ * The branches themselves go on travelling with the work.
+ */
+async function judgeOtherBranches(workspace: Workspace, snapshot: Snapshot): Promise<Snapshot> {
+  const left = await findLeftOnBranches(workspace, snapshot, workspace.memory.judged);
+  const memory = { marked: [], judged: Object.values(snapshot.branches) };
+  return { ...snapshot, memory, lost: [...snapshot.lost, ...left] };
 }

@@ -1,50 +1,91 @@
 // Finds the conflict markers that a task's work has left in its files.
+import { split } from './git.ts';
+import { readReflog } from './reflog.ts';
 import type { Repository } from './repository.ts';
-import { commitSnapshot, type Snapshot } from './snapshot.ts';
+import type { Snapshot } from './work.ts';
 
-/** The `conflict-marker-size` attribute makes them longer. */
-const [OPENS, CLOSES] = ['^<{7,} ', '^>{7,} '];
+/** Either end is enough. The `conflict-marker-size` attribute makes them longer. */
+const ENDS = '^(<{7,} |>{7,} |(<{7}|>{7})\r?$)';
+/** These also underline headings and draw tables, so they count only where git stopped at a conflict. */
+const DIVIDERS = '^(={7}\r?$|\\|{7} )';
+const HAS_HEADINGS = /\.(?:mdx?|markdown|rst|adoc)$/i;
 
 /** Unlike `-G`, `-S` also searches a file that is marked `-diff`, as lock files often are. */
-const CHANGES_MARKERS = ['-z', '--name-only', '--no-textconv', '--pickaxe-regex', `-S${OPENS}`];
+const CHANGES_MARKERS = ['--no-textconv', '--no-renames', '--pickaxe-regex', `-S${ENDS}|${DIVIDERS}`];
 
 /** The markers and the other side's lines can make up most of a short file. */
 const RENAMES = ['--find-renames=20%', '--diff-filter=R'];
 
+/** How the reflog names a commit that was made after git had stopped. */
+const CONCLUDES = /^(?:commit \((?:merge|cherry-pick)\)|[^:]* \(continue\)):/;
+
 /**
  * The files to which the work added markers that are still there. Git writes markers only into a
- * file that exists, so one that had them from the start, such as a test of a merge tool, has no conflict.
+ * file that exists, so one that always had them, such as a test of a merge tool, is passed over
+ * unless it was in a conflict. `known` had markers when an earlier run ended.
  */
-export async function findMarkers(snapshot: Snapshot): Promise<string[]> {
-  const { repo, base, head, tree, uncommitted, operation } = snapshot;
+export async function findMarkers(snapshot: Snapshot, known: string[]): Promise<string[]> {
+  const { repo, base, head, tree, uncommitted } = snapshot;
   if (!base || (!uncommitted && (head ?? base) === base)) return [];
   const sinceBase = (flags: string[]): Promise<string[]> =>
-    repo.lines(['diff-tree', '-r', ...CHANGES_MARKERS, ...flags, base, tree]);
-  const touched = await sinceBase(['--no-renames']);
+    repo.lines(['diff-tree', '-r', '-z', ...flags, base, tree]);
+  const touched = await sinceBase(['--name-only', '--diff-filter=d', ...CHANGES_MARKERS]);
   if (touched.length === 0) return [];
 
-  const tip = uncommitted ? await commitSnapshot(snapshot) : (head ?? base);
-  const edits = ['log', '--format=', '--diff-merges=separate', '--no-renames', '--diff-filter=M'];
-  const existed = new Set([
-    ...(await repo.lines([...edits, ...CHANGES_MARKERS, tip, `^${base}`])),
-    ...(await sinceBase(RENAMES)),
-    ...(operation?.unmerged ?? []),
-  ]);
-  const suspects = touched.filter((path) => existed.has(path));
-  const before = await countMarkers(repo, base, suspects);
-  const after = await countMarkers(repo, tree, suspects);
-  return suspects.filter((path) => (after.get(path) ?? 0) > (before.get(path) ?? 0));
+  const renames = await sinceBase(['--name-status', ...RENAMES]);
+  const oldName = (path: string): string =>
+    renames[renames.findIndex((name, at) => at % 3 === 2 && name === path) - 1] ?? path;
+  const gained = async (pattern: string, paths: string[]): Promise<string[]> => {
+    const before = await count(repo, pattern, base, paths.map(oldName));
+    const after = await count(repo, pattern, tree, paths);
+    return paths.filter((path) => (after.get(path) ?? 0) > (before.get(oldName(path)) ?? 0));
+  };
+
+  const clashed = new Set([...known, ...(await findClashed(snapshot))]);
+  const found = await gained(
+    DIVIDERS,
+    touched.filter((path) => clashed.has(path) && !HAS_HEADINGS.test(path)),
+  );
+  for (const path of await gained(ENDS, touched)) {
+    if (clashed.has(path) || (await wasOnceClean(snapshot, base, [path, oldName(path)])))
+      found.push(path);
+  }
+  return touched.filter((path) => found.includes(path));
 }
 
-async function countMarkers(
+/** The paths that are in a conflict, were marked as resolved, or were changed in concluding one. */
+async function findClashed({ repo, operation }: Snapshot): Promise<string[]> {
+  const commits = (await readReflog(repo)).filter(({ action }) => CONCLUDES.test(action));
+  const resolved = await repo.lines(['ls-files', '-z', '--resolve-undo']);
+  const paths = [...(operation?.unmerged ?? []), ...resolved.map((line) => line.replace(/.*?\t/, ''))];
+  for (const { to } of commits) {
+    const changed = ['diff-tree', '-r', '-c', '-z', '--name-only', '--no-commit-id', to];
+    paths.push(...split((await repo.tryGit(changed)).stdout, '\0'));
+  }
+  return paths;
+}
+
+/** The reflog still has the commits that were squashed. */
+async function wasOnceClean({ repo }: Snapshot, base: string, names: string[]): Promise<boolean> {
+  const list = ['rev-list', '--full-history', '--reflog', '--branches', `^${base}`];
+  const versions = await repo.tryGit(['--literal-pathspecs', ...list, '--', ...names]);
+  const trees = [base, ...split(versions.stdout)];
+  return (await grep(repo, ['--files-without-match', '-e', ENDS, ...trees], names)) !== '';
+}
+
+async function count(
   repo: Repository,
+  pattern: string,
   tree: string,
   paths: string[],
 ): Promise<Map<string, number>> {
   if (paths.length === 0) return new Map();
-  const count = ['grep', '--no-color', '-z', '--count', '--all-match', '--extended-regexp'];
-  const search = [...count, '-e', OPENS, '-e', CLOSES, tree, '--', ...paths];
-  const { stdout } = await repo.tryGit(['--literal-pathspecs', ...search]);
-  const found = [...stdout.matchAll(/\w+:([^\0]+)\0(\d+)/g)];
+  const counts = await grep(repo, ['--count', '-e', pattern, tree], paths);
+  const found = [...counts.matchAll(/\w+:([^\0]+)\0(\d+)/g)];
   return new Map(found.map(([, path = '', lines]) => [path, Number(lines)]));
+}
+
+async function grep(repo: Repository, args: string[], paths: string[]): Promise<string> {
+  const command = ['--literal-pathspecs', 'grep', '--no-color', '-z', '--extended-regexp'];
+  return (await repo.tryGit([...command, ...args, '--', ...paths])).stdout;
 }

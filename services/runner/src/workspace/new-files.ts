@@ -7,7 +7,7 @@ import { asLines, emptyTree, formatOf } from './git.ts';
 import { lfsPath, readPointers } from './lfs.ts';
 import type { Repository } from './repository.ts';
 import { findTooLarge } from './size.ts';
-import type { Work } from './snapshot.ts';
+import type { Work } from './work.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface NewFile {

@@ -1,59 +1,25 @@
 // What a workspace holds: the task's commits, the work on top of them, and all that goes with them.
 import { join } from 'node:path';
 import type { Unsaved } from '@debrief/shared/task';
+import { findStashed, published, rescueStrays } from './aside.ts';
 import { findBase } from './base.ts';
-import { emptyTree, formatOf, split } from './git.ts';
+import { emptyTree, formatOf } from './git.ts';
+import { findMarkers } from './markers.ts';
 import { listNewFiles } from './new-files.ts';
-import { findOperation, type Operation } from './operation.ts';
-import { DEBRIEF_IDENTITY } from './remote.ts';
+import { findOperation } from './operation.ts';
 import type { Repository } from './repository.ts';
 import { type Files, writeTree } from './tree.ts';
+import { commitSnapshot, readHead, type Snapshot, type Tip, type Work } from './work.ts';
 import type { Workspace } from './workspace.ts';
 
-/** The work in one repository: the workspace's own, or a submodule. */
-export interface Work {
-  repo: Repository;
-  /** Absent in a plain folder, and before a repository's first commit. */
-  head?: string;
-  /** All unignored files, committed or not. */
-  tree: string;
-  uncommitted: boolean;
-  /** A merge, rebase or the like that is under way. */
-  operation?: Operation;
-  /** The agent's other branches, by full name. */
-  branches: Record<string, string>;
-  /** The ids of the Git LFS files that were added. */
-  lfs: string[];
-  /** By path: the submodules that hold anything which their own repository does not. */
-  submodules: Map<string, Work>;
-  /** What is in the folder, and not in all this. */
-  lost: Unsaved[];
-}
-
-export interface Snapshot extends Work {
-  /** Absent in a plain folder. */
-  base?: string;
-  /** The agent left the task's branch, so the folder does not show what `tree` holds. */
-  leftBranch?: boolean;
-}
-
-export const AS_DEBRIEF = {
-  GIT_AUTHOR_NAME: DEBRIEF_IDENTITY.name,
-  GIT_AUTHOR_EMAIL: DEBRIEF_IDENTITY.email,
-  GIT_COMMITTER_NAME: DEBRIEF_IDENTITY.name,
-  GIT_COMMITTER_EMAIL: DEBRIEF_IDENTITY.email,
-};
-
-export const STASHED = 'was stashed, and a stash is not saved.';
-
 /**
- * Nothing, and no git command, for a plain folder that is empty. With `orCommits`, files that cannot
- * be recorded, as on a full disk, do not cost the commits too.
+ * Nothing, and no git command, for a plain folder that is empty. In a run's `last` snapshot, files
+ * that cannot be recorded, as on a full disk, do not cost the commits too.
  */
 export async function takeSnapshot(
   workspace: Workspace,
   signal: AbortSignal,
-  { orCommits = false } = {},
+  { last = false } = {},
 ): Promise<Snapshot | undefined> {
   if (workspace.finished) return workspace.finished;
   const { baseSha, branch } = workspace;
@@ -65,91 +31,71 @@ export async function takeSnapshot(
     return { repo, tree, lost, uncommitted: true, branches: {}, lfs: [], submodules: new Map() };
   }
 
-  const { work, refs } = await readWork(workspace, repo, orCommits);
-  delete work.branches[`refs/heads/${branch}`];
-  const onBranch = await returnToBranch(workspace, work, refs.get(`refs/heads/${branch}`));
+  const { work, refs } = await readWork(workspace, repo, last);
+  const here = { ...work, branches: await withOwnCommits(workspace, repo, work.branches) };
+  const onBranch = await returnToBranch(workspace, here, refs.get(`refs/heads/${branch}`));
   const base = await findBase(workspace, baseSha, onBranch.head, signal);
-  return { ...(await listNewFiles(workspace, onBranch, [base])), base };
+  const snapshot = { ...(await listNewFiles(workspace, onBranch, [base])), base };
+  const { memory } = workspace;
+  const marked = last ? await findMarkers(snapshot, memory.marked) : memory.marked;
+  return { ...snapshot, memory: { ...memory, marked } };
 }
 
-/** A commit on no branch, which carries the uncommitted work in a bundle. */
-export function commitSnapshot({ repo, head, tree }: Work, date?: string): Promise<string> {
-  const env = { ...AS_DEBRIEF, ...(date && { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date }) };
-  const parents = head ? ['-p', head] : [];
-  return repo.git(['commit-tree', '--no-gpg-sign', '-m', 'Uncommitted work', ...parents, tree], {
-    env,
-  });
-}
-
-/** The work as it stands on HEAD, and the repository's refs by full name. */
+/** The work as it stands on HEAD, and the repository's branches by full name. */
 async function readWork(
   workspace: Workspace,
   repo: Repository,
   orCommits: boolean,
-): Promise<{ work: Work; refs: Map<string, string> }> {
+): Promise<{ work: Work; refs: Map<string, Tip> }> {
   const files = await writeTree(workspace, repo).catch(async (error: unknown): Promise<Files> => {
-    const tree = orCommits && (await repo.tryGit(['rev-parse', '--verify', 'HEAD^{tree}']));
-    if (!tree || !tree.ok) throw error;
+    const head = orCommits && (await readHead(repo));
+    if (!head) throw error;
     const detail = `had uncommitted files that could not be saved: ${String(error)}`;
-    return { tree: tree.stdout, lost: [{ path: '.', detail }], submodules: [], unmerged: [] };
+    return { tree: head.tree, lost: [{ path: '.', detail }], submodules: new Map(), unmerged: [] };
   });
   const refs = await readRefs(repo);
-  const head = refs.get('HEAD');
-  const { tree, submodules, lost } = await readSubmodules(workspace, repo, files, head);
-  const stash = refs.get('refs/stash');
-  const work = {
+  const head = refs.get('HEAD') ?? (await readHead(repo));
+  const { tree, submodules, lost } = await readSubmodules(workspace, repo, files, head?.commit);
+  const others = [...refs].filter(
+    ([name]) => name.startsWith('refs/heads/') && name !== `refs/heads/${workspace.branch}`,
+  );
+  const work: Work = {
     repo,
-    head,
+    head: head?.commit,
     tree,
-    uncommitted: tree !== (await treeOf(repo, head, tree)),
-    operation: await findOperation(repo, head, files.unmerged),
-    branches: ownBranches(workspace, refs),
+    uncommitted: tree !== (head?.tree ?? emptyTree(formatOf(tree))),
+    operation: await findOperation(repo, head?.commit, files.unmerged),
+    branches: Object.fromEntries(others.map(([name, { commit }]) => [name, commit])),
     lfs: [],
     submodules,
-    lost: [...files.lost, ...lost, ...(stash ? await findStashed(repo, tree) : [])],
+    lost: [...files.lost, ...lost],
   };
-  return { work, refs };
+  if (refs.has('refs/stash')) work.lost.push(...(await findStashed(workspace, work)));
+  return { work: await rescueStrays(workspace, work), refs };
 }
 
-async function readRefs(repo: Repository): Promise<Map<string, string>> {
-  const { ok, stdout, stderr } = await repo.tryGit(['show-ref', '--head']);
-  // It also fails, but says nothing, when there are no refs yet.
-  if (!ok && stderr) throw new Error(`git show-ref failed: ${stderr}`);
-  return new Map(split(stdout).map((line) => line.split(' ').toReversed() as [string, string]));
-}
-
-/** Before the first commit it is the empty tree, in the same format as `like`. */
-export async function treeOf(
-  repo: Repository,
-  commit: string | undefined,
-  like: string,
-): Promise<string> {
-  return commit ? repo.git(['rev-parse', `${commit}^{tree}`]) : emptyTree(formatOf(like));
+/** The branches and the stash, and `HEAD` if it is on a branch. */
+async function readRefs(repo: Repository): Promise<Map<string, Tip>> {
+  const format = '--format=%(refname) %(objectname) %(tree) %(HEAD)';
+  const refs = new Map<string, Tip>();
+  for (const line of await repo.lines(['for-each-ref', format, 'refs/heads', 'refs/stash'])) {
+    const [name = '', commit = '', tree = '', isHead] = line.split(' ');
+    refs.set(name, { commit, tree });
+    if (isHead) refs.set('HEAD', { commit, tree });
+  }
+  return refs;
 }
 
 /** Branches at a commit that the repository has, such as the clone's own `main`, hold no work. */
-function ownBranches(workspace: Workspace, refs: Map<string, string>): Record<string, string> {
-  const under = (prefix: string): [string, string][] =>
-    [...refs].filter(([name]) => name.startsWith(prefix));
-  const known = new Set([workspace.target?.sha, ...under('refs/remotes/').map(([, sha]) => sha)]);
-  return Object.fromEntries(under('refs/heads/').filter(([, sha]) => !known.has(sha)));
-}
-
-/** A stash that was applied and not dropped holds nothing that the files do not. */
-async function findStashed(repo: Repository, tree: string): Promise<Unsaved[]> {
-  const differ = (from: string, to: string): Promise<string[]> =>
-    repo.lines(['diff-tree', '-r', '-z', '--name-only', from, to]);
-  const paths = new Set<string>();
-  for (const stash of await repo.lines(['rev-list', '--walk-reflogs', 'refs/stash'])) {
-    const untracked = await repo.findCommit(`${stash}^3`);
-    const parts: [string, string][] = [[`${stash}^1`, stash]];
-    if (untracked) parts.push([emptyTree(formatOf(tree)), untracked]);
-    for (const [before, after] of parts) {
-      const missing = new Set(await differ(tree, after));
-      for (const path of await differ(before, after)) if (missing.has(path)) paths.add(path);
-    }
-  }
-  return [...paths].map((path) => ({ path, detail: STASHED }));
+async function withOwnCommits(
+  workspace: Workspace,
+  repo: Repository,
+  branches: Work['branches'],
+  start?: string,
+): Promise<Work['branches']> {
+  const tips = Object.values(branches).filter((tip) => tip !== workspace.target?.sha);
+  const own = await findOwnCommits(workspace, repo, tips, start);
+  return Object.fromEntries(Object.entries(branches).filter(([, tip]) => own.has(tip)));
 }
 
 /**
@@ -166,18 +112,22 @@ async function readSubmodules(
   const lost: Unsaved[] = [];
   const moved: [path: string, commit: string][] = [];
   const unpublished: string[] = [];
-  for (const path of files.submodules) {
+  for (const [path, recorded] of files.submodules) {
     const inner = await repo.nested(path);
     const start = workspace.submodules.get(inner.path);
     const known = ['--remotes', ...(start ? [start] : [])];
     const found = await readWork(workspace, inner, false);
-    const work = await listNewFiles(workspace, found.work, known);
+    const branches = await withOwnCommits(workspace, inner, found.work.branches, start);
+    const work = await listNewFiles(workspace, { ...found.work, branches }, known);
     lost.push(...work.lost.map((item) => ({ ...item, path: join(path, item.path) })));
 
-    const ahead = await hasOwnCommits(inner, work.head ? [work.head] : [], start);
+    const { head: at } = work;
+    const own = await findOwnCommits(workspace, inner, at ? [at, recorded] : [], start);
+    const ahead = at !== undefined && own.has(at);
     if (ahead) unpublished.push(path);
-    else if (work.head && work.head !== start) moved.push([path, work.head]);
-    const aside = await hasOwnCommits(inner, Object.values(work.branches), start);
+    // If it has not moved, the index may be ahead of it: after a merge, or with a commit since undone.
+    else if (at && at !== recorded && (at !== start || own.has(recorded))) moved.push([path, at]);
+    const aside = Object.keys(work.branches).length > 0;
     if (ahead || aside || work.uncommitted || work.operation || work.submodules.size > 0)
       submodules.set(path, work);
   }
@@ -194,27 +144,29 @@ async function readSubmodules(
   return { tree: await repo.git(['write-tree'], index), submodules, lost };
 }
 
-async function hasOwnCommits(repo: Repository, tips: string[], start?: string): Promise<boolean> {
+/** The commits of these tips that the repository's remote lacks. */
+async function findOwnCommits(workspace: Workspace, repo: Repository, tips: string[], start?: string): Promise<Set<string>> {
   const others = tips.filter((tip) => tip !== start);
-  if (others.length === 0) return false;
-  const known = ['--remotes', ...(start ? [start] : [])];
-  return (await repo.git(['rev-list', '--max-count=1', ...others, '--not', ...known])) !== '';
+  if (others.length === 0) return new Set();
+  const known = [...published(workspace), ...(start ? [start] : [])];
+  return new Set(await repo.lines(['rev-list', '--ignore-missing', ...others, '--not', ...known]));
 }
 
 /** Wherever the agent ended, its work counts as being on the task's branch. */
 async function returnToBranch(
   workspace: Workspace,
   here: Work,
-  tip: string | undefined,
+  branch: Tip | undefined,
 ): Promise<Snapshot> {
   const { repo, head, operation } = here;
+  const tip = branch?.commit;
   if (tip === head) return here;
   // A rebase works on a detached HEAD, and moves the branch only at its end.
   if (operation?.name === 'rebase' && tip) return { ...here, head: tip, uncommitted: true };
-  if (!tip || (head && (await repo.contains(head, tip)))) return { ...here, leftBranch: true };
+  if (!branch || (head && (await repo.contains(head, branch.commit)))) return { ...here, leftBranch: true };
 
   const other = await commitSnapshot(here);
-  const merge = ['merge-tree', '--write-tree', '--allow-unrelated-histories', tip, other];
+  const merge = ['merge-tree', '--write-tree', '--allow-unrelated-histories', branch.commit, other];
   const { ok, stdout } = await repo.tryGit(merge);
   // Git before 2.38 has no such merge.
   const [merged] = /^[0-9a-f]+$/m.exec(stdout) ?? [];
@@ -223,13 +175,12 @@ async function returnToBranch(
   const lost = merged
     ? []
     : [{ path: '.', detail: 'has work on another branch, which was not saved.' }];
-  const before = await treeOf(repo, tip, tip);
-  const tree = merged ?? before;
+  const tree = merged ?? branch.tree;
   return {
     ...here,
     head: tip,
     tree,
-    uncommitted: tree !== before,
+    uncommitted: tree !== branch.tree,
     operation: undefined,
     lost: [...here.lost, ...lost],
     leftBranch: true,

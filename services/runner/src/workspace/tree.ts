@@ -9,6 +9,7 @@ import type { Repository } from './repository.ts';
 import { type SetupChanges, undoSetup } from './setup-changes.ts';
 import { findTooLarge } from './size.ts';
 import type { Index, Workspace } from './workspace.ts';
+import { listWorktrees } from './worktrees.ts';
 
 const UNREADABLE = /(?:could not open directory|cannot lstat|unable to index file) '(.+)'/g;
 const MAX_NESTING = 8;
@@ -35,8 +36,8 @@ export interface Files {
   tree: string;
   /** What the tree should hold, and does not. */
   lost: Unsaved[];
-  /** The submodules that are checked out. The tree keeps the index's commit for each. */
-  submodules: string[];
+  /** The submodules that are checked out, each with the index's commit, which the tree keeps. */
+  submodules: Map<string, string>;
   /** The paths at which the index holds a conflict. */
   unmerged: string[];
 }
@@ -46,6 +47,7 @@ interface Entry {
   /** `?` is untracked, `C` changed, `M` unmerged; `S` and lower case are hidden from `git status`. */
   tag: string;
   mode?: string;
+  id?: string;
   path: string;
 }
 
@@ -60,11 +62,14 @@ export async function writeTree(workspace: Workspace, repo: Repository): Promise
   const lost = new Map<string, string>();
   let entries = await list(repo, index, lost);
   if (await reveal(repo, entries, index)) entries = await list(repo, index, lost);
-  const submodules = findSubmodules(repo, entries, lost);
+  const submodules = findSubmodules(workspace, repo, entries, lost);
   const unmerged = pathsOf(entries, ({ tag }) => tag === 'M');
 
+  // Another worktree of this repository is a second copy of its files, and is saved apart.
+  const worktrees = (await listWorktrees(repo)).map((folder) => `${folder}/`);
+  const isNested = ({ path }: Entry): boolean => path.endsWith('/') && !worktrees.includes(path);
   for (let depth = 0; depth < MAX_NESTING; depth += 1) {
-    const nested = pathsOf(entries, ({ path }) => path.endsWith('/'));
+    const nested = pathsOf(entries, isNested);
     if (nested.length === 0) break;
     await openUp(workspace, repo, nested);
     entries = await list(repo, index, lost);
@@ -72,7 +77,11 @@ export async function writeTree(workspace: Workspace, repo: Repository): Promise
   const changed = pathsOf(entries, isChanged);
   if (changed.length > 0) {
     await leaveOutTooLarge(repo, changed, setup, lost);
-    const skipped = [...lost.keys(), ...submodules.filter((path) => !unmerged.includes(path))];
+    const skipped = [
+      ...lost.keys(),
+      ...changed.filter((path) => worktrees.includes(path)),
+      ...[...submodules.keys()].filter((path) => !unmerged.includes(path)),
+    ];
     await addAll(repo, skipped, index, lost);
   }
 
@@ -99,7 +108,8 @@ async function list(repo: Repository, index: Index, lost: Map<string, string>): 
   return split(listed.stdout, '\0').map((line) => {
     const tag = line.charAt(0);
     if (tag === '?') return { tag, path: line.slice(2) };
-    return { tag, mode: line.slice(2, 8), path: line.slice(line.indexOf('\t') + 1) };
+    const [, mode, id] = line.split(' ');
+    return { tag, mode, id, path: line.slice(line.indexOf('\t') + 1) };
   });
 }
 
@@ -127,14 +137,23 @@ async function reveal(repo: Repository, entries: Entry[], index: Index): Promise
 }
 
 /** Git never looks into the folder of a submodule that is not checked out. */
-function findSubmodules(repo: Repository, entries: Entry[], lost: Map<string, string>): string[] {
-  return pathsOf(entries, ({ mode }) => mode === GITLINK).filter((path) => {
+function findSubmodules(
+  workspace: Workspace,
+  repo: Repository,
+  entries: Entry[],
+  lost: Map<string, string>,
+): Files['submodules'] {
+  const found: Files['submodules'] = new Map();
+  for (const { path, id = '' } of entries.filter(({ mode }) => mode === GITLINK)) {
     const folder = join(repo.path, path);
-    if (existsSync(join(folder, '.git'))) return true;
-    if (existsSync(`${folder}/`) && readdirSync(folder).length > 0)
+    if (existsSync(join(folder, '.git'))) found.set(path, id);
+    else if (!existsSync(`${folder}/`)) continue;
+    else if (readdirSync(folder).length > 0)
       lost.set(path, 'is a submodule that is not checked out, so the files in it were not saved.');
-    return false;
-  });
+    else if (id !== (workspace.submodules.get(folder) ?? id))
+      lost.set(path, 'is a submodule that was moved and then emptied, so its commit may be lost.');
+  }
+  return found;
 }
 
 async function leaveOutTooLarge(

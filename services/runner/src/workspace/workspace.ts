@@ -8,7 +8,7 @@ import type { KeptFiles } from './kept-files.ts';
 import type { Remote } from './remote.ts';
 import { Repository } from './repository.ts';
 import type { SetupChanges } from './setup-changes.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Memory, Snapshot } from './work.ts';
 
 const MAX_NOTES = 20;
 const NOTE_BYTES = 2000;
@@ -47,6 +47,8 @@ export class Workspace {
   target: { name: string; sha?: string } | undefined;
   /** The latest commit that someone else put on the task's branch. No push may drop it. */
   theirsSha: string | undefined;
+  /** What earlier runs found out about the work. */
+  memory: Memory = { marked: [], judged: [] };
   /** The commit at which each submodule was left for the agent, by its absolute path. */
   readonly submodules = new Map<string, string>();
   /** What the agent is to be told about the workspace. */

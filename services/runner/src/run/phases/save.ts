@@ -15,8 +15,8 @@ import {
   type ConversationSource,
 } from '../../checkpoint/checkpointer.ts';
 import type { OutputWriter } from '../../output/writer.ts';
+import { STASHED } from '../../workspace/aside.ts';
 import { finishWork } from '../../workspace/finish.ts';
-import { STASHED } from '../../workspace/snapshot.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings, Phase } from '../findings.ts';
 import { endingOf, ERROR_BYTES, Halt } from '../halt.ts';

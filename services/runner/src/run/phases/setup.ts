@@ -52,7 +52,7 @@ export async function setUpForWork(
 async function writeTrees(workspace: Workspace, repo: Repository): Promise<[Repository, Files][]> {
   const files = await writeTree(workspace, repo);
   const found: [Repository, Files][] = [[repo, files]];
-  for (const path of files.submodules) {
+  for (const path of files.submodules.keys()) {
     found.push(...(await writeTrees(workspace, await repo.nested(path))));
   }
   return found;

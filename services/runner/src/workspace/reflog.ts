@@ -1,0 +1,19 @@
+// What the agent did with HEAD in this run. The file is read directly, which starts no command.
+import { readInside } from '../result/read-inside.ts';
+import type { Repository } from './repository.ts';
+
+const MAX_BYTES = 10_000_000;
+
+export interface Move {
+  from: string;
+  to: string;
+  /** In git's words, such as `commit (amend): Fix it`. */
+  action: string;
+}
+
+/** Oldest first. */
+export async function readReflog({ path }: Repository): Promise<Move[]> {
+  const log = await readInside(path, '.git/logs/HEAD', MAX_BYTES);
+  const lines = (log?.bytes?.toString() ?? '').matchAll(/^([0-9a-f]+) ([0-9a-f]+) [^\t\n]*\t?(.*)/gm);
+  return [...lines].map(([, from = '', to = '', action = '']) => ({ from, to, action }));
+}

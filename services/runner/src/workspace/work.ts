@@ -1,0 +1,74 @@
+// The shape of what a workspace holds.
+import type { Unsaved } from '@debrief/shared/task';
+import { split } from './git.ts';
+import type { Operation } from './operation.ts';
+import { DEBRIEF_IDENTITY } from './remote.ts';
+import type { Repository } from './repository.ts';
+
+/** What a later run cannot work out again, since its clone has no reflog. */
+export interface Memory {
+  /** The files that had conflict markers when a run last ended. */
+  marked: string[];
+  /** The tips of other branches that were compared with finished work. Each is reported only once. */
+  judged: string[];
+}
+
+/** The work in one repository: the workspace's own, or a submodule. */
+export interface Work {
+  repo: Repository;
+  /** Absent in a plain folder, and before a repository's first commit. */
+  head?: string;
+  /** All unignored files, committed or not. */
+  tree: string;
+  uncommitted: boolean;
+  /** A merge, rebase or the like that is under way. */
+  operation?: Operation;
+  /** The agent's other branches, by full name. */
+  branches: Record<string, string>;
+  /** The ids of the Git LFS files that were added. */
+  lfs: string[];
+  /** By path: the submodules that hold anything which their own repository does not. */
+  submodules: Map<string, Work>;
+  /** What is in the folder, and not in all this. */
+  lost: Unsaved[];
+  /** Only the workspace's own repository has one. */
+  memory?: Memory;
+}
+
+export interface Snapshot extends Work {
+  /** Absent in a plain folder. */
+  base?: string;
+  /** The agent left the task's branch, so the folder does not show what `tree` holds. */
+  leftBranch?: boolean;
+}
+
+export const AS_DEBRIEF = {
+  GIT_AUTHOR_NAME: DEBRIEF_IDENTITY.name,
+  GIT_AUTHOR_EMAIL: DEBRIEF_IDENTITY.email,
+  GIT_COMMITTER_NAME: DEBRIEF_IDENTITY.name,
+  GIT_COMMITTER_EMAIL: DEBRIEF_IDENTITY.email,
+};
+
+/** With a fixed date the same work gives the same commit, which need not be uploaded again. */
+export const FIXED_DATE = '2000-01-01T00:00:00Z';
+
+/** A commit on no branch, which carries the uncommitted work in a bundle. */
+export function commitSnapshot({ repo, head, tree }: Pick<Work, 'repo' | 'head' | 'tree'>, date?: string): Promise<string> {
+  const env = { ...AS_DEBRIEF, ...(date && { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date }) };
+  const parents = head ? ['-p', head] : [];
+  return repo.git(['commit-tree', '--no-gpg-sign', '-m', 'Uncommitted work', ...parents, tree], {
+    env,
+  });
+}
+
+export interface Tip {
+  commit: string;
+  tree: string;
+}
+
+/** Nothing before the first commit. */
+export async function readHead(repo: Repository): Promise<Tip | undefined> {
+  const { ok, stdout } = await repo.tryGit(['rev-parse', 'HEAD', 'HEAD^{tree}', '--']);
+  const [commit, tree] = split(stdout);
+  return ok && commit && tree ? { commit, tree } : undefined;
+}
