@@ -159,6 +159,28 @@ describe('a secret that the run was given', () => {
     expect(JSON.stringify(task)).not.toContain(SECRET);
     expect(git(url, 'branch', '--list', 'debrief/*')).toBe('');
   });
+
+  test('is not pushed by a later run that was not given it, until it is taken out', async () => {
+    const url = createRepo(cluster.dir);
+    const script = byRun(
+      `echo KEY=$OLD_KEY > .env.test; ${ask('Go on?')}`,
+      'test -z "$OLD_KEY" && echo MORE=1 >> .env.test',
+      'git reset -q --hard main; touch a',
+    );
+    const env = { OLD_KEY: 'since-rotated', DEBRIEF_PASS_ENV: 'OLD_KEY', DEBRIEF_LABELS: 'keys' };
+    const old = await cluster.startRunner(env);
+    const asked = await run({ url, push: true }, `${script}; ${finish()}`, { needs: ['keys'] });
+    await old.end();
+    const next = await cluster.startRunner({ DEBRIEF_LABELS: 'keys' });
+    const task = await answer(asked);
+    expect(task).toMatchObject({
+      state_reason: 'push',
+      error: expect.stringContaining('.env.test'),
+    });
+    expect((await retry(task)).state_reason).toBe('push');
+    expect((await followUp(task)).git?.pushed).toBe(true);
+    await next.end();
+  });
 });
 
 test('an empty repository takes its first commits, across a question', async () => {

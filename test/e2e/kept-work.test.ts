@@ -81,6 +81,24 @@ describe('a submodule', () => {
     ]);
   });
 
+  test('has its own submodules fetched by the runner only as the base commit knows them', async () => {
+    const url = createRepo(cluster.dir);
+    const lib = addSubmodule(cluster.dir, url);
+    addSubmodule(cluster.dir, lib);
+    git(url, '-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'update', '--remote');
+    git(url, 'commit', '--quiet', '--all', '--message', 'Bump');
+    commitFiles(lib, { '.gitmodules': '[submodule "lib"]\npath = lib\nurl = ../elsewhere\n' });
+    const script = byRun(
+      `git -C lib checkout -q origin/main; ${ask('Go on?')}`,
+      'cat lib/lib/lib.txt',
+    );
+    const task = await answer(await run({ url }, `${script}; ${finish()}`));
+    expect([task.status, await logOf(cluster, task.id)]).toEqual([
+      'done',
+      expect.stringMatching(/^lib\n/),
+    ]);
+  });
+
   test('that cannot be fetched is a note, and files written into its folder are named', async () => {
     const url = createRepo(cluster.dir);
     addSubmodule(cluster.dir, url);
@@ -168,7 +186,9 @@ describe('a conflict', () => {
     const sides = `git checkout -qb side; ${commit('new', 'a')}; git checkout -q -; ${commit('new', 'b')}`;
     const squash = `git merge side; git commit -qam Merge; git branch -D side; git reset --soft main; git commit -qm All`;
     const script = byRun(`${sides}; ${squash}; ${ask('Go on?')}`, 'true', 'echo ab > new');
-    const task = await answer(await run({ url: createRepo(cluster.dir) }, `${script}; ${finish()}`));
+    const task = await answer(
+      await run({ url: createRepo(cluster.dir) }, `${script}; ${finish()}`),
+    );
     expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', ['new']]);
     expect((await followUp(task)).status).toBe('done');
   });
@@ -192,7 +212,10 @@ describe("work beside the task's branch", () => {
   test.each([
     ['on another branch', ON_SIDE],
     ['on a detached HEAD', DETACHED],
-    ['in a worktree outside', 'git worktree add -q --detach "$PWD.agent/w"; echo work > "$PWD.agent/w/work"'],
+    [
+      'in a worktree outside',
+      'git worktree add -q --detach "$PWD.agent/w"; echo work > "$PWD.agent/w/work"',
+    ],
     ['in a worktree inside', `git worktree add -q w; (cd w; ${commit('work')})`],
   ])('that is left %s is named once, and kept', async (_, script) => {
     const show = 'git show $(git branch --format="%(refname)" --no-merged):work';
@@ -207,11 +230,20 @@ describe("work beside the task's branch", () => {
   });
 
   test.each([
-    ['was squashed in and improved', `${ON_SIDE}; git merge -q --squash side; git commit -qm All; echo better > work`],
+    [
+      'was squashed in and improved',
+      `${ON_SIDE}; git merge -q --squash side; git commit -qm All; echo better > work`,
+    ],
     ['was picked', `${DETACHED}; ${commit('a')}; git cherry-pick HEAD@{2}`],
     ['was thrown away', `${ON_SIDE}; git branch -D side`],
-    ['is a backup', `${commit('work')}; git branch backup; echo better > work; git commit -qa --amend -m Work`],
-    ['was only looked at', `${commit('a')}; git checkout -q HEAD^; git checkout -q -; git worktree add -q w main^0`],
+    [
+      'is a backup',
+      `${commit('work')}; git branch backup; echo better > work; git commit -qa --amend -m Work`,
+    ],
+    [
+      'was only looked at',
+      `${commit('a')}; git checkout -q HEAD^; git checkout -q -; git worktree add -q w main^0`,
+    ],
   ])('that %s keeps nobody waiting', async (_, script) => {
     const task = await run({ url: createRepo(cluster.dir) }, `set -e; ${script}; ${finish()}`);
     expect([task.status, unsavedIn(task)]).toEqual(['done', undefined]);

@@ -6,6 +6,7 @@ import { describe, expect, test } from '@jest/globals';
 import { FORGES, useForges } from '../support/forges/use-forges.ts';
 import { git } from '../support/git.ts';
 import { commitsOn, doing, isMerged, isSettled } from '../support/landing.ts';
+import { LFS_RULE } from '../support/repositories.ts';
 import { ask, byRun } from '../support/shell-agent.ts';
 import { until } from '../support/wait.ts';
 
@@ -227,6 +228,19 @@ describe('on GitHub alone', () => {
     );
     expect(error).toMatch(/deploy: No room[\s\S]*src\/a\.ts:7: x is never used/);
   });
+});
+
+test("Git LFS content goes to Gitea and comes back, with the forge's token", async () => {
+  const { spec } = await forges.gitea.createRepo(LFS_RULE);
+  const repo = { url: spec.url, push: true };
+  const first = await cluster.runTask({ ...doing('echo pixels > logo.png'), repo });
+  expect([first.status, first.error]).toEqual(['done', undefined]);
+  const second = await cluster.runTask({
+    ...doing('true'),
+    repo: { url: spec.url, ref: first.git?.branch },
+    verify: 'grep -x pixels logo.png && git show HEAD:logo.png | grep sha256',
+  });
+  expect([second.status, second.brief?.evidence.notes]).toEqual(['done', undefined]);
 });
 
 test('a pull request needs a forge', async () => {

@@ -437,6 +437,22 @@ test('nor are they merged unasked', async () => {
   expect(git(repo.url, 'ls-tree', '--name-only', 'main')).toBe('README.md');
 });
 
+test.each([
+  ['.gitmodules', 'true'],
+  ['.lfsconfig', 'git rm -q .lfsconfig'],
+])('a change to %s waits for an admin too, in whichever commit', async (file, then) => {
+  const url = createRepo(cluster.dir);
+  const script = `git config -f ${file} lfs.url ../other; git add .; git commit -qm Point; ${then}`;
+  const task = await cluster.runTask(sandboxed(script, { repo: { url, push: true } }));
+  expect(task.brief?.evidence.held_workflows).toEqual([file]);
+  expect(git(url, 'branch', '--list', 'debrief/*')).toBe('');
+  await cluster.client.retry(task.id);
+  expect(await cluster.waitForTask(task.id)).toMatchObject({
+    status: 'done',
+    git: { pushed: true },
+  });
+});
+
 describe('settings', () => {
   test('DEBRIEF_SANDBOX=always holds a task that asks for none, with its own command readable', async () => {
     const script = write(

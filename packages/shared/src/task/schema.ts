@@ -138,7 +138,7 @@ const evidenceSchema = z
     held_workflows: z
       .array(z.string())
       .optional()
-      .describe('Workflow files that a sandbox changed. They are pushed once an admin retries.'),
+      .describe('Workflow and git address files that a sandbox changed. An admin must retry.'),
     result_error: z.string().optional().describe('Why the result does not meet `result_schema`.'),
     protected: z.array(z.string()).optional().describe('Changed paths that `protect` matches.'),
     flags: z.array(flagSchema).optional(),

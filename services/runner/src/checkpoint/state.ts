@@ -23,7 +23,9 @@ const manifestSchema = z.object({
   submodules: z.array(
     z.object({ path: z.string(), head: sha.optional(), snapshot: sha, state: sha.optional() }),
   ),
-  memory: z.object({ marked: z.array(z.string()), judged: z.array(sha) }).optional(),
+  memory: z
+    .object({ marked: z.array(z.string()), judged: z.array(sha), secrets: z.array(z.string()) })
+    .optional(),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
@@ -31,7 +33,8 @@ export type Manifest = z.infer<typeof manifestSchema>;
 export async function commitState(workspace: Workspace, work: Work): Promise<string | undefined> {
   const { repo, operation, branches, lfs, memory } = work;
   const parents = [...new Set([...(operation?.commits ?? []), ...Object.values(branches)])];
-  const items = parents.length + lfs.length + work.submodules.size + (memory?.marked.length ?? 0);
+  const remembered = memory ? memory.marked.length + memory.secrets.length : 0;
+  const items = parents.length + lfs.length + work.submodules.size + remembered;
   if (!operation && items === 0) return undefined;
 
   const entries = await hashFiles(repo, [...(operation?.files ?? []), ...lfs.map(lfsPath)]);
@@ -105,7 +108,9 @@ export async function restoreState(
     await repo.tryGit(['update-ref', name, commit]);
     const [, rescued] = RESCUED.exec(name) ?? [];
     if (rescued)
-      workspace.news.push(`What you left on a detached HEAD or in another worktree is now on the branch ${rescued}.`);
+      workspace.news.push(
+        `What you left on a detached HEAD or in another worktree is now on the branch ${rescued}.`,
+      );
   }
 
   for (const [number, submodule] of submodules.entries()) {

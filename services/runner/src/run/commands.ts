@@ -53,9 +53,11 @@ export class Commands {
 
   /** The secrets that this environment holds, and those in the repository's URL. */
   secretsGiven(prefixes: readonly string[]): string[] {
+    const { runner, task } = this.#claimed;
     const given = new Set([
-      ...Object.values(this.environment(prefixes)),
-      ...credentialsIn(this.#claimed.task.fetch_url ?? ''),
+      ...Object.values(agentEnvironment(runner.env, prefixes)),
+      ...Object.values(projectSecrets(this.#claimed)),
+      ...credentialsIn(task.fetch_url ?? ''),
     ]);
     return this.secrets.filter((secret) => given.has(secret));
   }

@@ -41,9 +41,9 @@ export async function merge(claimed: ClaimedRun, resources: RunResources): Promi
 /** Returns the phase that pushes, or the result if there is nothing to check. */
 async function prepare(
   claimed: ClaimedRun,
-  { workspace, checkpointer, commands, lease }: RunResources,
+  { workspace, checkpointer, lease }: RunResources,
 ): Promise<(() => Promise<Findings>) | MergeResult> {
-  const { runner, task, adapter } = claimed;
+  const { runner, task } = claimed;
   const { store } = runner.backend;
   const { remote } = workspace;
   let combined: Combination | MergeResult | undefined;
@@ -56,9 +56,8 @@ async function prepare(
   );
   if (!combined || !remote) throw new Error('The task has no repository to merge into.');
   if ('outcome' in combined) return combined;
-  const secrets = commands.secretsGiven(adapter.envPrefixes);
   return prepareLanding(
-    { task, workspace, remote, checkpointer, lease, secrets, sandboxed: isSandboxed(claimed) },
+    { task, workspace, remote, checkpointer, lease, sandboxed: isSandboxed(claimed) },
     combined,
   );
 }

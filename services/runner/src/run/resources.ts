@@ -44,12 +44,14 @@ export function createResources(claimed: ClaimedRun, lease: Lease): RunResources
   const place: Place = sandbox ?? host;
   const workspace = new Workspace(folder, branchOf(task), createGit(place, runner.env), remote);
   const output = new OutputWriter(storeChunk, (halt) => lease.halt(halt));
+  const commands = new Commands(claimed, place, lease, output);
+  workspace.secrets = commands.secretsGiven(claimed.adapter.envPrefixes);
   return {
     lease,
     log: backend.log.child({ task: task.id, run: run.number }),
     sandbox,
     workspace,
-    commands: new Commands(claimed, place, lease, output),
+    commands,
     output,
     checkpointer: new Checkpointer(claimed, workspace, lease),
   };

@@ -69,7 +69,7 @@ function afterTheAgent(
   conversation: ConversationSource,
   checks: boolean,
 ): Phase[] {
-  const { task, adapter } = claimed;
+  const { task } = claimed;
   const { workspace, commands, checkpointer, lease, log } = resources;
   // If this fails, so will `save`, which says what was lost.
   const saveFirst = (): Promise<void> =>
@@ -77,7 +77,6 @@ function afterTheAgent(
       .keep(conversation, lease.saving)
       .catch((err: unknown) => log.warn({ err }, 'cannot save the work before its check'));
   const sandboxed = resources.sandbox !== undefined;
-  const secrets = commands.secretsGiven(adapter.envPrefixes);
   return [
     ifCompleted(() => commitWork(workspace, task.name, lease.saving)),
     ifCompleted(() => verify(commands, checks ? task.verify : undefined, saveFirst)),
@@ -87,7 +86,7 @@ function afterTheAgent(
     (soFar) =>
       collectResult(claimed, { workspace, secrets: commands.secrets, signal: lease.saving }, soFar),
     ifCompleted((soFar) =>
-      publish({ task, workspace, checkpointer, secrets, sandboxed }, soFar, lease.signal),
+      publish({ task, workspace, checkpointer, sandboxed }, soFar, lease.signal),
     ),
   ];
 }

@@ -79,12 +79,23 @@ export async function findLeftOnBranches(
   const found: Unsaved[] = [];
   for (const [name, tip] of Object.entries(work.branches)) {
     if (judged.includes(tip)) continue;
-    const others = [...published(workspace), ...[head, work.base].filter((sha) => sha !== undefined)];
-    const own = await repo.lines(['rev-list', '--topo-order', '--boundary', tip, '--not', ...others]);
+    const others = [
+      ...published(workspace),
+      ...[head, work.base].filter((sha) => sha !== undefined),
+    ];
+    const own = await repo.lines([
+      'rev-list',
+      '--topo-order',
+      '--boundary',
+      tip,
+      '--not',
+      ...others,
+    ]);
     if (own.length === 0) continue;
     const fork = own.find((line) => line.startsWith('-'))?.slice(1) ?? emptyTree(formatOf(tree));
     const detail = `has changes on the branch ${name.replace('refs/heads/', '')} that the task's branch lacks.`;
-    for (const path of await findMissing(work, workspace.branch, [fork, tip])) found.push({ path, detail });
+    for (const path of await findMissing(work, workspace.branch, [fork, tip]))
+      found.push({ path, detail });
   }
   return found;
 }

@@ -96,6 +96,9 @@ async function wasEdited({ repo, tree }: Snapshot, path: string): Promise<boolea
  */
 async function judgeOtherBranches(workspace: Workspace, snapshot: Snapshot): Promise<Snapshot> {
   const left = await findLeftOnBranches(workspace, snapshot, workspace.memory.judged);
-  const memory = { marked: [], judged: Object.values(snapshot.branches) };
+  const memory = snapshot.memory && {
+    ...snapshot.memory,
+    judged: Object.values(snapshot.branches),
+  };
   return { ...snapshot, memory, lost: [...snapshot.lost, ...left] };
 }

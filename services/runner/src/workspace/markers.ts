@@ -11,7 +11,12 @@ const DIVIDERS = '^(={7}\r?$|\\|{7} )';
 const HAS_HEADINGS = /\.(?:mdx?|markdown|rst|adoc)$/i;
 
 /** Unlike `-G`, `-S` also searches a file that is marked `-diff`, as lock files often are. */
-const CHANGES_MARKERS = ['--no-textconv', '--no-renames', '--pickaxe-regex', `-S${ENDS}|${DIVIDERS}`];
+const CHANGES_MARKERS = [
+  '--no-textconv',
+  '--no-renames',
+  '--pickaxe-regex',
+  `-S${ENDS}|${DIVIDERS}`,
+];
 
 /** The markers and the other side's lines can make up most of a short file. */
 const RENAMES = ['--find-renames=20%', '--diff-filter=R'];
@@ -57,7 +62,10 @@ export async function findMarkers(snapshot: Snapshot, known: string[]): Promise<
 async function findClashed({ repo, operation }: Snapshot): Promise<string[]> {
   const commits = (await readReflog(repo)).filter(({ action }) => CONCLUDES.test(action));
   const resolved = await repo.lines(['ls-files', '-z', '--resolve-undo']);
-  const paths = [...(operation?.unmerged ?? []), ...resolved.map((line) => line.replace(/.*?\t/, ''))];
+  const paths = [
+    ...(operation?.unmerged ?? []),
+    ...resolved.map((line) => line.replace(/.*?\t/, '')),
+  ];
   for (const { to } of commits) {
     const changed = ['diff-tree', '-r', '-c', '-z', '--name-only', '--no-commit-id', to];
     paths.push(...split((await repo.tryGit(changed)).stdout, '\0'));

@@ -14,6 +14,8 @@ export interface Move {
 /** Oldest first. */
 export async function readReflog({ path }: Repository): Promise<Move[]> {
   const log = await readInside(path, '.git/logs/HEAD', MAX_BYTES);
-  const lines = (log?.bytes?.toString() ?? '').matchAll(/^([0-9a-f]+) ([0-9a-f]+) [^\t\n]*\t?(.*)/gm);
+  const lines = (log?.bytes?.toString() ?? '').matchAll(
+    /^([0-9a-f]+) ([0-9a-f]+) [^\t\n]*\t?(.*)/gm,
+  );
   return [...lines].map(([, from = '', to = '', action = '']) => ({ from, to, action }));
 }

@@ -1,10 +1,12 @@
-// Looks for the values of a run's secrets in what it is about to push.
+// Looks for the values of a run's secrets in its work, and in what it is about to push.
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { asLines, isEmptyTree } from './git.ts';
 import { lfsPath } from './lfs.ts';
 import type { Repository } from './repository.ts';
+import type { Snapshot } from './work.ts';
+import type { Workspace } from './workspace.ts';
 
 /** A shorter value would match ordinary text. */
 const MIN_BYTES = 8;
@@ -18,17 +20,49 @@ interface Outgoing {
   lfs: string[];
 }
 
+/** Prints the objects that "$@" names, and then the files of the git folder that stdin lists. */
+const PRINT_WORK = `git rev-list --objects-edge-aggressive --no-object-names "$@" < /dev/null | git cat-file --batch &&
+cd "$GIT_DIR" && xargs cat /dev/null`;
+
+/** What no push may hold: this run's secrets, and those that an earlier run left in the work. */
+export function secretsOf({ secrets, memory }: Workspace): string[] {
+  // A variable that was filled from a file ends in a newline, which a program that writes it drops.
+  const values = [...secrets, ...memory.secrets].map((secret) => secret.trim());
+  return [...new Set(values)].filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES);
+}
+
+/** Those of them that are anywhere in the work. It starts no command if there are none, or no work. */
+export async function findHeldSecrets(workspace: Workspace, work: Snapshot): Promise<string[]> {
+  const { repo, base, head, tree, uncommitted, operation, branches, lfs } = work;
+  const secrets = secretsOf(workspace);
+  const tips = [
+    ...(head && head !== base ? [head] : []),
+    ...(uncommitted ? [tree] : []),
+    ...(operation?.commits ?? []),
+    ...Object.values(branches),
+  ];
+  if (secrets.length === 0 || tips.length === 0) return [];
+  const dump = workspace.hostPath('work.dump');
+  try {
+    const input = asLines(lfs.map(lfsPath));
+    await repo.shell(PRINT_WORK, [...tips, `^${base}`], { input, appendTo: dump });
+    const offsets = await Promise.all(secrets.map((secret) => findIn(dump, secret)));
+    return secrets.filter((_, i) => offsets[i] !== undefined);
+  } catch {
+    // A disk too full for the dump may still take the checkpoint, which is packed.
+    return workspace.memory.secrets;
+  } finally {
+    await rm(dump, { force: true });
+  }
+}
+
 /** Names what holds one: a file in any of the commits, a commit's message, or a folder's file names. */
 export async function findSecret(
   stage: Repository,
   { commit, base, known, lfs }: Outgoing,
   secrets: string[],
 ): Promise<string | undefined> {
-  // A variable that was filled from a file ends in a newline, which a program that writes it drops.
-  const values = secrets
-    .map((secret) => secret.trim())
-    .filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES);
-  if (values.length === 0) return undefined;
+  if (secrets.length === 0) return undefined;
   const excluded = [base, ...known].map((sha) => `^${sha}`);
   const input = asLines(await stage.lines(['rev-list', '--objects', commit, ...excluded]));
   const dump = join(stage.gitFolder, 'outgoing');
@@ -38,7 +72,7 @@ export async function findSecret(
     appendTo: dump,
   });
 
-  for (const secret of values) {
+  for (const secret of secrets) {
     const offset = await findIn(dump, secret);
     const inLfs = offset === undefined ? await findInLfs(stage, lfs, secret) : undefined;
     if ((offset === undefined && !inLfs) || (await isPublic(stage, base, secret))) continue;

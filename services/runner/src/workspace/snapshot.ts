@@ -8,6 +8,7 @@ import { findMarkers } from './markers.ts';
 import { listNewFiles } from './new-files.ts';
 import { findOperation } from './operation.ts';
 import type { Repository } from './repository.ts';
+import { findHeldSecrets } from './secrets.ts';
 import { type Files, writeTree } from './tree.ts';
 import { commitSnapshot, readHead, type Snapshot, type Tip, type Work } from './work.ts';
 import type { Workspace } from './workspace.ts';
@@ -38,7 +39,8 @@ export async function takeSnapshot(
   const snapshot = { ...(await listNewFiles(workspace, onBranch, [base])), base };
   const { memory } = workspace;
   const marked = last ? await findMarkers(snapshot, memory.marked) : memory.marked;
-  return { ...snapshot, memory: { ...memory, marked } };
+  const secrets = await findHeldSecrets(workspace, snapshot);
+  return { ...snapshot, memory: { ...memory, marked, secrets } };
 }
 
 /** The work as it stands on HEAD, and the repository's branches by full name. */
@@ -145,7 +147,12 @@ async function readSubmodules(
 }
 
 /** The commits of these tips that the repository's remote lacks. */
-async function findOwnCommits(workspace: Workspace, repo: Repository, tips: string[], start?: string): Promise<Set<string>> {
+async function findOwnCommits(
+  workspace: Workspace,
+  repo: Repository,
+  tips: string[],
+  start?: string,
+): Promise<Set<string>> {
   const others = tips.filter((tip) => tip !== start);
   if (others.length === 0) return new Set();
   const known = [...published(workspace), ...(start ? [start] : [])];
@@ -163,7 +170,8 @@ async function returnToBranch(
   if (tip === head) return here;
   // A rebase works on a detached HEAD, and moves the branch only at its end.
   if (operation?.name === 'rebase' && tip) return { ...here, head: tip, uncommitted: true };
-  if (!branch || (head && (await repo.contains(head, branch.commit)))) return { ...here, leftBranch: true };
+  if (!branch || (head && (await repo.contains(head, branch.commit))))
+    return { ...here, leftBranch: true };
 
   const other = await commitSnapshot(here);
   const merge = ['merge-tree', '--write-tree', '--allow-unrelated-histories', branch.commit, other];

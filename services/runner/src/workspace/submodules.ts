@@ -72,13 +72,12 @@ async function clone(
 ): Promise<Parent> {
   const remote = parent.remote.other(resolveUrl(parent.remote.url, url));
   await remote.fetch(signal);
+  const findPinned = async (): Promise<string> => {
+    const pinned = ['rev-parse', `${parent.trusted}:${path}`];
+    return remote.resolve(await parent.remote.mirror(signal).git(pinned), signal);
+  };
   // The branch may point at a commit of the agent's, which only the checkpoint has.
-  const start = await remote.resolve(commit, signal).catch(async () => {
-    const pinned = await parent.remote
-      .mirror(signal)
-      .git(['rev-parse', `${parent.trusted}:${path}`]);
-    return remote.resolve(pinned, signal);
-  });
+  const start = await remote.resolve(commit, signal).catch(findPinned);
   const folder = join(parent.repo.path, path);
   // The host writes there, so it must not be a link that saved work has brought along.
   if (!existsSync(folder) || realpathSync(folder) !== folder) throw new Error('It has no folder.');
@@ -88,7 +87,9 @@ async function clone(
   workspace.submodules.set(repo.path, start);
   const lfs = await fetchLfs(repo, remote, [start], signal);
   if (lfs) await checkOutLfs(workspace, repo, lfs.failure);
-  return { repo, remote, trusted: start };
+  // The agent chose `start`, which may be any commit that the server has, such as a stranger's fork.
+  const nests = existsSync(join(folder, '.gitmodules'));
+  return { repo, remote, trusted: nests ? await findPinned() : start };
 }
 
 /** By path. */
@@ -98,6 +99,7 @@ async function readUrls(
 ): Promise<Map<string, string | undefined>> {
   const { stdout } = await mirror.tryGit([
     'config',
+    '--no-includes',
     '--blob',
     `${commit}:.gitmodules`,
     '--list',
@@ -112,7 +114,8 @@ async function readUrls(
 export function resolveUrl(parent: string, url: string): string {
   if (/^\.\.?\//.test(url)) {
     const [, host = '', path = ''] = /^(\w+:\/\/[^/]*|[^/]*:|)(.*)/s.exec(parent) ?? [];
-    return host + posix.join(path, url);
+    // With no slash after the host, `./.example.org` would make it another host.
+    return host + posix.join(host.includes('//') ? '/' : '', path, url);
   }
   // As git does, this keeps a repository on a server from naming one on the runner's disk.
   if (!repoUrlSchema.safeParse(url).success || (LOCAL.test(url) && !LOCAL.test(parent)))

@@ -5,12 +5,14 @@ import type { Operation } from './operation.ts';
 import { DEBRIEF_IDENTITY } from './remote.ts';
 import type { Repository } from './repository.ts';
 
-/** What a later run cannot work out again, since its clone has no reflog. */
+/** What a later run cannot work out again. */
 export interface Memory {
   /** The files that had conflict markers when a run last ended. */
   marked: string[];
   /** The tips of other branches that were compared with finished work. Each is reported only once. */
   judged: string[];
+  /** The secrets whose values the work holds. A later run may not be given them, and must not push them. */
+  secrets: string[];
 }
 
 /** The work in one repository: the workspace's own, or a submodule. */
@@ -53,7 +55,10 @@ export const AS_DEBRIEF = {
 export const FIXED_DATE = '2000-01-01T00:00:00Z';
 
 /** A commit on no branch, which carries the uncommitted work in a bundle. */
-export function commitSnapshot({ repo, head, tree }: Pick<Work, 'repo' | 'head' | 'tree'>, date?: string): Promise<string> {
+export function commitSnapshot(
+  { repo, head, tree }: Pick<Work, 'repo' | 'head' | 'tree'>,
+  date?: string,
+): Promise<string> {
   const env = { ...AS_DEBRIEF, ...(date && { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date }) };
   const parents = head ? ['-p', head] : [];
   return repo.git(['commit-tree', '--no-gpg-sign', '-m', 'Uncommitted work', ...parents, tree], {

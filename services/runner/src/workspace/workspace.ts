@@ -48,7 +48,9 @@ export class Workspace {
   /** The latest commit that someone else put on the task's branch. No push may drop it. */
   theirsSha: string | undefined;
   /** What earlier runs found out about the work. */
-  memory: Memory = { marked: [], judged: [] };
+  memory: Memory = { marked: [], judged: [], secrets: [] };
+  /** The values that this run is given. */
+  secrets: string[] = [];
   /** The commit at which each submodule was left for the agent, by its absolute path. */
   readonly submodules = new Map<string, string>();
   /** What the agent is to be told about the workspace. */

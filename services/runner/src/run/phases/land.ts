@@ -1,10 +1,5 @@
 // Pushing what a merge run has checked: to the target, or to the branch of a pull request.
-import {
-  type Checkpoint,
-  type MergeResult,
-  namePaths,
-  type TaskRecord,
-} from '@debrief/shared/task';
+import { type Checkpoint, type MergeResult, type TaskRecord } from '@debrief/shared/task';
 import type { Checkpointer } from '../../checkpoint/checkpointer.ts';
 import { writeBundle } from '../../checkpoint/export.ts';
 import type { Lease } from '../../worker/lease.ts';
@@ -12,7 +7,8 @@ import { REMOTE } from '../../workspace/git.ts';
 import { MOVED, pushCommit } from '../../workspace/push.ts';
 import type { Remote } from '../../workspace/remote.ts';
 import type { Repository } from '../../workspace/repository.ts';
-import { findChangedWorkflows } from '../../workspace/workflows.ts';
+import { secretsOf } from '../../workspace/secrets.ts';
+import { describeHeld, findChangedWorkflows } from '../../workspace/workflows.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings } from '../findings.ts';
 import type { Combination } from './combine.ts';
@@ -34,7 +30,6 @@ interface LandInputs {
   remote: Remote;
   checkpointer: Checkpointer;
   lease: Lease;
-  secrets: string[];
   sandboxed: boolean;
 }
 
@@ -79,12 +74,12 @@ async function holdWorkflows(
     task.approved_sha,
   ]);
   if (paths.length === 0) return undefined;
-  const error = `The work changes workflow files, which the forge would run outside the sandbox: ${namePaths(paths)}. Read them, and merge it yourself.`;
+  const error = `${describeHeld(paths)} Read them, and merge it yourself.`;
   return { outcome: 'refused', error };
 }
 
 async function pushToTarget(
-  { task, workspace, remote, lease, secrets }: LandInputs,
+  { task, workspace, remote, lease }: LandInputs,
   stage: Repository,
   { commit, target }: Combination,
 ): Promise<MergeResult> {
@@ -97,7 +92,7 @@ async function pushToTarget(
     branch: target.name,
     base: workspace.baseSha ?? '',
     state: task.checkpoint?.workspace?.state_sha,
-    secrets,
+    secrets: secretsOf(workspace),
     onlyFrom: target.sha ?? '',
     config: isLocal ? { [`remote.${REMOTE}.receivepack`]: UPDATE_CHECKOUT } : undefined,
   });
@@ -123,7 +118,7 @@ function adviceOn(refusal: string): string {
 }
 
 async function pushToPull(
-  { task, workspace, checkpointer, lease, remote, secrets }: LandInputs,
+  { task, workspace, checkpointer, lease, remote }: LandInputs,
   stage: Repository,
   { commit, target }: Combination,
   checkpoint: Checkpoint,
@@ -132,7 +127,13 @@ async function pushToPull(
   const state = task.checkpoint?.workspace?.state_sha;
   // This throws if the lease is lost.
   await checkpointer.record(checkpoint, commit);
-  const refusal = await pushCommit(stage, { commit, branch, base, state, secrets });
+  const refusal = await pushCommit(stage, {
+    commit,
+    branch,
+    base,
+    state,
+    secrets: secretsOf(workspace),
+  });
   if (refusal === undefined) {
     const merge: MergeResult = {
       outcome: 'pushed',

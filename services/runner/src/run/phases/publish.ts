@@ -1,8 +1,9 @@
-import { cutText, namePaths, type RunResult, type TaskRecord } from '@debrief/shared/task';
+import { cutText, type RunResult, type TaskRecord } from '@debrief/shared/task';
 import type { Checkpointer } from '../../checkpoint/checkpointer.ts';
 import { writeBundle } from '../../checkpoint/export.ts';
 import { pushCommit } from '../../workspace/push.ts';
-import { findChangedWorkflows } from '../../workspace/workflows.ts';
+import { secretsOf } from '../../workspace/secrets.ts';
+import { describeHeld, findChangedWorkflows } from '../../workspace/workflows.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings } from '../findings.ts';
 import { ERROR_BYTES } from '../halt.ts';
@@ -13,14 +14,12 @@ interface PublishInputs {
   task: TaskRecord;
   workspace: Workspace;
   checkpointer: Checkpointer;
-  /** The values that the run was given. */
-  secrets: string[];
   sandboxed: boolean;
 }
 
 /** Pushes the checkpoint's head, if the task asks for that. A refused push is evidence. */
 export async function publish(
-  { task, workspace, checkpointer, secrets, sandboxed }: PublishInputs,
+  { task, workspace, checkpointer, sandboxed }: PublishInputs,
   { checkpoint }: Pick<RunResult, 'checkpoint'>,
   signal: AbortSignal,
 ): Promise<Findings> {
@@ -49,7 +48,7 @@ export async function publish(
     branch,
     base,
     state,
-    secrets,
+    secrets: secretsOf(workspace),
     overwritable,
   });
   if (error === undefined) return { pushed: true };
@@ -59,6 +58,6 @@ export async function publish(
 
 function holdBack(workflows: string[]): Findings {
   const held_workflows = workflows.slice(0, HELD_PATHS_KEPT).map((path) => cutText(path, 500, '…'));
-  const push_error = `The work changes workflow files, which the forge would run outside the sandbox: ${namePaths(held_workflows)}.`;
+  const push_error = describeHeld(held_workflows);
   return { pushed: false, evidence: { push_error, held_workflows } };
 }
