@@ -429,6 +429,17 @@ test('changed workflow files are pushed only once an admin retries, and a later 
   expect(git(url, 'show', `${task.git!.branch}:${file}`)).toBe('run 1');
 });
 
+test('the retry of a failed check does not approve them', async () => {
+  const repo = { url: createRepo(cluster.dir), push: true };
+  const { id, state_reason } = await cluster.runTask(
+    sandboxed('echo x > .gitlab-ci.yml', { repo, verify: 'false' }),
+  );
+  expect(state_reason).toBe('verify');
+  await cluster.client.retry(id, { verify: 'true' });
+  expect((await cluster.waitForTask(id)).state_reason).toBe('push');
+  expect(git(repo.url, 'branch', '--list', 'debrief/*')).toBe('');
+});
+
 test('nor are they merged unasked', async () => {
   const repo = { url: createRepo(cluster.dir) };
   const fields = { repo, verify: 'true', auto_merge: true };

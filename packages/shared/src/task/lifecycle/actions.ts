@@ -92,11 +92,13 @@ export function followedUp(
 export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date): Step {
   const { overrides, by, by_member } = event;
   const repeat = stepToRepeat(task, overrides);
+  const history = addToHistory(task, { action: 'retried', by }, now);
   if (task.state === 'completed' && !repeat && !task.under_review && !isStopped(task)) {
     // The agent ended its turn, as when it could not reach a host, so it has to be told what is new.
     if (overrides.sandbox) {
       const message = { ...overrides, content: describeSandbox(overrides.sandbox) };
-      return followedUp(task, { type: 'followed_up', message, by }, now);
+      const step = followedUp(task, { type: 'followed_up', message, by }, now);
+      return 'refused' in step ? step : { ...step, ...history };
     }
     return refuse(
       'wrong_state',
@@ -111,8 +113,8 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
   }
   const corrections = correct(task, overrides);
   if ('refused' in corrections) return corrections;
-  const approves = !by_member && task.state === 'completed' && repeat?.evidence.held_workflows;
-  const history = addToHistory(task, { action: 'retried', by }, now);
+  // Under any other reason, such as a failed check, the admin was not asked about workflow files.
+  const approves = !by_member && task.state_reason === 'push' && repeat?.evidence.held_workflows;
   if (isStopped(task)) {
     const again = retryLanding({ ...task, ...corrections }, by, now);
     return { ...overrideRun(task, overrides), ...corrections, ...again, ...history };
