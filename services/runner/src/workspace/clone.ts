@@ -2,6 +2,7 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SavedWorkspace } from '@debrief/shared/task';
+import { together } from '@debrief/shared/util';
 import { Halt } from '../run/halt.ts';
 import { asLines, emptyTree, isEmptyTree } from './git.ts';
 import { markCheckout } from './kept-files.ts';
@@ -114,8 +115,11 @@ export async function checkOut(
   if (!looksChanged) await markCheckout(workspace);
   if (!snapshot) return { converted };
   // The snapshot commit only carried the uncommitted files, so it is taken off the branch.
-  if (!head) await repo.git(['update-ref', '-d', ref]);
-  await repo.git(['reset', '--quiet', ...(head ? [head] : [])]);
+  // `git reset` would do the same, but look at every file again.
+  await together([
+    repo.git(head ? ['update-ref', ref, head] : ['update-ref', '-d', ref]),
+    repo.git(head ? ['read-tree', '--reset', head] : ['read-tree', '--empty']),
+  ]);
   // A file that was staged with `git add --force` stays staged, or the next snapshot would leave it out.
   if (ignored) await repo.git(['update-index', '-z', '--index-info'], { input: ignored });
   return { converted };
