@@ -1,5 +1,5 @@
+import { readFile } from 'node:fs/promises';
 import { expect, test } from '@jest/globals';
-import type { Page } from 'playwright-core';
 import { createRepo } from '../support/git.ts';
 import { ask, byRun, finish, shellTask } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
@@ -7,12 +7,11 @@ import {
   button,
   card,
   describeInBrowser,
+  expectAccessible,
   field,
   link,
   PHONE,
   region,
-  seriousFindings,
-  sidewaysScroll,
   statusBecomes,
   useBrowser,
 } from './browser.ts';
@@ -32,23 +31,6 @@ describeInBrowser("a morning's review", () => {
       repo: { url: createRepo(cluster.dir) },
       verify: 'true',
     });
-
-  async function inspect(page: Page, name: string) {
-    for (const [width, colorScheme] of [
-      [375, 'dark'],
-      [375, 'light'],
-      [1280, 'dark'],
-      [1280, 'light'],
-    ] as const) {
-      await page.setViewportSize({ width, height: 800 });
-      await page.emulateMedia({ colorScheme });
-      expect([name, await sidewaysScroll(page), await seriousFindings(page)]).toEqual([
-        name,
-        0,
-        [],
-      ]);
-    }
-  }
 
   test('an option takes the typed words along, and a double tap answers one task', async () => {
     const other = await cluster.runTask(askingTask('Second store'));
@@ -82,7 +64,7 @@ describeInBrowser("a morning's review", () => {
     await field(page, 'Follow-up message').fill('Nearly');
     await page.reload();
     await field(page, 'Your comment on rate.ts:1').waitFor();
-    await inspect(page, 'review');
+    await expectAccessible(page);
 
     const statuses: number[] = [];
     await page.route('**/messages', async (route) => {
@@ -118,7 +100,7 @@ describeInBrowser("a morning's review", () => {
     await card(page, 'Fix sums').getByText('FAIL sums', { exact: true }).waitFor();
     await button(card(page, 'Fix sums'), 'Retry').waitFor();
     await field(region(page, 'Ready to merge'), 'Select Unwanted').check();
-    await inspect(page, 'board');
+    await expectAccessible(page);
     await button(page, 'Close 1').click();
     await button(page.getByRole('dialog'), 'Close').click();
     await cluster.waitForTask(ready.id, (task) => task.landing?.state === 'closed');
@@ -135,7 +117,7 @@ describeInBrowser("a morning's review", () => {
     await button(page, 'Retry with…').click();
     await field(page, 'Verify').fill('true');
     await field(page, 'Timeout (minutes)').fill('2,5');
-    await inspect(page, 'retry');
+    await expectAccessible(page);
     await button(page, 'Retry task').click();
     await statusBecomes(page, 'Done');
     await region(page, 'History').getByText('Retried by tester').waitFor();
@@ -150,17 +132,32 @@ describeInBrowser("a morning's review", () => {
     await expect(cluster.client.getTask(id)).rejects.toMatchObject({ problem: { status: 404 } });
   });
 
-  test('a viewer reads a question, and has no control to press', async () => {
-    await cluster.client.putProject('shop', {});
-    const { id } = await cluster.runTask({ ...askingTask('Look only'), project: 'shop' });
-    const { secret } = await cluster.client.createToken({
-      name: 'ann',
-      role: 'viewer',
-      projects: ['shop'],
+  test("a task's files download, and the page says when retention has removed its work", async () => {
+    const attach = async (name: string) => [(await cluster.client.uploadFile(name, Buffer.from(name))).id];
+    const { id } = await cluster.runTask({
+      ...shellTask(`echo 1,2 > 'a b.csv'; echo '{"rows": 1}' > "$DEBRIEF_RESULT_FILE"; ${finish()}`),
+      attachments: await attach('brief.txt'),
+      result_schema: { type: 'object' },
     });
-    const page = await browser.newPage();
-    await page.goto(`${cluster.url}/tasks/${id}#token=${secret}`);
-    await region(page, 'Open question').getByText('SQLite').waitFor();
-    expect(await page.locator('main').locator('button, textarea').count()).toBe(0);
+    await cluster.client.sendMessage(id, { content: 'And this', attachments: await attach('more.txt') });
+    await cluster.waitForTask(id);
+    const page = await browser.open(`/tasks/${id}`);
+    const download = async (section: string, name: string) => {
+      const started = page.waitForEvent('download');
+      await link(region(page, section), name).click();
+      return readFile(await (await started).path(), 'utf8');
+    };
+    expect(await download('Agent Config', 'brief.txt')).toBe('brief.txt');
+    expect(await download('Q&A History', 'more.txt')).toBe('more.txt');
+    expect(await download('Result', 'a b.csv')).toBe('1,2\n');
+    await region(page, 'Result').getByText('"rows": 1').waitFor();
+    await expectAccessible(page);
+
+    const expired_at = new Date().toISOString();
+    await cluster.db.collection<{ _id: string }>('tasks').updateOne({ _id: id }, { $set: { expired_at } });
+    await page.reload();
+    await page.getByText('Its work, result and output were removed').waitFor();
+    await region(page, 'Runs').getByText('Run 2').waitFor();
+    expect(await page.getByRole('alert').count()).toBe(0);
   });
 });

@@ -3,7 +3,7 @@ import { useCluster } from '../support/use-cluster.ts';
 
 const cluster = useCluster({ runners: 0, summarizers: 0 });
 
-test.each(['/', '/new', '/runners', '/tasks/0123456789abcdef'])(
+test.each(['/', '/new', '/runners', '/projects/shop', '/usage', '/tokens', '/tasks/0123456789abcdef'])(
   'the page is served at %s with no token, under a strict policy',
   async (path) => {
     const page = await fetch(cluster.url + path);

@@ -38,6 +38,21 @@ test('a project is shown as it was stored, without credentials, and is replaced 
   expect(await client.getProject('docs')).toEqual({ name: 'docs' });
 });
 
+test('`credentials=keep` keeps them for the same repository, and for no other', async () => {
+  const { client, db } = cluster;
+  const schedules = [{ name: 'leap', cron: '0 0 29 2 *', task: { instructions: 'x', repo: defaults.repo } }];
+  const shown = await client.putProject('kept', { defaults, schedules });
+  const stored = () => db.collection('projects').findOne({ name: 'kept' });
+  expect(await client.putProject('kept', shown, { credentials: 'keep' })).toEqual(shown);
+  expect(await stored()).toMatchObject({ defaults, schedules });
+
+  const repo = { url: 'https://other.example/shop.git' };
+  await client.putProject('kept', { ...shown, defaults: { repo } }, { credentials: 'keep' });
+  expect(await stored()).toMatchObject({ defaults: { repo }, schedules });
+  await client.putProject('kept', shown);
+  expect(await stored()).toMatchObject(shown);
+});
+
 describe("a task's fields", () => {
   test("come from its project, and then from Debrief's own defaults", async () => {
     const task = await create();

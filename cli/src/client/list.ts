@@ -1,4 +1,5 @@
 import type { Client, ListQuery, TaskRow } from '@debrief/shared/client';
+import { explainBusySlots } from '@debrief/shared/fleet';
 import { age } from '../durations.ts';
 import { type FilterFlags, queryOf } from '../flags/filters.ts';
 import { note, oneLine, printJson } from '../terminal.ts';
@@ -50,14 +51,8 @@ export async function show(prefix: string, { json }: { json?: boolean }): Promis
 /** Only an admin may list the runners. To anyone else, a queued task with no reason says enough. */
 async function explainSlots(client: Client, task: TaskRow): Promise<string | undefined> {
   if (task.state !== 'queued' || task.state_reason) return undefined;
-  const { type } = task.agent;
-  const { data: all = [] } = await client.listRunners().catch(() => ({ data: undefined }));
-  const runners = all.filter(({ agents, draining }) => agents.includes(type) && !draining);
-  const slots = runners.reduce((sum, runner) => sum + runner.slots, 0);
-  const full = slots > 0 && runners.every((runner) => (runner.busy[type] ?? 0) >= runner.slots);
-  return full
-    ? `All slots are busy: ${slots} of ${slots} for ${type}.`
-    : 'It waits for a free slot.';
+  const { data: runners = [] } = await client.listRunners().catch(() => ({ data: undefined }));
+  return explainBusySlots(task, runners) ?? 'It waits for a free slot.';
 }
 
 async function fetchTasks(

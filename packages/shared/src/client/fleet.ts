@@ -1,6 +1,7 @@
 import type {
   AgentInfo,
   Hold,
+  HoldScope,
   PauseRequest,
   PauseState,
   Runner,
@@ -20,7 +21,8 @@ export interface FleetMethods {
   getPause(): Promise<PauseState>;
   resume(): Promise<void>;
   listHolds(): Promise<Page<Hold>>;
-  deleteHolds(): Promise<void>;
+  /** Lifts every hold, or only this one. */
+  deleteHolds(only?: HoldScope): Promise<void>;
 }
 
 export function fleetMethods({ json, noReply }: Transport): FleetMethods {
@@ -34,6 +36,6 @@ export function fleetMethods({ json, noReply }: Transport): FleetMethods {
     getPause: () => json('GET', '/api/pause'),
     resume: () => noReply('DELETE', '/api/pause'),
     listHolds: () => json('GET', '/api/holds'),
-    deleteHolds: () => noReply('DELETE', '/api/holds'),
+    deleteHolds: (only) => noReply('DELETE', '/api/holds', { query: only && { account: only.account, agent: only.agent, model: only.model } }),
   };
 }

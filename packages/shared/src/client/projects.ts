@@ -5,7 +5,7 @@ import type { Transport } from './transport.ts';
 
 export interface ProjectMethods {
   /** Creates the project, or replaces it whole. */
-  putProject(name: string, project: PutProject): Promise<Project>;
+  putProject(name: string, project: PutProject, options?: { credentials?: 'keep' }): Promise<Project>;
   getProject(name: string): Promise<Project>;
   listProjects(): Promise<Page<Project>>;
   deleteProject(name: string): Promise<void>;
@@ -19,7 +19,7 @@ export interface ProjectMethods {
 export function projectMethods({ json, noReply }: Transport): ProjectMethods {
   const projectPath = (name: string): string => `/api/projects/${encodeURIComponent(name)}`;
   return {
-    putProject: (name, body) => json('PUT', projectPath(name), { body }),
+    putProject: (name, body, query) => json('PUT', projectPath(name), { body, query }),
     getProject: (name) => json('GET', projectPath(name)),
     listProjects: () => json('GET', '/api/projects'),
     deleteProject: (name) => noReply('DELETE', projectPath(name)),

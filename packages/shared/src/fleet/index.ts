@@ -13,6 +13,7 @@ export {
   agentInfoSchema,
   type Hold,
   holdSchema,
+  holdScopeQuerySchema,
   type Pause,
   pauseRequestSchema,
   pauseStateSchema,
@@ -20,4 +21,5 @@ export {
   runnerSchema,
   summarizersSchema,
 } from './schema.ts';
+export { explainBusySlots } from './slots.ts';
 export { modelName, stops } from './choice.ts';

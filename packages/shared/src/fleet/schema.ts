@@ -64,6 +64,20 @@ export const holdSchema = z
   .meta({ id: 'Hold' });
 export type Hold = z.infer<typeof holdSchema>;
 
+/** Names one hold. With no `model`, it is the one on all of the agent's models. */
+export type HoldScope = Pick<Hold, 'account' | 'agent' | 'model'>;
+
+export const holdScopeQuerySchema = z
+  .strictObject({
+    account: z.string().max(1024).optional().describe('With `agent`, it names one hold to lift.'),
+    agent: z.string().max(64).optional(),
+    model: z.string().max(1024).optional().describe('Only for a hold that has one.'),
+  })
+  .refine(
+    (query) => Object.keys(query).length === 0 || (query.account && query.agent),
+    { path: ['agent'], message: 'one hold is named by both account and agent. Give both' },
+  );
+
 export const agentInfoSchema = z
   .object({
     type: z.string(),

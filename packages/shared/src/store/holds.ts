@@ -1,15 +1,13 @@
 // A hold stops runners from starting one agent on one account, after a rate limit or a failed login.
 import { holdDurationMs } from '../task/reasons.ts';
-import type { Hold } from '../fleet/schema.ts';
+import type { Hold, HoldScope } from '../fleet/schema.ts';
 import type { Store } from './connect.ts';
 import { keyOf } from './models.ts';
 
 /** No quota resets less often than monthly, so a later time has been misread. */
 const LONGEST_HOLD_MS = 32 * 24 * 3600 * 1000;
 
-type Scope = Pick<Hold, 'account' | 'agent' | 'model'>;
-
-function idOf({ account, agent, model }: Scope): string {
+function idOf({ account, agent, model }: HoldScope): string {
   return keyOf(model === undefined ? agent : `${agent}/${model}`, account);
 }
 
@@ -59,6 +57,6 @@ export function listHoldsInForce(store: Store, at = store.now()): Promise<Hold[]
   );
 }
 
-export async function deleteHolds(store: Store): Promise<void> {
-  await store.persist(() => store.holds.deleteMany({}));
+export async function deleteHolds(store: Store, only?: HoldScope): Promise<void> {
+  await store.persist(() => store.holds.deleteMany(only ? { _id: idOf(only) } : {}));
 }

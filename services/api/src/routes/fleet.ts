@@ -8,6 +8,7 @@ import {
 import {
   agentInfoSchema,
   holdSchema,
+  holdScopeQuerySchema,
   runnerSchema,
   summarizersSchema,
 } from '@debrief/shared/fleet';
@@ -94,14 +95,17 @@ const liftHolds = endpoint(
     name: 'deleteHolds',
     method: 'delete',
     path: '/api/holds',
-    summary: 'Lift every hold',
+    summary: 'Lift every hold, or one',
     access: 'admin',
+    query: holdScopeQuerySchema,
     reply: { status: 204, description: 'The tasks behind them can start at once.' },
   },
   async (call) => {
     const { backend } = call.api;
-    await deleteHolds(backend.store);
-    audit(call, 'lifted the holds');
+    const { account, agent, model } = call.query;
+    const only = account && agent ? { account, agent, model } : undefined;
+    await deleteHolds(backend.store, only);
+    audit(call, 'lifted the holds', only);
     backend.wake('fleet', {});
   },
 );

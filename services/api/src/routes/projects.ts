@@ -6,6 +6,7 @@ import {
   projectSchema,
   publicProject,
   putProjectSchema,
+  withCredentialsOf,
 } from '@debrief/shared/project';
 import { deleteProject, getProject, listProjects, putProject } from '@debrief/shared/store';
 import { z } from 'zod';
@@ -30,10 +31,16 @@ const put = endpoint(
     summary: 'Create a project, or replace it whole',
     access: 'admin',
     params,
+    query: z.strictObject({
+      credentials: z
+        .literal('keep')
+        .optional()
+        .describe('A `repo.url` that is sent as a reply showed it keeps its stored credentials.'),
+    }),
     body: putProjectSchema,
     reply: { description: 'The project. Existing tasks keep their fields.', schema: projectSchema },
   },
-  async ({ api, caller, params: { name }, body }) => {
+  async ({ api, caller, params: { name }, query, body }) => {
     if (body.name && body.name !== name) {
       throw invalid([
         { field: 'name', message: `must be ${name}, as in the path, or be left out` },
@@ -48,7 +55,8 @@ const put = endpoint(
     );
     await checkResultSchema(body.defaults?.result_schema, 'defaults.');
 
-    const project = { name, ...body };
+    const stored = query.credentials && (await getProject(api.backend.store, name));
+    const project = withCredentialsOf(stored, { name, ...body });
     await checkSchedules(api, project);
     await putProject(api.backend.store, project);
     await projectChanged(api);

@@ -1,16 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
-import { Route, Switch } from 'wouter';
-import { Board } from './board/Board.tsx';
 import { BASE } from './data/base.ts';
 import { sessionQuery } from './data/queries.ts';
-import { NewTask } from './new-task/NewTask.tsx';
-import { Runners } from './runners/Runners.tsx';
+import { Pages } from './shell/pages.tsx';
 import { Shell } from './shell/Shell.tsx';
 import { SignIn } from './shell/SignIn.tsx';
 import { useSignIn } from './shell/useSignIn.ts';
-import { TaskPage } from './task/TaskPage.tsx';
-import { Loaded, NotFound } from './ui/Loaded.tsx';
+import { Loaded } from './ui/Loaded.tsx';
 
 export function App(): ReactNode {
   const session = useQuery(sessionQuery);
@@ -38,18 +34,4 @@ export function App(): ReactNode {
 function Leave({ to }: { to: string }): ReactNode {
   useEffect(() => location.replace(to), [to]);
   return null;
-}
-
-function Pages(): ReactNode {
-  return (
-    <Switch>
-      <Route path="/" component={Board} />
-      <Route path="/new" component={NewTask} />
-      <Route path="/runners" component={Runners} />
-      <Route path="/tasks/:id">{({ id }) => <TaskPage key={id} id={id} />}</Route>
-      <Route>
-        <NotFound what="Page" />
-      </Route>
-    </Switch>
-  );
 }

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { useSession } from '../data/session.ts';
+import { PauseNotice } from '../runners/Pause.tsx';
 import { formatCount } from '../ui/format.ts';
 import { useSteadyValue, useTapGuard } from '../ui/steady.ts';
 import { Title } from '../ui/Title.tsx';
@@ -39,6 +40,7 @@ export function Board(): ReactNode {
         <h1>Board</h1>
         <Filters />
       </header>
+      <PauseNotice />
       <Jumps counts={counts} />
       <div className="columns">
         {column('waiting_on_you')}

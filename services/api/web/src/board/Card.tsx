@@ -7,7 +7,7 @@ import { AnswerForm } from '../reply/AnswerForm.tsx';
 import { followUpDrafts } from '../reply/drafts.ts';
 import { FollowUpForm } from '../reply/FollowUpForm.tsx';
 import { LandingBadge, Size, Tags, VerdictBadge } from '../task/Badges.tsx';
-import { currentBrief, explain, failureOf } from '../task/explain.ts';
+import { currentBrief, failureOf, useExplanation } from '../task/explain.ts';
 import { Progress } from '../task/Progress.tsx';
 import { STEPS } from '../task/steps.ts';
 import { Fold } from '../ui/Fold.tsx';
@@ -17,10 +17,14 @@ import { Sentence } from '../ui/Text.tsx';
 import { Age } from '../ui/Time.tsx';
 import { select, useIsSelected } from './selection.ts';
 
+/** A heading's marks, a code fence or a blank line. */
+const BLOCK_MARKS = /^#{1,6} |^(?:```.*)?\n|^```$/gm;
+
 export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
   const asking = task.status === 'waiting_on_you' && task.question;
   const cost = formatCost(task.cost_usd);
   const failure = failureOf(task);
+  const explanation = useExplanation(task);
   return (
     // An answer form is guarded by itself, since a card can go from one question to the next.
     <article className="card" data-steady={asking ? undefined : ''}>
@@ -32,7 +36,7 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
       </header>
       {(!asking || task.pin) && (
         <p className="card-why">
-          <Sentence text={gistOf(task)} />
+          <Sentence text={gistOf(task) ?? explanation} />
         </p>
       )}
       {failure && <p className="failing-line">{failure}</p>}
@@ -56,10 +60,12 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
 });
 
 /** What the agent says it did is more use than why that counts as done, or as unfinished. */
-function gistOf(task: TaskRow): string {
+function gistOf(task: TaskRow): string | undefined {
   const brief = task.state === 'completed' && !task.pin ? task.brief : undefined;
   const spoken = brief && !brief.blocked_on && (brief.finished || !task.state_reason);
-  return (spoken && brief.source !== 'facts' && brief.current_state) || explain(task);
+  if (!spoken || brief.source === 'facts') return undefined;
+  // It can be a whole summary in markdown, and a card has four lines.
+  return brief.current_state.replaceAll(BLOCK_MARKS, '').trim() || undefined;
 }
 
 function Tick({ task }: { task: TaskRow }): ReactNode {

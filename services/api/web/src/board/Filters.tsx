@@ -1,8 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
-import { api } from '../data/api.ts';
-import { statsQuery } from '../data/queries.ts';
+import { projectsQuery, statsQuery } from '../data/queries.ts';
 import { withParam } from './filter.ts';
 
 const TYPING_PAUSE_MS = 250;
@@ -11,10 +10,7 @@ export function Filters(): ReactNode {
   const [params, setParams] = useSearchParams();
   const [typed, setTyped] = useState<string>();
   const tags = useQuery(statsQuery).data?.tags ?? [];
-  const { data: projects = [] } = useQuery({
-    queryKey: ['projects', 'names'],
-    queryFn: async () => (await api.listProjects()).data.map(({ name }) => name),
-  });
+  const projects = useQuery(projectsQuery).data?.map(({ name }) => name) ?? [];
 
   useEffect(() => {
     if (typed === undefined) return undefined;

@@ -15,8 +15,6 @@ import { readSession } from './identity.ts';
 const PAGE_SIZE = 25;
 /** Bounds both the cards in a column and the requests that refresh it. */
 const PAGES_KEPT = 4;
-/** Runners and holds have no stream of changes. */
-const FLEET_POLL_MS = 3000;
 /** A frozen database sends no changes, and so would look like a quiet night. Asking tells them apart. */
 const HEARTBEAT_MS = 10_000;
 /** A run's phase and last output change with no event. */
@@ -41,18 +39,6 @@ export const agentsQuery = queryOptions({
 export const projectsQuery = queryOptions({
   queryKey: ['projects', 'whole'],
   queryFn: async () => (await api.listProjects()).data,
-});
-
-export const runnersQuery = queryOptions({
-  queryKey: ['runners'],
-  queryFn: async () => (await api.listRunners()).data,
-  refetchInterval: FLEET_POLL_MS,
-});
-
-export const holdsQuery = queryOptions({
-  queryKey: ['holds'],
-  queryFn: async () => (await api.listHolds()).data,
-  refetchInterval: FLEET_POLL_MS,
 });
 
 export function taskQuery(id: string): UseQueryOptions<Task> {

@@ -1,32 +1,33 @@
-import type { Hold } from '@debrief/shared/client';
+import type { Hold, HoldScope } from '@debrief/shared/client';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '../data/api.ts';
-import { holdsQuery } from '../data/queries.ts';
+import { describeAgent } from '../task/AgentConfig.tsx';
 import { humanize } from '../ui/format.ts';
 import { Loaded, Problem } from '../ui/Loaded.tsx';
 import { Panel } from '../ui/Panel.tsx';
 import { Time } from '../ui/Time.tsx';
+import { holdsQuery, reloadFleet } from './queries.ts';
 
 export function Holds(): ReactNode {
   const query = useQuery(holdsQuery);
   const clear = useMutation({
-    mutationFn: () => api.deleteHolds(),
-    onSuccess: () => query.refetch(),
+    mutationFn: (only: HoldScope | undefined) => api.deleteHolds(only),
+    onSuccess: reloadFleet,
   });
-  const clearButton = Boolean(query.data?.length) && (
+  const clearAll = Boolean(query.data?.length) && (
     <button
       type="button"
       className="button"
       disabled={clear.isPending}
-      onClick={() => clear.mutate()}
+      onClick={() => clear.mutate(undefined)}
     >
       Clear holds
     </button>
   );
 
   return (
-    <Panel title="Holds" aside={clearButton}>
+    <Panel title="Holds" aside={clearAll}>
       <Problem error={clear.error} />
       <Loaded query={query}>
         {(holds) =>
@@ -37,7 +38,11 @@ export function Holds(): ReactNode {
           ) : (
             <ul className="rows">
               {holds.map((hold) => (
-                <HoldRow key={`${hold.account} ${hold.agent}`} hold={hold} />
+                <HoldRow
+                  key={`${hold.account} ${hold.agent} ${hold.model}`}
+                  hold={hold}
+                  onClear={clear.mutate}
+                />
               ))}
             </ul>
           )
@@ -47,14 +52,30 @@ export function Holds(): ReactNode {
   );
 }
 
-function HoldRow({ hold }: { hold: Hold }): ReactNode {
+function HoldRow({ hold, onClear }: { hold: Hold; onClear: (only: HoldScope) => void }): ReactNode {
+  const { account, agent, model } = hold;
+  const held = describeAgent({ type: agent, model });
   return (
-    <li>
-      <h3>
-        {hold.agent} <span className="badge">{humanize(hold.reason)}</span>
-      </h3>
+    <li data-steady>
+      <div className="spread">
+        <h3>
+          {held}{' '}
+          <span className="badge" data-tone="doubt">
+            {humanize(hold.reason)}
+          </span>
+        </h3>
+        <button
+          type="button"
+          className="button"
+          aria-label={`Clear the hold on ${held} for account ${account}`}
+          onClick={() => onClear({ account, agent, model })}
+        >
+          Clear
+        </button>
+      </div>
       <p className="meta">
-        <span>Account {hold.account}</span>
+        <span>Account {account}</span>
+        <span>{model ? 'This model only' : 'Every model'}</span>
         <span>
           Until <Time at={hold.until} />
         </span>

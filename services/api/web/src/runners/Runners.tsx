@@ -1,25 +1,33 @@
-import type { Runner } from '@debrief/shared/client';
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useRef } from 'react';
 import { BASE } from '../data/base.ts';
-import { runnersQuery } from '../data/queries.ts';
+import { plural } from '../ui/format.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Panel } from '../ui/Panel.tsx';
-import { Age } from '../ui/Time.tsx';
+import { useTapGuard } from '../ui/steady.ts';
 import { Title } from '../ui/Title.tsx';
 import { Holds } from './Holds.tsx';
+import { PauseButton, PauseNotice } from './Pause.tsx';
+import { runnersQuery, summarizersQuery } from './queries.ts';
+import { RunnerRow } from './RunnerRow.tsx';
 
 export function Runners(): ReactNode {
   const query = useQuery(runnersQuery);
+  const page = useRef<HTMLDivElement>(null);
+  useTapGuard(page);
   return (
-    <div className="page">
+    <div className="page" ref={page}>
       <Title>Runners</Title>
       <header className="spread">
         <h1>Runners</h1>
-        <a className="button" href={`${BASE}/admin/queues`}>
-          Queue dashboard
-        </a>
+        <div className="actions">
+          <PauseButton />
+          <a className="button" href={`${BASE}/admin/queues`}>
+            Queue dashboard
+          </a>
+        </div>
       </header>
+      <PauseNotice />
       <Panel title="Online">
         <Loaded query={query}>
           {(runners) =>
@@ -38,32 +46,27 @@ export function Runners(): ReactNode {
         </Loaded>
       </Panel>
       <Holds />
+      <Summarizers />
     </div>
   );
 }
 
-function RunnerRow({ runner }: { runner: Runner }): ReactNode {
+function Summarizers(): ReactNode {
+  const query = useQuery(summarizersQuery);
   return (
-    <li>
-      <h3>{runner.name}</h3>
-      <p className="meta">
-        <span>Version {runner.version}</span>
-        <span>Account {runner.account}</span>
-        <span>
-          Started <Age at={runner.started_at} />
-        </span>
-      </p>
-      <ul className="slots">
-        {runner.agents.map((agent) => (
-          <li key={agent}>
-            <strong>{agent}</strong>{' '}
-            <span className="muted">
-              {runner.busy[agent] ?? 0} of {runner.slots} slots busy
-            </span>
-            <progress aria-hidden value={runner.busy[agent] ?? 0} max={runner.slots} />
-          </li>
-        ))}
-      </ul>
-    </li>
+    <Panel title="Summarizers">
+      <Loaded query={query}>
+        {({ data, backlog }) => (
+          <p className={data.length > 0 ? 'muted' : 'bad'}>
+            {data.length} online, with {plural(backlog, 'task')} waiting for a verdict.{' '}
+            {data.length === 0 && (
+              <>
+                Start one with <code>debrief summarizer</code>.
+              </>
+            )}
+          </p>
+        )}
+      </Loaded>
+    </Panel>
   );
 }

@@ -1,4 +1,4 @@
-import type { AgentChoice, Task } from '@debrief/shared/client';
+import type { AgentChoice, Task, TaskRow } from '@debrief/shared/client';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -7,34 +7,51 @@ import { Fold } from '../ui/Fold.tsx';
 import { formatCost, formatDuration, humanize, plural, STATUS_LABELS } from '../ui/format.ts';
 import { Fact, Panel } from '../ui/Panel.tsx';
 import { Output } from '../ui/Text.tsx';
+import { Time } from '../ui/Time.tsx';
+import { Attachments } from './Attachments.tsx';
 
 const SHORT_TEXT = 600;
 /** Each name takes a request, and a task may depend on a thousand others. */
 const TASKS_NAMED = 25;
 
 export function AgentConfig({ task }: { task: Task }): ReactNode {
-  const { agent, repo, metadata = {} } = task;
+  const { agent, repo, review, attachments = [], metadata = {} } = task;
   return (
     <Panel title="Agent Config">
       <dl className="facts">
         <Fact label="Instructions">{foldIfLong(task.instructions)}</Fact>
+        <Fact label="Attachments">
+          {attachments.length > 0 && <Attachments task={task} ids={attachments} />}
+        </Fact>
         <Fact label="System prompt">{agent.system_prompt && foldIfLong(agent.system_prompt)}</Fact>
         <Fact label="Repository">
           {repo &&
             `${repo.url}${repo.ref ? ` at ${repo.ref}` : ''}${repo.push ? ', with push' : ''}`}
         </Fact>
+        <Fact label="Branch">{repo?.branch}</Fact>
+        <Fact label="Target">{repo?.target}</Fact>
+        <Fact label="Pull request">{repo?.pull_request && `On ${repo.forge ?? 'github'}`}</Fact>
         <Fact label="Folder">{repo?.dir}</Fact>
         <Fact label="Setup">{task.setup && <code>{task.setup}</code>}</Fact>
         <Fact label="Verify">{task.verify && <code>{task.verify}</code>}</Fact>
         <Fact label="Protects">{task.protect?.join(', ')}</Fact>
         <Fact label="Reviewer">
-          {task.review && describeAgent({ ...task.review, type: task.review.type ?? agent.type })}
+          {review &&
+            `${describeAgent({ ...review, type: review.type ?? agent.type })}, for up to ${plural(review.rounds, 'round')}`}
         </Fact>
+        <Fact label="Review for">{review?.instructions && foldIfLong(review.instructions)}</Fact>
+        <Fact label="Result schema">
+          {task.result_schema !== undefined && (
+            <Fold label="Show the schema">
+              <Output text={JSON.stringify(task.result_schema, null, 2)} />
+            </Fold>
+          )}
+        </Fact>
+        <Fact label="Not before">{task.not_before && <Time at={task.not_before} />}</Fact>
         <Fact label="Needs">{task.needs?.join(', ')}</Fact>
-        <Fact label="Sandbox">
-          {typeof task.sandbox === 'object'
-            ? `Reaches ${task.sandbox.allow_hosts?.join(', ') || 'only its model'}`
-            : task.sandbox && 'On'}
+        <Fact label="Sandbox">{describeSandbox(task.sandbox)}</Fact>
+        <Fact label="Trusts">
+          {task.trust_repo_config && "The repository's hooks and MCP servers"}
         </Fact>
         <Fact label="Secrets">{task.secrets?.join(', ')}</Fact>
         <Fact label="Allowed tools">{agent.allowed_tools?.join(', ')}</Fact>
@@ -58,7 +75,7 @@ export function AgentConfig({ task }: { task: Task }): ReactNode {
         <Fact label="Timeout">{formatDuration(task.timeout_seconds)}</Fact>
         <Fact label="Max attempts">{task.max_attempts}</Fact>
         <Fact label="Nudges">{task.nudges || undefined}</Fact>
-        <Fact label="Auto-merge">{task.auto_merge && 'On'}</Fact>
+        <Fact label="Auto-merge">{task.auto_merge && (task.touched_by_member ? 'Off, since a member steered it' : 'On')}</Fact>
         <Fact label="Verify retries">{task.verify && task.verify_retries}</Fact>
       </dl>
     </Panel>
@@ -67,6 +84,12 @@ export function AgentConfig({ task }: { task: Task }): ReactNode {
 
 export function describeAgent({ type, model }: AgentChoice): string {
   return model ? `${type} (${model})` : type;
+}
+
+export function describeSandbox(sandbox: TaskRow['sandbox']): string | undefined {
+  if (!sandbox) return undefined;
+  const hosts = sandbox === true ? [] : (sandbox.allow_hosts ?? []);
+  return `Reaches ${hosts.length > 0 ? `its model and ${hosts.join(', ')}` : 'only its model'}`;
 }
 
 function foldIfLong(text: string): ReactNode {

@@ -20,13 +20,14 @@ export function Evidence({ task }: { task: Task }): ReactNode {
         <Fact label="Review">{evidence.review && <ReviewResult review={evidence.review} />}</Fact>
         <Fact label="Flags">{listOf(evidence.flags?.map(({ detail }) => detail))}</Fact>
         <Fact label="Not saved">
-          {listOf(evidence.unsaved?.map(({ path, detail }) => `${path} ${detail}`))}
+          {listOf(evidence.unsaved?.map(({ path, detail }) => `${path === '.' ? 'The workspace' : path} ${detail}`))}
         </Fact>
         <Fact label="Protected paths">{listOf(evidence.protected)}</Fact>
         <Fact label="Result error">{evidence.result_error}</Fact>
         <Fact label="Open to-dos">{listOf(evidence.open_todos)}</Fact>
         <Fact label="Denied tools">{listOf(evidence.denied_tools)}</Fact>
         <Fact label="Refused hosts">{listOf(evidence.refused_hosts)}</Fact>
+        <Fact label="Held workflows">{listOf(evidence.held_workflows)}</Fact>
         <Fact label="Push error">{evidence.push_error}</Fact>
         <Fact label="Notes">{listOf(evidence.notes)}</Fact>
       </dl>

@@ -1,9 +1,10 @@
-import type { Cause, Interaction } from '@debrief/shared/client';
+import type { Cause, Interaction, Task } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
 import { AskedPart } from '../reply/QuestionPart.tsx';
 import { Markdown } from '../ui/Markdown.tsx';
 import { Panel } from '../ui/Panel.tsx';
 import { Time } from '../ui/Time.tsx';
+import { Attachments } from './Attachments.tsx';
 
 const TYPES: Record<Interaction['type'], string> = {
   question: 'Question',
@@ -20,12 +21,16 @@ const CAUSES: Record<Cause, string> = {
 };
 
 /** Only one question is open at a time, so the stored order puts each answer under its question. */
-export function History({ interactions }: { interactions: Interaction[] }): ReactNode {
+export function History({ task }: { task: Task }): ReactNode {
+  const { interactions = [] } = task;
+  if (interactions.length === 0) return null;
   return (
     <Panel title="Q&A History">
       <ol className="qa-timeline">
         {interactions.map((interaction, index) => {
-          const { type, cause, by, on_behalf_of, timestamp } = interaction;
+          const { type, by, on_behalf_of, timestamp, attachments = [] } = interaction;
+          // An answer has no `cause`, but can come from a comment on the pull request.
+          const cause = interaction.cause ?? (by?.startsWith('forge:') ? 'forge' : undefined);
           return (
             <li key={index} className="qa-item" data-type={type} data-cause={cause}>
               <p className="meta">
@@ -39,6 +44,7 @@ export function History({ interactions }: { interactions: Interaction[] }): Reac
                 <Time at={timestamp} />
               </p>
               <Content interaction={interaction} />
+              {attachments.length > 0 && <Attachments task={task} ids={attachments} />}
             </li>
           );
         })}

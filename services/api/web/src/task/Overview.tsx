@@ -6,7 +6,7 @@ import { Sentence } from '../ui/Text.tsx';
 import { Time } from '../ui/Time.tsx';
 import { Actions } from './Actions.tsx';
 import { LandingBadge, VerdictBadge } from './Badges.tsx';
-import { currentBrief, explain, failureOf } from './explain.ts';
+import { currentBrief, failureOf, useExplanation } from './explain.ts';
 import { Progress } from './Progress.tsx';
 
 const SOURCES: Record<Brief['source'], string> = {
@@ -19,7 +19,7 @@ const SOURCES: Record<Brief['source'], string> = {
 export function Overview({ task }: { task: Task }): ReactNode {
   const brief = currentBrief(task);
   const failure = failureOf(task);
-  const headline = explain(task);
+  const headline = useExplanation(task);
   const unlessSaid = (text: string | undefined): ReactNode =>
     text && !headline.includes(text) && <Sentence text={text} />;
   // Without a model or a fact to go on, a brief's account of the work is the summary's opening.
@@ -40,7 +40,7 @@ export function Overview({ task }: { task: Task }): ReactNode {
       {failure && <p className="failing-line">{failure}</p>}
       <Progress task={task} />
       <dl className="facts">
-        <Fact label="Error">{unlessSaid(task.error)}</Fact>
+        <Fact label="Error">{task.state_reason !== 'scheduled' && unlessSaid(task.error)}</Fact>
         <Fact label="Held until">{task.held_until && <Time at={task.held_until} />}</Fact>
         {brief && (
           <>

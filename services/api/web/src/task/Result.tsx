@@ -1,10 +1,10 @@
 import type { Task } from '@debrief/shared/client';
+import { formatBytes } from '@debrief/shared/task';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '../data/api.ts';
 import { BASE } from '../data/base.ts';
 import { Fold } from '../ui/Fold.tsx';
-import { plural } from '../ui/format.ts';
 import { Loaded } from '../ui/Loaded.tsx';
 import { Panel } from '../ui/Panel.tsx';
 import { Output } from '../ui/Text.tsx';
@@ -41,7 +41,7 @@ function Contents({ task: { id, status } }: { task: Task }): ReactNode {
                   <a href={address(path)} download>
                     {path}
                   </a>
-                  <span className="small muted">{plural(size, 'byte')}</span>
+                  <span className="small muted">{formatBytes(size)}</span>
                 </p>
               </li>
             ))}

@@ -18,7 +18,7 @@ const OUTCOMES: Record<Outcome, string> = {
   incomplete: 'Cut short',
 };
 
-export function Runs({ taskId }: { taskId: string }): ReactNode {
+export function Runs({ taskId, hasLogs }: { taskId: string; hasLogs: boolean }): ReactNode {
   const query = useRuns(taskId);
   return (
     <Panel title="Runs">
@@ -29,7 +29,7 @@ export function Runs({ taskId }: { taskId: string }): ReactNode {
           ) : (
             <ul className="rows">
               {runs.map((run) => (
-                <RunRow key={run.number} taskId={taskId} run={run} />
+                <RunRow key={run.number} run={run}>{hasLogs && <Logs taskId={taskId} run={run} />}</RunRow>
               ))}
             </ul>
           )
@@ -39,8 +39,21 @@ export function Runs({ taskId }: { taskId: string }): ReactNode {
   );
 }
 
-function RunRow({ taskId, run }: { taskId: string; run: Run }): ReactNode {
+function Logs({ taskId, run }: { taskId: string; run: Run }): ReactNode {
   const log = `${BASE}/api/tasks/${taskId}/log?run=${run.number}`;
+  return (
+        <p className="meta">
+          <a href={log} download={`${taskId}-${run.number}.log`}>
+            stdout
+          </a>
+          <a href={`${log}&stream=stderr`} download={`${taskId}-${run.number}.stderr.log`}>
+            stderr
+          </a>
+        </p>
+);
+}
+
+function RunRow({ run, children }: { run: Run; children: ReactNode }): ReactNode {
   return (
     <li>
       <div className="spread">
@@ -54,14 +67,7 @@ function RunRow({ taskId, run }: { taskId: string; run: Run }): ReactNode {
             {run.reason && ` (${run.reason})`}
           </span>
         </p>
-        <p className="meta">
-          <a href={log} download={`${taskId}-${run.number}.log`}>
-            stdout
-          </a>
-          <a href={`${log}&stream=stderr`} download={`${taskId}-${run.number}.stderr.log`}>
-            stderr
-          </a>
-        </p>
+        {children}
       </div>
       <p className="meta">
         <Time at={run.started_at} />

@@ -10,7 +10,7 @@ import { followUpDrafts } from '../reply/drafts.ts';
 import { FollowUpForm } from '../reply/FollowUpForm.tsx';
 import { Loaded, NotFound } from '../ui/Loaded.tsx';
 import { useTapGuard } from '../ui/steady.ts';
-import { Age } from '../ui/Time.tsx';
+import { Age, Time } from '../ui/Time.tsx';
 import { Title } from '../ui/Title.tsx';
 import { AgentConfig } from './AgentConfig.tsx';
 import { Tags } from './Badges.tsx';
@@ -37,9 +37,9 @@ export function TaskPage({ id }: { id: string }): ReactNode {
 }
 
 function Sections({ task }: { task: Task }): ReactNode {
-  const { question, interactions = [] } = task;
+  const { question, expired_at } = task;
   const draft = followUpDrafts.useOne(task.id);
-  const mayReply = maySteer(useSession(), task) && (!question || draft !== undefined);
+  const mayReply = maySteer(useSession(), task) && !expired_at && (!question || draft !== undefined);
   return (
     <>
       <Heading task={task} />
@@ -52,18 +52,25 @@ function Sections({ task }: { task: Task }): ReactNode {
       <Overview task={task} />
       <Summary task={task} />
       <AgentConfig task={task} />
-      {interactions.length > 0 && <History interactions={interactions} />}
+      <History task={task} />
       <Evidence task={task} />
-      <DiffPanel task={task} />
+      {expired_at ? (
+        <p className="notice">
+          Its work, result and output were removed on <Time at={expired_at} />, as{' '}
+          <code>DEBRIEF_RETAIN_DAYS</code> asks.
+        </p>
+      ) : (
+        <DiffPanel task={task} />
+      )}
       {mayReply && (
         <section className="panel" aria-label="Reply">
           <FollowUpForm task={task} />
         </section>
       )}
       <Landing task={task} />
-      <Result task={task} />
-      <Activity taskId={task.id} />
-      <Runs taskId={task.id} />
+      {!expired_at && <Result task={task} />}
+      {!expired_at && <Activity taskId={task.id} />}
+      <Runs taskId={task.id} hasLogs={!expired_at} />
       <Changes taskId={task.id} />
     </>
   );

@@ -1,4 +1,9 @@
 import type { Brief, State, TaskRow } from '@debrief/shared/client';
+import { explainBusySlots } from '@debrief/shared/fleet';
+import { useQuery } from '@tanstack/react-query';
+import { useIsAdmin } from '../data/session.ts';
+import { runnersQuery } from '../runners/queries.ts';
+import { formatTime } from '../ui/format.ts';
 import { failingLine } from '../ui/terminal.ts';
 
 const JUDGED_STATES: State[] = ['awaiting_answer', 'completed', 'failed'];
@@ -9,7 +14,18 @@ export function currentBrief(task: TaskRow): Brief | undefined {
 }
 
 /** Why the task has its status, in a sentence. */
-export function explain(task: TaskRow): string {
+export function useExplanation(task: TaskRow): string {
+  // Only an admin may list the runners.
+  const enabled = useIsAdmin() && task.state === 'queued' && !task.state_reason;
+  const { data: busy } = useQuery({
+    ...runnersQuery,
+    enabled,
+    select: (runners) => explainBusySlots(task, runners),
+  });
+  return (enabled && busy) || explain(task);
+}
+
+function explain(task: TaskRow): string {
   const { pin, error } = task;
   if (pin && task.status !== 'working') {
     return `Pinned${pin.by ? ` by ${pin.by}` : ''}${pin.reason ? `: ${pin.reason}` : '.'}`;
@@ -18,6 +34,10 @@ export function explain(task: TaskRow): string {
     case 'pending':
       return error ?? 'Waits for other tasks to finish.';
     case 'queued':
+      // The API's sentence has the time in UTC.
+      if (task.state_reason === 'scheduled' && task.not_before) {
+        return `It starts no earlier than ${formatTime(task.not_before)}.`;
+      }
       return error ?? 'Waits for a free slot. If this lasts, all slots are busy.';
     case 'running':
       return task.landing?.state === 'merging' ? 'It is being merged.' : 'The agent is at work.';

@@ -1,9 +1,11 @@
 import { memo, type ReactNode } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
+import ReactMarkdown, { type Components, type Options } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { ErrorBoundary } from './ErrorBoundary.tsx';
+import { literalMarks } from './literal-marks.ts';
 
-const PLUGINS = [remarkGfm];
+// One tilde is a home folder, as in ~/a and ~/b.
+const PLUGINS: Options['remarkPlugins'] = [[remarkGfm, { singleTilde: false }], literalMarks];
 const SAFE_LINK = /^(?:https?:\/\/|mailto:)/i;
 
 /** Relative links go too: they would lead into the API, with the reader's cookie. */

@@ -1,12 +1,32 @@
 /* oxlint-disable jsx-a11y/no-noninteractive-tabindex -- output can scroll, so the keyboard must reach it */
 import { type ReactNode, useEffect, useRef } from 'react';
+import { isEmphasis } from './literal-marks.ts';
 import { cleanOutput, findFailure } from './terminal.ts';
 
-/** A reason or an error. Only its `code` is marked up: full markdown would mangle paths and globs. */
+/** `code`, **bold** or a [link](to somewhere). */
+const MARKED = /`([^`\n]+)`|\*{2,3}(?=\S)((?:[^*`\n]|`[^`\n]+`)+)\*{2,3}|\[([^[\]\n]+)\]\(https?:[^\s()]+\)/g;
+
+/** A reason, an error or an agent's sentence. Full markdown would mangle paths and globs. */
 export function Sentence({ text }: { text: string }): ReactNode {
-  return cleanOutput(text)
-    .split(/`([^`\n]+)`/)
-    .map((piece, index) => (index % 2 === 1 ? <code key={index}>{piece}</code> : piece));
+  const source = cleanOutput(text);
+  const pieces: ReactNode[] = [];
+  let done = 0;
+  for (const { 0: whole, 1: code, 2: bold, 3: linked, index } of source.matchAll(MARKED)) {
+    const end = index + whole.length;
+    if (bold && !isEmphasis(source, index, end)) continue;
+    pieces.push(
+      source.slice(done, index),
+      code && <code key={index}>{code}</code>,
+      bold && (
+        <strong key={index}>
+          <Sentence text={bold} />
+        </strong>
+      ),
+      linked && <Sentence key={index} text={linked} />,
+    );
+    done = end;
+  }
+  return [...pieces, source.slice(done)];
 }
 
 /** What a program printed. */

@@ -1,20 +1,18 @@
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { createStore } from '../data/store.ts';
-import { formatAge } from './format.ts';
-
-const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+import { formatAge, formatTime } from './format.ts';
 
 const clock = createStore(Date.now());
 setInterval(() => clock.set(Date.now()), 30_000);
 
 export function Time({ at }: { at: string }): ReactNode {
-  return <time dateTime={at}>{dateAndTime.format(new Date(at))}</time>;
+  return <time dateTime={at}>{formatTime(at)}</time>;
 }
 
 export function Age({ at }: { at: string }): ReactNode {
   const now = useSyncExternalStore(clock.subscribe, clock.get);
   return (
-    <time dateTime={at} title={dateAndTime.format(new Date(at))}>
+    <time dateTime={at} title={formatTime(at)}>
       {formatAge(now - Date.parse(at))}
     </time>
   );

@@ -36,6 +36,13 @@ export function formatDuration(seconds: number): string {
   return rest > 0 ? `${count} ${unit} ${rest} ${restUnit}` : `${count} ${unit}`;
 }
 
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+/** In the reader's own time zone. */
+export function formatTime(at: string): string {
+  return dateAndTime.format(new Date(at));
+}
+
 export function formatAge(milliseconds: number): string {
   const minutes = Math.floor(milliseconds / 60_000);
   if (minutes < 1) return 'just now';
