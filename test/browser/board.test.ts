@@ -1,7 +1,14 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { claudeRecord, finish, print, printRecords, shellTask, waitForFile } from '../support/shell-agent.ts';
+import {
+  claudeRecord,
+  finish,
+  print,
+  printRecords,
+  shellTask,
+  waitForFile,
+} from '../support/shell-agent.ts';
 import { tokenFor } from '../support/tokens.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
@@ -94,7 +101,8 @@ describeInBrowser('the board', () => {
   });
 
   test("a card has no markdown marks, and a file's name is as the agent wrote it", async () => {
-    const summary = '### Changes\n\nMoved **the rates** and **.env** to __init__.py, for src/**/*.ts.';
+    const summary =
+      '### Changes\n\nMoved **the rates** and **.env** to __init__.py, for src/**/*.ts.';
     const { id } = await cluster.runTask(finishingTask('Marked up', summary));
     const page = await browser.open('/');
     const said = 'Moved the rates and .env to __init__.py, for src/**/*.ts.';
@@ -120,7 +128,9 @@ describeInBrowser('the board', () => {
     await expectAccessible(page);
 
     const viewer = await browser.newPage();
-    await viewer.goto(`${cluster.url}/#token=${(await tokenFor(cluster, 'viewer', ['paused'])).secret}`);
+    await viewer.goto(
+      `${cluster.url}/#token=${(await tokenFor(cluster, 'viewer', ['paused'])).secret}`,
+    );
     await region(viewer, 'Paused').getByText('Upgrading the database').waitFor();
     expect(await region(viewer, 'Paused').getByRole('button').count()).toBe(0);
     await button(page, 'Resume the fleet').click();
@@ -140,7 +150,9 @@ describeInBrowser('the board', () => {
     const page = await browser.open(`/tasks/${fifth.id}`);
     await page.getByText('All slots are busy: 4 of 4 for shell.').waitFor();
     await link(page, 'Runners').click();
-    const first = field(page, `Tasks on ${name}`).getByRole('listitem').filter({ hasText: 'Three' });
+    const first = field(page, `Tasks on ${name}`)
+      .getByRole('listitem')
+      .filter({ hasText: 'Three' });
     await first.getByText(/Running the agent.*Last output/).waitFor();
     await button(page, `Drain ${name}`).click();
     await page.getByText('Draining', { exact: true }).waitFor();
@@ -149,7 +161,9 @@ describeInBrowser('the board', () => {
     await page.getByText('Drained', { exact: true }).waitFor();
     expect((await cluster.client.getTask(fifth.id)).state).toBe('queued');
     await button(page, `Resume ${name}`).click();
-    expect((await cluster.waitForTask(fifth.id, ({ status }) => status === 'done')).name).toBe('Fifth');
+    expect((await cluster.waitForTask(fifth.id, ({ status }) => status === 'done')).name).toBe(
+      'Fifth',
+    );
   });
 
   test('holds are cleared one at a time, or all at once', async () => {

@@ -133,13 +133,20 @@ describeInBrowser("a morning's review", () => {
   });
 
   test("a task's files download, and the page says when retention has removed its work", async () => {
-    const attach = async (name: string) => [(await cluster.client.uploadFile(name, Buffer.from(name))).id];
+    const attach = async (name: string) => [
+      (await cluster.client.uploadFile(name, Buffer.from(name))).id,
+    ];
     const { id } = await cluster.runTask({
-      ...shellTask(`echo 1,2 > 'a b.csv'; echo '{"rows": 1}' > "$DEBRIEF_RESULT_FILE"; ${finish()}`),
+      ...shellTask(
+        `echo 1,2 > 'a b.csv'; echo '{"rows": 1}' > "$DEBRIEF_RESULT_FILE"; ${finish()}`,
+      ),
       attachments: await attach('brief.txt'),
       result_schema: { type: 'object' },
     });
-    await cluster.client.sendMessage(id, { content: 'And this', attachments: await attach('more.txt') });
+    await cluster.client.sendMessage(id, {
+      content: 'And this',
+      attachments: await attach('more.txt'),
+    });
     await cluster.waitForTask(id);
     const page = await browser.open(`/tasks/${id}`);
     const download = async (section: string, name: string) => {
@@ -154,7 +161,9 @@ describeInBrowser("a morning's review", () => {
     await expectAccessible(page);
 
     const expired_at = new Date().toISOString();
-    await cluster.db.collection<{ _id: string }>('tasks').updateOne({ _id: id }, { $set: { expired_at } });
+    await cluster.db
+      .collection<{ _id: string }>('tasks')
+      .updateOne({ _id: id }, { $set: { expired_at } });
     await page.reload();
     await page.getByText('Its work, result and output were removed').waitFor();
     await region(page, 'Runs').getByText('Run 2').waitFor();

@@ -1,12 +1,7 @@
 import { createClient } from '@debrief/shared/client';
 import { expect, test } from '@jest/globals';
 import type { Page } from 'playwright-core';
-import {
-  claudeRecord,
-  finalMessage,
-  printRecords,
-  shellTask,
-} from '../support/shell-agent.ts';
+import { claudeRecord, finalMessage, printRecords, shellTask } from '../support/shell-agent.ts';
 import { tokenFor } from '../support/tokens.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import {
@@ -124,7 +119,9 @@ describeInBrowser('projects, tokens and usage', () => {
 
     await button(page, 'I have copied it').click();
     await field(page, 'Name').waitFor();
-    expect([await page.content(), await page.evaluate('JSON.stringify(sessionStorage)')].join()).not.toContain(secret);
+    expect(
+      [await page.content(), await page.evaluate('JSON.stringify(sessionStorage)')].join(),
+    ).not.toContain(secret);
     await button(page, 'Delete helpdesk').click();
     await button(page, 'Delete token').click();
     await page.getByText('None is stored yet.').waitFor();
@@ -157,40 +154,43 @@ describeInBrowser('projects, tokens and usage', () => {
   test.each([
     ['viewer', ['Board', 'Projects', 'Usage'], []],
     ['member', ['Board', 'New task', 'Projects', 'Usage'], ['Retry', 'Retry with…']],
-  ] as const)('a %s sees only what they may use, and is refused nothing', async (role, links, actions) => {
-    const project = `of-${role}s`;
-    await cluster.client.putProject(project, {});
-    const open = await cluster.runTask({ ...askingTask('No sandbox'), project });
-    const boxed = await cluster.client.createTask({
-      ...askingTask('In a sandbox'),
-      project,
-      sandbox: true,
-      needs: ['absent'],
-    });
-    await cluster.client.cancel(boxed.id);
-    const { secret } = await tokenFor(cluster, role, [project]);
-    const page = await browser.newPage();
-    const refused: string[] = [];
-    page.on('response', (reply) => reply.status() === 403 && refused.push(reply.url()));
-    const controls = () => namesOf(page, 'main', 'button, textarea, [type="checkbox"]');
+  ] as const)(
+    'a %s sees only what they may use, and is refused nothing',
+    async (role, links, actions) => {
+      const project = `of-${role}s`;
+      await cluster.client.putProject(project, {});
+      const open = await cluster.runTask({ ...askingTask('No sandbox'), project });
+      const boxed = await cluster.client.createTask({
+        ...askingTask('In a sandbox'),
+        project,
+        sandbox: true,
+        needs: ['absent'],
+      });
+      await cluster.client.cancel(boxed.id);
+      const { secret } = await tokenFor(cluster, role, [project]);
+      const page = await browser.newPage();
+      const refused: string[] = [];
+      page.on('response', (reply) => reply.status() === 403 && refused.push(reply.url()));
+      const controls = () => namesOf(page, 'main', 'button, textarea, [type="checkbox"]');
 
-    await page.goto(`${cluster.url}/#token=${secret}`);
-    await card(page, 'No sandbox').getByText('SQLite').waitFor();
-    expect(await namesOf(page, '[aria-label="Main"]', 'a')).toEqual(links);
-    expect(await controls()).toEqual([]);
-    await page.goto(`${cluster.url}/tasks/${open.id}`);
-    await region(page, 'History').getByText('Created by').waitFor();
-    expect(await controls()).toEqual([]);
-    await page.goto(`${cluster.url}/tasks/${boxed.id}`);
-    await region(page, 'History').getByText('Cancelled by').waitFor();
-    expect(await region(page, 'Overview').getByRole('button').allInnerTexts()).toEqual(actions);
-    await link(page, 'Projects').click();
-    await region(page, project).waitFor();
-    expect(await namesOf(page, 'main', 'a, button')).toEqual(['Tasks']);
-    for (const path of ['/runners', '/tokens', `/projects/${project}`]) {
-      await page.goto(cluster.url + path);
-      await page.getByText('This page is for admins').waitFor();
-    }
-    expect(refused).toEqual([]);
-  });
+      await page.goto(`${cluster.url}/#token=${secret}`);
+      await card(page, 'No sandbox').getByText('SQLite').waitFor();
+      expect(await namesOf(page, '[aria-label="Main"]', 'a')).toEqual(links);
+      expect(await controls()).toEqual([]);
+      await page.goto(`${cluster.url}/tasks/${open.id}`);
+      await region(page, 'History').getByText('Created by').waitFor();
+      expect(await controls()).toEqual([]);
+      await page.goto(`${cluster.url}/tasks/${boxed.id}`);
+      await region(page, 'History').getByText('Cancelled by').waitFor();
+      expect(await region(page, 'Overview').getByRole('button').allInnerTexts()).toEqual(actions);
+      await link(page, 'Projects').click();
+      await region(page, project).waitFor();
+      expect(await namesOf(page, 'main', 'a, button')).toEqual(['Tasks']);
+      for (const path of ['/runners', '/tokens', `/projects/${project}`]) {
+        await page.goto(cluster.url + path);
+        await page.getByText('This page is for admins').waitFor();
+      }
+      expect(refused).toEqual([]);
+    },
+  );
 });

@@ -40,7 +40,9 @@ test('a project is shown as it was stored, without credentials, and is replaced 
 
 test('`credentials=keep` keeps them for the same repository, and for no other', async () => {
   const { client, db } = cluster;
-  const schedules = [{ name: 'leap', cron: '0 0 29 2 *', task: { instructions: 'x', repo: defaults.repo } }];
+  const schedules = [
+    { name: 'leap', cron: '0 0 29 2 *', task: { instructions: 'x', repo: defaults.repo } },
+  ];
   const shown = await client.putProject('kept', { defaults, schedules });
   const stored = () => db.collection('projects').findOne({ name: 'kept' });
   expect(await client.putProject('kept', shown, { credentials: 'keep' })).toEqual(shown);

@@ -36,6 +36,9 @@ export function fleetMethods({ json, noReply }: Transport): FleetMethods {
     getPause: () => json('GET', '/api/pause'),
     resume: () => noReply('DELETE', '/api/pause'),
     listHolds: () => json('GET', '/api/holds'),
-    deleteHolds: (only) => noReply('DELETE', '/api/holds', { query: only && { account: only.account, agent: only.agent, model: only.model } }),
+    deleteHolds: (only) =>
+      noReply('DELETE', '/api/holds', {
+        query: only && { account: only.account, agent: only.agent, model: only.model },
+      }),
   };
 }

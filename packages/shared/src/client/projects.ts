@@ -5,7 +5,11 @@ import type { Transport } from './transport.ts';
 
 export interface ProjectMethods {
   /** Creates the project, or replaces it whole. */
-  putProject(name: string, project: PutProject, options?: { credentials?: 'keep' }): Promise<Project>;
+  putProject(
+    name: string,
+    project: PutProject,
+    options?: { credentials?: 'keep' },
+  ): Promise<Project>;
   getProject(name: string): Promise<Project>;
   listProjects(): Promise<Page<Project>>;
   deleteProject(name: string): Promise<void>;

@@ -73,10 +73,10 @@ export const holdScopeQuerySchema = z
     agent: z.string().max(64).optional(),
     model: z.string().max(1024).optional().describe('Only for a hold that has one.'),
   })
-  .refine(
-    (query) => Object.keys(query).length === 0 || (query.account && query.agent),
-    { path: ['agent'], message: 'one hold is named by both account and agent. Give both' },
-  );
+  .refine((query) => Object.keys(query).length === 0 || (query.account && query.agent), {
+    path: ['agent'],
+    message: 'one hold is named by both account and agent. Give both',
+  });
 
 export const agentInfoSchema = z
   .object({

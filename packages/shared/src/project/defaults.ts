@@ -74,7 +74,10 @@ export function withCredentialsOf(stored: Project | undefined, project: Project)
 
 function mapUrls(project: Project, change: (url: string, schedule?: string) => string): Project {
   const { defaults, schedules } = project;
-  const mapped = <Fields extends Pick<TaskRequest, 'repo'>>(fields: Fields, schedule?: string): Fields => {
+  const mapped = <Fields extends Pick<TaskRequest, 'repo'>>(
+    fields: Fields,
+    schedule?: string,
+  ): Fields => {
     const { repo } = fields;
     return repo?.url ? { ...fields, repo: { ...repo, url: change(repo.url, schedule) } } : fields;
   };

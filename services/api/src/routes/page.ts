@@ -8,7 +8,17 @@ import { ProblemError } from '../http/problem.ts';
 /** The build puts the page beside the bundle that this file becomes part of. */
 const FOLDER = fileURLToPath(new URL('./web', import.meta.url));
 const INDEX = join(FOLDER, 'index.html');
-const PAGE_PATHS = ['/', '/tasks/:id', '/new', '/projects', '/projects/:name', '/new-project', '/usage', '/runners', '/tokens'];
+const PAGE_PATHS = [
+  '/',
+  '/tasks/:id',
+  '/new',
+  '/projects',
+  '/projects/:name',
+  '/new-project',
+  '/usage',
+  '/runners',
+  '/tokens',
+];
 const NOT_THE_PAGES = /^\/(api|admin|metrics)\b/;
 
 export function servePage(app: Express, base: string): void {

@@ -25,6 +25,7 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
   const cost = formatCost(task.cost_usd);
   const failure = failureOf(task);
   const explanation = useExplanation(task);
+  const showsProgress = task.runner !== undefined && task.landing?.state !== 'merging';
   return (
     // An answer form is guarded by itself, since a card can go from one question to the next.
     <article className="card" data-steady={asking ? undefined : ''}>
@@ -34,7 +35,7 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
         </h3>
         <Tick task={task} />
       </header>
-      {(!asking || task.pin) && (
+      {(!asking || task.pin) && !showsProgress && (
         <p className="card-why">
           <Sentence text={gistOf(task) ?? explanation} />
         </p>
@@ -46,14 +47,18 @@ export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
       ) : (
         <NextStep task={task} />
       )}
-      <footer className="meta">
-        <VerdictBadge task={task} />
-        {task.landing?.state !== 'ready' && <LandingBadge task={task} />}
-        <Size task={task} />
-        <span>{task.agent.type}</span>
-        {cost && <span>{cost}</span>}
-        <Age at={task.updated_at} />
-        <Tags task={task} />
+      <footer>
+        <p className="meta labels">
+          <VerdictBadge task={task} />
+          {task.landing?.state !== 'ready' && <LandingBadge task={task} />}
+          <Tags task={task} />
+        </p>
+        <p className="meta">
+          <Size task={task} />
+          {cost && <span>{cost}</span>}
+          <span>{task.agent.type}</span>
+          <Age at={task.updated_at} />
+        </p>
       </footer>
     </article>
   );

@@ -16,7 +16,12 @@ import { Schedules } from './Schedules.tsx';
 import { SettingFields } from './SettingFields.tsx';
 import { PROJECT_SETTINGS, SECTIONS, type Setting } from './settings.ts';
 
-const NAME: Setting = { path: 'name', label: 'Name', kind: 'line', hint: 'It cannot be changed later.' };
+const NAME: Setting = {
+  path: 'name',
+  label: 'Name',
+  kind: 'line',
+  hint: 'It cannot be changed later.',
+};
 
 /** With no name, it creates one. */
 export default function ProjectPage({ name }: { name?: string }): ReactNode {
@@ -43,7 +48,10 @@ function ProjectForm({ project }: { project?: Project }): ReactNode {
     projectDrafts.set(id, undefined);
     navigate('/projects');
   };
-  const save = useMutation({ mutationFn: () => saveProject(project?.name, draft), onSuccess: leave });
+  const save = useMutation({
+    mutationFn: () => saveProject(project?.name, draft),
+    onSuccess: leave,
+  });
 
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => {

@@ -19,7 +19,10 @@ export function textOf(setting: Setting, all: Setting[], { stored, typed }: Edit
   const { path, kind } = setting;
   if (typed[path] !== undefined) return typed[path];
   if (kind === 'rest') {
-    const rest = within(setting, all).reduce((left, each) => put(left, each.path, undefined), stored);
+    const rest = within(setting, all).reduce(
+      (left, each) => put(left, each.path, undefined),
+      stored,
+    );
     return get(rest, path) === undefined ? '' : stringify(get(rest, path)).trimEnd();
   }
   const value = get(stored, path);

@@ -57,11 +57,11 @@ export function Pages(): ReactNode {
 
 export function Navigation(): ReactNode {
   const own = useSession()?.role ?? 'viewer';
-  const [current] = useLocation();
+  const [, section] = useLocation()[0].split('/');
   return (
     <nav aria-label="Main">
       {SCREENS.filter(({ label, role }) => label && hasRole(own, role)).map(({ path, label }) => (
-        <Link key={path} href={path} aria-current={path === current ? 'page' : undefined}>
+        <Link key={path} href={path} aria-current={path === `/${section}` ? 'page' : undefined}>
           {label}
         </Link>
       ))}

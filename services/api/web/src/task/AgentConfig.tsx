@@ -75,7 +75,9 @@ export function AgentConfig({ task }: { task: Task }): ReactNode {
         <Fact label="Timeout">{formatDuration(task.timeout_seconds)}</Fact>
         <Fact label="Max attempts">{task.max_attempts}</Fact>
         <Fact label="Nudges">{task.nudges || undefined}</Fact>
-        <Fact label="Auto-merge">{task.auto_merge && (task.touched_by_member ? 'Off, since a member steered it' : 'On')}</Fact>
+        <Fact label="Auto-merge">
+          {task.auto_merge && (task.touched_by_member ? 'Off, since a member steered it' : 'On')}
+        </Fact>
         <Fact label="Verify retries">{task.verify && task.verify_retries}</Fact>
       </dl>
     </Panel>
@@ -95,9 +97,12 @@ export function describeSandbox(sandbox: TaskRow['sandbox']): string | undefined
 function foldIfLong(text: string): ReactNode {
   if (text.length <= SHORT_TEXT) return text;
   return (
-    <Fold label={`Show all ${plural(text.length, 'character')}`}>
-      <Output text={text} />
-    </Fold>
+    <div className="long-text">
+      <p>{text.slice(0, SHORT_TEXT)}…</p>
+      <Fold label={`Show all ${plural(text.length, 'character')}`}>
+        <Output text={text} />
+      </Fold>
+    </div>
   );
 }
 

@@ -20,7 +20,11 @@ export function Evidence({ task }: { task: Task }): ReactNode {
         <Fact label="Review">{evidence.review && <ReviewResult review={evidence.review} />}</Fact>
         <Fact label="Flags">{listOf(evidence.flags?.map(({ detail }) => detail))}</Fact>
         <Fact label="Not saved">
-          {listOf(evidence.unsaved?.map(({ path, detail }) => `${path === '.' ? 'The workspace' : path} ${detail}`))}
+          {listOf(
+            evidence.unsaved?.map(
+              ({ path, detail }) => `${path === '.' ? 'The workspace' : path} ${detail}`,
+            ),
+          )}
         </Fact>
         <Fact label="Protected paths">{listOf(evidence.protected)}</Fact>
         <Fact label="Result error">{evidence.result_error}</Fact>

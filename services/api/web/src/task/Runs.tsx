@@ -29,7 +29,9 @@ export function Runs({ taskId, hasLogs }: { taskId: string; hasLogs: boolean }):
           ) : (
             <ul className="rows">
               {runs.map((run) => (
-                <RunRow key={run.number} run={run}>{hasLogs && <Logs taskId={taskId} run={run} />}</RunRow>
+                <RunRow key={run.number} run={run}>
+                  {hasLogs && <Logs taskId={taskId} run={run} />}
+                </RunRow>
               ))}
             </ul>
           )
@@ -42,15 +44,15 @@ export function Runs({ taskId, hasLogs }: { taskId: string; hasLogs: boolean }):
 function Logs({ taskId, run }: { taskId: string; run: Run }): ReactNode {
   const log = `${BASE}/api/tasks/${taskId}/log?run=${run.number}`;
   return (
-        <p className="meta">
-          <a href={log} download={`${taskId}-${run.number}.log`}>
-            stdout
-          </a>
-          <a href={`${log}&stream=stderr`} download={`${taskId}-${run.number}.stderr.log`}>
-            stderr
-          </a>
-        </p>
-);
+    <p className="meta">
+      <a href={log} download={`${taskId}-${run.number}.log`}>
+        stdout
+      </a>
+      <a href={`${log}&stream=stderr`} download={`${taskId}-${run.number}.stderr.log`}>
+        stderr
+      </a>
+    </p>
+  );
 }
 
 function RunRow({ run, children }: { run: Run; children: ReactNode }): ReactNode {

@@ -39,7 +39,8 @@ export function TaskPage({ id }: { id: string }): ReactNode {
 function Sections({ task }: { task: Task }): ReactNode {
   const { question, expired_at } = task;
   const draft = followUpDrafts.useOne(task.id);
-  const mayReply = maySteer(useSession(), task) && !expired_at && (!question || draft !== undefined);
+  const mayReply =
+    maySteer(useSession(), task) && !expired_at && (!question || draft !== undefined);
   return (
     <>
       <Heading task={task} />

@@ -6,18 +6,20 @@ import { Field } from '../ui/Form.tsx';
 import { Panel } from '../ui/Panel.tsx';
 
 export function Secret({ token, onDone }: { token: NewToken; onDone: () => void }): ReactNode {
+  // At the top, since a double click on Create token must not close it unread.
+  const done = (
+    <button type="button" className="button" onClick={onDone}>
+      I have copied it
+    </button>
+  );
   return (
-    <Panel title={`The token ${token.name} is ready`}>
+    <Panel title={`The token ${token.name} is ready`} aside={done}>
       <p className="notice" role="alert">
-        <strong>Copy its secret now.</strong> Debrief stores only a hash, so it is never shown again.
+        <strong>Copy its secret now.</strong> Debrief stores only a hash, so it is never shown
+        again.
       </p>
       <Copyable label="Secret" text={token.secret} />
       <Copyable label="Sign-in link" text={`${location.origin}${BASE}/#token=${token.secret}`} />
-      <div className="actions">
-        <button type="button" className="button" onClick={onDone}>
-          I have copied it
-        </button>
-      </div>
     </Panel>
   );
 }

@@ -4,7 +4,8 @@ import { isEmphasis } from './literal-marks.ts';
 import { cleanOutput, findFailure } from './terminal.ts';
 
 /** `code`, **bold** or a [link](to somewhere). */
-const MARKED = /`([^`\n]+)`|\*{2,3}(?=\S)((?:[^*`\n]|`[^`\n]+`)+)\*{2,3}|\[([^[\]\n]+)\]\(https?:[^\s()]+\)/g;
+const MARKED =
+  /`([^`\n]+)`|\*{2,3}(?=\S)((?:[^*`\n]|`[^`\n]+`)+)\*{2,3}|\[([^[\]\n]+)\]\(https?:[^\s()]+\)/g;
 
 /** A reason, an error or an agent's sentence. Full markdown would mangle paths and globs. */
 export function Sentence({ text }: { text: string }): ReactNode {

@@ -2,7 +2,11 @@ import type { ReactNode } from 'react';
 import { formatCost, plural } from '../ui/format.ts';
 import { axisTop, type Day } from './days.ts';
 
-const shortDate = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
+const shortDate = new Intl.DateTimeFormat('en', {
+  month: 'short',
+  day: 'numeric',
+  timeZone: 'UTC',
+});
 
 export function formatDate(date: string): string {
   return shortDate.format(new Date(date));

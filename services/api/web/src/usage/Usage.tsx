@@ -80,8 +80,8 @@ function ByDay({ dates, rows }: { dates: string[]; rows: UsageRow[] }): ReactNod
       <CostChart days={fillDays(dates, rows)} />
       {uncapped > 0 && (
         <p className="small muted">
-          Uncapped: {plural(uncapped, 'run')} whose agent reports no cost. They count in tokens, and
-          in no budget.
+          Uncapped: {plural(uncapped, 'run')} reported no cost. Such runs count only in tokens, and
+          no budget limits them.
         </p>
       )}
       <Fold label="Show as a table">
