@@ -1,6 +1,7 @@
 import type { TaskRecord } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
 import { expectProblem, json } from '../support/http.ts';
+import { startProxy } from '../support/proxy.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
 
@@ -74,7 +75,7 @@ test('with two APIs that are killed and a Redis that is wiped, each tick makes o
     );
     if (round === 1) {
       await cluster.redis.restart();
-      await cluster.startApi();
+      apis.push(await cluster.startApi());
     }
     // Years of missed ticks, which count as one.
     await states().updateMany({}, { $set: { next: new Date(Date.UTC(2020 + round, 0, 1)) } });
@@ -96,4 +97,49 @@ test('with two APIs that are killed and a Redis that is wiped, each tick makes o
   await states().updateOne({ _id: 'fleet/job0' }, { $set: { owed }, $unset: { last_task: true } });
   await until('the tick to be finished', () => states().findOne({ last_task: last.id }));
   expect(await made()).toBe(2 * names.length);
+  await apis[2]!.end('SIGKILL');
+});
+
+test('across both changes of the clocks, two APIs that are killed make one task a night', async () => {
+  // APIs take the time from MongoDB's `hello`, so this proxy sets their clock.
+  const LOCAL_TIME = '\x09localTime\0';
+  let offsetMs = 0;
+  const proxy = await startProxy(cluster.mongod.port, (data) => {
+    const at = data.indexOf(LOCAL_TIME);
+    if (at >= 0) data.writeBigInt64LE(BigInt(Date.now() + offsetMs), at + LOCAL_TIME.length);
+  });
+  const MONGODB_URL = `mongodb://127.0.0.1:${proxy.port}/debrief`;
+  const schedules = Object.entries({
+    twice: '30 1 * * *',
+    missing: '30 2 * * *',
+    // It is due at every visit, and last in the list: once it has ticked, the others have been seen to.
+    witness: '* * * * * *',
+  }).map(([name, cron]) => ({ name, cron, timezone: 'America/New_York', task }));
+  const open = { project: 'clocks', status: 'working' } as const;
+
+  /** Starts two APIs at this time and kills them. Gives the schedules that made a task. */
+  async function visit(time: string) {
+    offsetMs = Date.parse(time) - Date.now();
+    const apis = await Promise.all([0, 1].map(() => cluster.startApi({ MONGODB_URL })));
+    await apis[0]!.client.putProject('clocks', { schedules });
+    await apis[0]!.end('SIGKILL');
+    await until('the witness', () => tasks().findOne({ ...open, created_by: 'schedule:witness' }));
+    await until('all ticks', async () => !(await states().findOne({ owed: { $exists: true } })));
+    await apis[1]!.end('SIGKILL');
+    const made = await tasks().find(open).toArray();
+    await tasks().updateMany(open, { $set: { status: 'cancelled', state: 'cancelled' } });
+    return made
+      .map(({ created_by }) => created_by!.replace('schedule:', ''))
+      .filter((name) => name !== 'witness');
+  }
+
+  try {
+    expect(await visit('2026-03-08T01:45-05:00')).toEqual([]);
+    expect(await visit('2026-03-08T03:31-04:00')).toEqual(['missing']);
+    expect((await visit('2026-11-01T01:31-04:00')).toSorted()).toEqual(['missing', 'twice']);
+    expect(await visit('2026-11-01T01:31-05:00')).toEqual([]);
+    expect(await visit('2026-11-01T02:31-05:00')).toEqual(['missing']);
+  } finally {
+    await proxy.close();
+  }
 });

@@ -8,8 +8,8 @@ interface Trap {
   spring(socket: Socket): void;
 }
 
-/** A loopback TCP proxy whose connections can be cut, or frozen and thawed. */
-export async function startProxy(targetPort: number) {
+/** A loopback TCP proxy whose connections can be cut, or frozen and thawed. `edit` may change bytes in place. */
+export async function startProxy(targetPort: number, edit?: (data: Buffer) => void) {
   const sockets = new Set<Socket>();
   let target = targetPort;
   let frozen = false;
@@ -19,6 +19,7 @@ export async function startProxy(targetPort: number) {
     sockets.add(from);
     from.setNoDelay(true);
     from.on('data', (data) => {
+      edit?.(data);
       to.write(data);
       if (!trap?.matches(from, data)) return;
       trap.spring(from);
