@@ -214,6 +214,7 @@ export const runSchema = z
     agent: z.string(),
     format: formatSchema.describe('Of its log. `text` is plain output.'),
     model: z.string().optional(),
+    sandboxed: z.boolean().optional().describe("By the task's `sandbox`, or by its runner's."),
     started_at: timeSchema,
     ended_at: timeSchema.optional(),
     outcome: outcomeSchema.optional(),

@@ -7,6 +7,7 @@ import type { RunRecord, TaskRecord } from '@debrief/shared/task';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import { monotonicMs } from '../processes/orders.ts';
 import type { Runner } from '../runner.ts';
+import { isSandboxed } from '../sandbox/sandbox.ts';
 import { admit, confirmShare } from './admission.ts';
 
 /** A run that has just been claimed. `task` is as the claim left it. */
@@ -41,6 +42,7 @@ export async function claimRun(
     runner: runner.settings.DEBRIEF_RUNNER_NAME,
     runner_id: runner.id,
     format: adapter.format,
+    ...(isSandboxed({ task: found, runner }) && { sandboxed: true }),
     lease_ms: runner.settings.DEBRIEF_LEASE_SECONDS * 1000,
   };
   const { backend, offer } = runner;

@@ -8,7 +8,7 @@ import {
   runSchema,
   taskSchema,
 } from '../../task/schema.ts';
-import { type Fields, number, oneOf, required, shaped, text } from './fields.ts';
+import { type Fields, flag, number, oneOf, required, shaped, text } from './fields.ts';
 
 /** A run, both inside its task and in the `runs` collection. */
 export const RUN_FIELDS: Fields<RunRecord> = {
@@ -17,6 +17,7 @@ export const RUN_FIELDS: Fields<RunRecord> = {
   runner: required(text),
   agent: required(text),
   model: text,
+  sandboxed: flag,
   started_at: required(text),
   ended_at: text,
   outcome: oneOf(outcomeSchema.options),

@@ -16,7 +16,7 @@ export interface Wait {
 
 export type Claim = Pick<
   RunRecord,
-  'id' | 'runner' | 'runner_id' | 'format' | 'lease_ms' | 'seat' | 'share_usd'
+  'id' | 'runner' | 'runner_id' | 'format' | 'sandboxed' | 'lease_ms' | 'seat' | 'share_usd'
 >;
 
 export interface Judgement {
