@@ -1,11 +1,11 @@
-// `debrief mcp` and `debrief take`, with the real Claude Code on a scripted model.
+// `debrief mcp` and `debrief take`, with the real CLIs on scripted models.
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { appendFile, mkdtemp, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { agentEnvironment, MADE_UP_KEY } from '../support/agent-clis.ts';
+import { agentEnvironment, MADE_UP_KEY, openCodeEnvironment } from '../support/agent-clis.ts';
 import { blocksUnder, cliOf, runProgram } from '../support/cli.ts';
 import { TOKEN } from '../support/cluster.ts';
 import { commitFiles, createRepo, git } from '../support/git.ts';
@@ -13,16 +13,19 @@ import { call, finish, SCRIPTS, say } from '../support/models/scripts.ts';
 import { DEBRIEF, ROOT } from '../support/processes.ts';
 import { useRealAgents } from '../support/real-agents.ts';
 import { ask, byRun, finish as finishShell, shellTask } from '../support/shell-agent.ts';
+import { openTerminal } from '../support/terminal.ts';
 import { tokenFor } from '../support/tokens.ts';
 import { until } from '../support/wait.ts';
 
 const { cluster, models, startRunner, timesTold } = useRealAgents();
 const { shell } = SCRIPTS.claude;
+/** What the CLIs show while they ask for no permission, as on a runner. */
+const UNATTENDED = /YOLO|bypass permissions/i;
 
 /** The environment of a person who has `claude` and `debrief`. */
 async function newPerson(token = TOKEN) {
   const home = await mkdtemp(join(cluster.dir, 'person-'));
-  const env = await agentEnvironment(home, { claude: models.claude });
+  const env = await agentEnvironment(home, models);
   const launcher = `#!/bin/sh\nexec '${process.execPath}' '${DEBRIEF}' "$@"\n`;
   await writeFile(join(home, 'debrief'), launcher, { mode: 0o755 });
   const PATH = `${home}:${env.PATH}`;
@@ -126,32 +129,17 @@ test('`take` stops a task and opens Claude on its conversation and files; a comm
     projects: { [repo]: { hasTrustDialogAccepted: true } },
   };
   await writeFile(join(env.HOME, '.claude.json'), JSON.stringify(usedBefore));
-  const tmux = async (...args: string[]) =>
-    (await runProgram(['tmux', '-S', join(env.HOME, 'tmux'), ...args], { env, cwd: repo })).stdout;
-  const shown = async (text: string) => {
-    const screen = () => tmux('capture-pane', '-p', '-S', '-200');
-    await until(text, async () => (await screen()).includes(text)).catch(async (cause: unknown) => {
-      throw new Error(await screen(), { cause });
-    });
-  };
-  const type = async (text: string) => {
-    await tmux('send-keys', '-l', text);
-    await shown(text);
-    await tmux('send-keys', 'Enter');
-  };
-
-  await tmux('new-session', '-d', '-x', '160', '-y', '60', `debrief take ${id}; cat`);
+  const { shown, screen, type, close } = await openTerminal(`debrief take ${id}`, env, repo);
   try {
     await shown('Draft the letter.');
     expect(await cluster.client.getTask(id)).toMatchObject({ state: 'cancelled' });
     expect(await readFile(join(repo, 'draft.txt'), 'utf8')).toBe('draft\n');
     models.claude.add({ ...say('We were drafting.'), match: 'remember-42', repeat: true });
-    await type('Where were we?');
-    await shown('We were drafting.');
-    await type('/exit');
-    await shown(`debrief say ${id}`);
+    await type('Where were we?', 'We were drafting.');
+    expect(await screen()).not.toMatch(UNATTENDED);
+    await type('/exit', `debrief say ${id}`);
   } finally {
-    await tmux('kill-server');
+    await close();
   }
 
   expect(git(repo, 'branch', '--show-current')).toBe(`debrief/${id}`);
@@ -162,6 +150,46 @@ test('`take` stops a task and opens Claude on its conversation and files; a comm
   expect(await cluster.waitForTask(id)).toMatchObject({ status: 'done' });
   expect(timesTold('claude', `saw-${sha}`)).toBe(1);
   expect(await (await cluster.client.getDiff(id)).text()).toMatch(/@@\n\+mended by hand\n$/);
+});
+
+test.each(['codex', 'gemini', 'opencode'] as const)(
+  '`take` opens %s on its conversation',
+  async (type) => {
+    const openCode = openCodeEnvironment(models.claude);
+    const model = models[type === 'opencode' ? 'claude' : type];
+    await startRunner({ env: openCode });
+    const repo = createRepo(cluster.dir);
+    model.add(finish('Drafted the letter to Oslo.'));
+    const { id } = await cluster.runTask({
+      instructions: 'Draft the letter.',
+      agent: { type },
+      repo: { url: repo },
+    });
+
+    const env = { ...(await newPerson()), ...openCode, GEMINI_CLI_TRUST_WORKSPACE: 'true' };
+    const trusted = `\n[projects."${repo}"]\ntrust_level = "trusted"\n`;
+    await appendFile(join(env.HOME, '.codex/config.toml'), trusted);
+    const terminal = await openTerminal(`debrief take ${id}`, env, repo);
+    try {
+      await terminal.shown('Drafted the letter to Oslo.');
+      model.add({ ...say('We were drafting.'), match: 'letter to Oslo', repeat: true });
+      await terminal.type('Remind me', 'We were drafting.');
+      expect(await terminal.screen()).not.toMatch(UNATTENDED);
+    } finally {
+      await terminal.close();
+    }
+  },
+);
+
+test('`take` cancels a task that is blocked in the queue, so that it cannot start meanwhile', async () => {
+  await startRunner();
+  models.claude.add({ ...SCRIPTS.claude.refusals.auth, repeat: true });
+  const cwd = createRepo(cluster.dir);
+  const held = await cluster.runTask({ instructions: 'x', repo: { url: cwd } });
+  expect(held).toMatchObject({ state: 'queued', status: 'blocked' });
+
+  expect(await cliOf(cluster).debrief(['take', held.id], { cwd })).toMatchObject({ exitCode: 0 });
+  expect(await cluster.client.getTask(held.id)).toMatchObject({ state: 'cancelled' });
 });
 
 test('`take` leaves a sandboxed task alone until the person agrees', async () => {

@@ -482,6 +482,10 @@ describe('settings', () => {
     });
     await strict.end();
     expect([task.status, await logOf(task)]).toEqual(['done', '']);
+    expect(await cliOf(cluster).debrief(['take', task.id])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('ran in a sandbox'),
+    });
   });
 
   test('a machine that cannot make one says what to do', async () => {

@@ -16,16 +16,20 @@ import { note } from '../terminal.ts';
 import { howToHandBack } from './hand-back.ts';
 
 const POLL_MS = 300;
+const NOT_AT_REST: Task['state'][] = ['pending', 'queued', 'running', 'awaiting_answer'];
 
 const SANDBOX_WARNING = `This task ran in a sandbox. Taking it puts its files and its conversation outside one:
 hooks, scripts and instructions that the agent wrote can then run as you. \`debrief diff\` shows them.`;
 
 export async function take(prefix: string, { yes }: { yes?: boolean }): Promise<void> {
   const { client, task: found } = await openTask(prefix);
-  if (found.sandbox) await confirm(yes);
+  const warned = await isSandboxed(client, found);
+  if (warned) await confirm(yes);
   // Before the task is stopped, so that a command in the wrong folder costs it nothing.
   if (found.repo) await currentRepository(found);
   const task = await stop(client, found);
+  // A runner may have claimed it just before it was stopped.
+  if (!warned && (await isSandboxed(client, task))) await confirm(yes);
   const work = await checkOutWork(client, task, { evenIfUnchanged: true });
   note(`${work.folder} is now on ${work.branch}.`);
   if (found.question) note(`It had asked: ${found.question.content}`);
@@ -39,20 +43,28 @@ export async function take(prefix: string, { yes }: { yes?: boolean }): Promise<
   note(await howToHandBack(task, work));
 }
 
+/** A runner with DEBRIEF_SANDBOX=always sandboxes a task that asks for none. */
+async function isSandboxed(client: Client, { id, sandbox }: Task): Promise<boolean> {
+  return Boolean(sandbox) || (await client.listRuns(id)).data.some((run) => run.sandboxed);
+}
+
 async function confirm(yes: boolean | undefined): Promise<void> {
   note(SANDBOX_WARNING);
   if (yes) return;
-  if (!process.stdin.isTTY) throw new UserError('Nothing was changed. Pass --yes to go on.');
+  if (!process.stdin.isTTY) throw new UserError('It was not taken. Pass --yes to go on.');
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question('Take it? [y/N] ').catch(() => '');
   terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was changed.');
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('It was not taken.');
 }
 
-/** A task that awaits an answer is cancelled too, since it would refuse the `say` that hands it back. */
+/**
+ * A task that is blocked in the queue is cancelled too, or it would start under the person's hands
+ * when its rate limit ends. So is one that awaits an answer, which would refuse their `say`.
+ */
 async function stop(client: Client, found: Task): Promise<Task> {
   let task = found;
-  if (task.status === 'working' || task.state === 'awaiting_answer') {
+  if (task.status === 'working' || NOT_AT_REST.includes(task.state)) {
     task = await client.cancel(task.id, { reason: 'Taken over with `debrief take`.' });
   }
   if (task.runner) note(`Waiting for ${task.runner} to stop the agent and save its work…`);

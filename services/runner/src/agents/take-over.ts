@@ -42,7 +42,9 @@ export const INSTALL_CONVERSATION: Record<Cli, Install> = {
 
   async codex(stored, { cwd, env }) {
     const { sessionId } = await restoreRollout(codexHomeOf(env), stored);
-    return ['resume', '--cd', cwd, sessionId];
+    // Codex would otherwise go on as it ran unattended: with no sandbox, and asking for nothing.
+    const careful = ['--sandbox', 'workspace-write', '--ask-for-approval', 'on-request'];
+    return ['resume', ...careful, '--cd', cwd, sessionId];
   },
 
   gemini: async ({ path }) => ['--session-file', path],
