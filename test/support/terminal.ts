@@ -18,12 +18,12 @@ export async function openTerminal(command: string, env: { HOME: string }, cwd: 
     });
   }
 
-    async function type(text: string, reply: string) {
-      await tmux('send-keys', '-l', text);
-      await shown(text);
-      // The CLIs take an Enter that comes right after other keys for a part of pasted text.
-      await shown(reply, () => sleep(500).then(() => tmux('send-keys', 'Enter')));
-    }
+  async function type(text: string, reply: string) {
+    await tmux('send-keys', '-l', text);
+    await shown(text);
+    // The CLIs take an Enter that comes right after other keys for a part of pasted text.
+    await shown(reply, () => sleep(500).then(() => tmux('send-keys', 'Enter')));
+  }
 
   // `cat` keeps the screen after the command ends.
   await tmux('new-session', '-d', '-x', '160', '-y', '60', `${command}; cat`);

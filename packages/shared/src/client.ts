@@ -27,6 +27,7 @@ export type { Flag, Proof, Review, ReviewSettings } from './task/proof.ts';
 export type { Landing, LandingState, MergeMethod, MergeRequest } from './task/landing.ts';
 export type * from './task/replies.ts';
 export type * from './task/requests.ts';
+export type * from './task/run.ts';
 export type * from './task/schema.ts';
 
 /** Methods reject with `ApiError` when the API refuses, and `UnreachableError` when no reply comes. */

@@ -1,6 +1,6 @@
 import type { Page } from '../task/replies.ts';
 import type { LogQuery } from '../task/requests.ts';
-import type { Run } from '../task/schema.ts';
+import type { Run } from '../task/run.ts';
 import { type Transport, taskPath } from './transport.ts';
 
 export interface ArtifactMethods {

@@ -1,7 +1,7 @@
 // What runs have cost, added up.
 import { z } from 'zod';
 import { sinceSchema } from '../task/filters.ts';
-import { runSchema } from '../task/schema.ts';
+import { runSchema } from '../task/run.ts';
 
 export const usageGroupSchema = z.enum(['project', 'agent', 'created_by', 'day']);
 export type UsageGroup = z.infer<typeof usageGroupSchema>;

@@ -76,6 +76,7 @@ export {
   taskIdSchema,
 } from './requests.ts';
 export { type Fleet, reviewDependencies, routeQueued } from './routing.ts';
+export { runSchema } from './run.ts';
 export {
   type Agent,
   type Brief,
@@ -87,7 +88,6 @@ export {
   type Question,
   type QuestionItem,
   type RunKind,
-  runSchema,
   stageSchema,
   stateSchema,
   type Status,

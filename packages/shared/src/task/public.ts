@@ -8,15 +8,8 @@ import {
   type TaskRecord,
 } from './record.ts';
 import { kindOf } from './run-kind.ts';
-import {
-  type Brief,
-  type Run,
-  runSchema,
-  type Task,
-  type TaskRow,
-  taskRowSchema,
-  taskSchema,
-} from './schema.ts';
+import { type Run, runSchema } from './run.ts';
+import { type Brief, type Task, type TaskRow, taskRowSchema, taskSchema } from './schema.ts';
 
 /** `baseUrl` is the API's public address, with no slash at its end. */
 export function publicTask(task: TaskRecord, baseUrl: string): Task {

@@ -5,12 +5,12 @@ import type { LandingRecord, MergeResult } from './landing.ts';
 import type { HistoryEntry } from './history.ts';
 import type { Review } from './proof.ts';
 import type { Loss, SavedWorkspace, StoredFile } from './saved-work.ts';
+import type { Run } from './run.ts';
 import type {
   AgentChoice,
   Brief,
   Cause,
   Evidence,
-  Run,
   RunKind,
   Status,
   Task,

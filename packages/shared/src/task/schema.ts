@@ -1,6 +1,5 @@
 // What clients see. Optional fields that are empty are left out.
 import { z } from 'zod';
-import { formatSchema } from '../fleet/agents.ts';
 import { forgeSchema } from './forge.ts';
 import { landingSchema } from './landing.ts';
 import { jsonSchemaSchema } from '../result/schema.ts';
@@ -108,12 +107,12 @@ const questionSchema = z
   .meta({ id: 'Question' });
 export type Question = z.infer<typeof questionSchema>;
 
-const verifySchema = z
+export const verifySchema = z
   .object({ command: z.string(), exit_code: z.int(), output: z.string().describe('Its end.') })
   .meta({ id: 'Verify' });
 export type Verify = z.infer<typeof verifySchema>;
 
-const tokensSchema = z
+export const tokensSchema = z
   .object({ input: z.number(), output: z.number(), cached: z.number().optional() })
   .meta({ id: 'Tokens' });
 export type Tokens = z.infer<typeof tokensSchema>;
@@ -205,29 +204,6 @@ export const phaseSchema = z.enum(['restore', 'setup', 'agent', 'verify', 'save'
 
 export const runKindSchema = z.enum(['work', 'review', 'merge']).meta({ id: 'RunKind' });
 export type RunKind = z.infer<typeof runKindSchema>;
-
-export const runSchema = z
-  .object({
-    number: z.int(),
-    kind: runKindSchema,
-    runner: z.string(),
-    agent: z.string(),
-    format: formatSchema.describe('Of its log. `text` is plain output.'),
-    model: z.string().optional(),
-    sandboxed: z.boolean().optional().describe("By the task's `sandbox`, or by its runner's."),
-    started_at: timeSchema,
-    ended_at: timeSchema.optional(),
-    outcome: outcomeSchema.optional(),
-    reason: reasonSchema.optional(),
-    error: z.string().optional(),
-    exit_code: z.int().optional(),
-    cost_usd: z.number().optional().describe("This run's own share."),
-    tokens: tokensSchema.optional(),
-    summary: z.string().optional(),
-    verify: verifySchema.optional(),
-  })
-  .meta({ id: 'Run' });
-export type Run = z.infer<typeof runSchema>;
 
 export const taskRowSchema = z
   .object({

@@ -1,13 +1,8 @@
 import { formatSchema } from '../../fleet/agents.ts';
 import { reasonSchema } from '../../task/reasons.ts';
 import type { RunRecord } from '../../task/record.ts';
-import {
-  outcomeSchema,
-  runKindSchema,
-  phaseSchema,
-  runSchema,
-  taskSchema,
-} from '../../task/schema.ts';
+import { runSchema } from '../../task/run.ts';
+import { outcomeSchema, runKindSchema, phaseSchema, taskSchema } from '../../task/schema.ts';
 import { type Fields, flag, number, oneOf, required, shaped, text } from './fields.ts';
 
 /** A run, both inside its task and in the `runs` collection. */

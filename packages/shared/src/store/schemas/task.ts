@@ -14,13 +14,13 @@ import type {
   SavedWorkspace,
   TaskRecord,
 } from '../../task/record.ts';
+import { runSchema } from '../../task/run.ts';
 import {
   type AgentChoice,
   causeSchema,
   type Interaction,
   prioritySchema,
   runKindSchema,
-  runSchema,
   stateSchema,
   statusSchema,
   taskSchema,
