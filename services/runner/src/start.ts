@@ -8,18 +8,19 @@ import { getStatuses } from '@debrief/shared/store';
 import { every } from '@debrief/shared/util';
 import { loadAgents } from './agents/registry.ts';
 import { watchTargets } from './landing/watch.ts';
-import { Disk } from './worker/disk.ts';
-import { KeptWorkspaces } from './worker/kept.ts';
-import { Slots } from './worker/slots.ts';
-import { createRunnerFolder } from './workspace/folders.ts';
-import { Halt } from './run/halt.ts';
-import { SAVE_MS } from './worker/lease.ts';
-import { joinFleet } from './worker/presence.ts';
-import { workQueues } from './worker/queues.ts';
 import { Watchdog } from './processes/watchdog.ts';
+import { Halt } from './run/halt.ts';
 import type { Runner } from './runner.ts';
 import { prepareSandboxes } from './sandbox/machine.ts';
 import { runnerSettings } from './settings.ts';
+import { ActiveRuns } from './worker/active-runs.ts';
+import { Disk } from './worker/disk.ts';
+import { Intake } from './worker/intake.ts';
+import { KeptWorkspaces } from './worker/kept.ts';
+import { SAVE_MS } from './worker/lease.ts';
+import { joinFleet } from './worker/presence.ts';
+import { workQueues } from './worker/queues.ts';
+import { createRunnerFolder } from './workspace/folders.ts';
 import { Mirrors } from './workspace/mirrors.ts';
 
 /** Time to store a saved run's result. After that, the API requeues the task when its lease ends. */
@@ -67,17 +68,18 @@ export async function start(env: Env): Promise<Service> {
     kept,
   };
 
-  const slots = new Slots(runner);
-  const membership = await joinFleet(runner, adapters, slots);
+  const runs = new ActiveRuns();
+  const intake = new Intake(runner, runs);
+  const membership = await joinFleet(runner, adapters, intake);
   const stopListening = await listen(settings.REDIS_URL, log, {
-    stop: ({ task }) => slots.recheck(task),
-    fleet: () => slots.holdsChanged(),
+    stop: ({ task }) => runs.recheck(task),
+    fleet: () => intake.obstaclesChanged(),
     drain({ runner: name }) {
       if (name === settings.DEBRIEF_RUNNER_NAME) membership.refresh();
     },
   });
   const connection = await connectWorkers(settings, log);
-  const closeQueues = workQueues(runner, adapters, slots, connection);
+  const closeQueues = workQueues(runner, adapters, intake, connection);
   const targets = watchTargets(runner);
   // A quota fills up without the disk running short.
   runner.disk.on('changed', () => void kept.clear());
@@ -94,11 +96,11 @@ export async function start(env: Env): Promise<Service> {
       const targetsStopped = targets.stop();
       // A sweep waits for as long as MongoDB is away, and nothing depends on its end.
       void sweeps.stop();
-      const runsEnded = slots.close();
+      const runsEnded = intake.close();
       membership.refresh();
       log.info('draining');
       await atMost(settings.DEBRIEF_DRAIN_SECONDS * 1000, runsEnded);
-      slots.haltAll(
+      runs.haltAll(
         new Halt(
           'incomplete',
           'shutdown',

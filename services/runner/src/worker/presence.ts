@@ -3,7 +3,7 @@ import { announceRunner, getDrain, offerAgentTypes, removeRunner } from '@debrie
 import { every, messageOf, VERSION } from '@debrief/shared/util';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Runner } from '../runner.ts';
-import type { Slots } from './slots.ts';
+import type { Intake } from './intake.ts';
 
 const HEARTBEATS_PER_LEASE = 4;
 
@@ -17,7 +17,7 @@ export interface Membership {
 export async function joinFleet(
   { id, settings, backend, offer, disk }: Runner,
   adapters: AgentAdapter[],
-  slots: Slots,
+  intake: Intake,
 ): Promise<Membership> {
   const { store, redis, log } = backend;
   const presence = {
@@ -38,8 +38,8 @@ export async function joinFleet(
   async function announce(): Promise<void> {
     const [problem, drain] = await Promise.all([disk.check(), getDrain(store, presence.name)]);
     // `drained_at` promises the API that the runner's list of tasks will not grow.
-    if (drain) await slots.claimsSettled();
-    const standing = { problem, drained_at: drain?.at, stopping: slots.closed, redis_id };
+    if (drain) await intake.claimsSettled();
+    const standing = { problem, drained_at: drain?.at, stopping: intake.closed, redis_id };
     await announceRunner(store, { ...presence, ...standing });
     if (JSON.stringify(standing) !== announced) backend.wake('fleet', {});
     announced = JSON.stringify(standing);

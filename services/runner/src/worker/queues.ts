@@ -2,21 +2,28 @@
 import { listQueuesWithNeeds, runsQueue, startWorker } from '@debrief/shared/queue';
 import { unmetNeeds } from '@debrief/shared/task';
 import { every, messageOf } from '@debrief/shared/util';
-import { type Job, WaitingError, type Worker } from 'bullmq';
+import type { Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { AgentAdapter } from '../agents/adapter.ts';
 import type { Runner } from '../runner.ts';
-import { SharedSlots } from './shared-slots.ts';
-import type { Slots } from './slots.ts';
+import { FetchedJob } from './fetched-job.ts';
+import type { Intake, QueueKind } from './intake.ts';
+import { Slots } from './slots.ts';
 
 /** How soon a runner notices the first task that ever has some set of needs. */
 const DISCOVERY_MS = 1000;
+
+interface ServedQueue extends QueueKind {
+  name: string;
+  /** Shared with the agent's other queues. */
+  slots: Slots;
+}
 
 /** Returns the function that stops fetching jobs. It resolves once those in progress have ended. */
 export function workQueues(
   { settings, backend, offer }: Runner,
   adapters: AgentAdapter[],
-  slots: Slots,
+  intake: Intake,
   connection: Redis,
 ): () => Promise<unknown> {
   const { log, redis, queues } = backend;
@@ -30,36 +37,43 @@ export function workQueues(
   };
   const agents = adapters.map((adapter) => ({
     adapter,
-    shared: new SharedSlots(concurrency, queues),
+    slots: new Slots(concurrency, queues),
   }));
   const workers = new Map<string, Worker<unknown>>();
   let closed = false;
 
-  function work(queue: string, { adapter, shared }: (typeof agents)[number], merges = false): void {
-    async function process(job: Job<unknown>, token?: string): Promise<void> {
-      if (shared.take(queue)) {
-        let released: Promise<void> | undefined;
-        const shareSlot = (): Promise<void> => (released ??= shared.release(queue));
-        return slots.process({ adapter, merges, shareSlot }, job, token).finally(shareSlot);
-      }
-      // Another runner may have a free slot. If Redis has lost the job, the sweep adds it again.
-      await Promise.all([
-        job.moveToWait(token).catch(() => {}),
-        closed || shared.waitForTurn(queue),
-      ]);
-      throw new WaitingError();
+  async function handle(job: FetchedJob, queue: ServedQueue): Promise<void> {
+    const slot = queue.slots.take(queue.name);
+    if (slot) {
+      await intake.take(job, queue, slot).finally(() => slot.release());
+    } else {
+      // Another runner may have a free slot.
+      job.handBack();
+      if (!closed) await queue.slots.waitForTurn(queue.name);
     }
-    if (!closed && !workers.has(queue)) workers.set(queue, startWorker(queue, process, setup));
+    await job.finish();
+  }
+
+  function serve(queue: ServedQueue): void {
+    const { name } = queue;
+    if (closed || workers.has(name)) return;
+    const worker = startWorker(
+      name,
+      (job, token) => handle(new FetchedJob(job, token), queue),
+      setup,
+    );
+    workers.set(name, worker);
   }
 
   async function discover(): Promise<void> {
     for (const { name, agent, needs, merges } of await listQueuesWithNeeds(redis)) {
       const offered = agents.find(({ adapter }) => adapter.type === agent);
-      if (offered && unmetNeeds(needs, offer).length === 0) work(name, offered, merges);
+      if (offered && unmetNeeds(needs, offer).length === 0) serve({ ...offered, name, merges });
     }
   }
 
-  for (const agent of agents) work(runsQueue(agent.adapter.type), agent);
+  for (const agent of agents)
+    serve({ ...agent, name: runsQueue(agent.adapter.type), merges: false });
   const discovery = every(DISCOVERY_MS, discover, (error) =>
     log.debug({ cause: messageOf(error) }, 'cannot list the queues'),
   );
@@ -67,7 +81,7 @@ export function workQueues(
   return () => {
     closed = true;
     const closing = [...workers.values()].map((worker) => worker.close());
-    for (const { shared } of agents) shared.wakeAll();
+    for (const { slots } of agents) slots.wakeAll();
     return Promise.allSettled([...closing, discovery.stop()]);
   };
 }
