@@ -64,3 +64,8 @@ function meaningOf(value: unknown, issue: Issue): unknown {
 function numberIn(word: string): number | undefined {
   return word !== '' && Number.isFinite(Number(word)) ? Number(word) : undefined;
 }
+
+/** For zod, which would say "expected string, received undefined". */
+export function sayMissing({ input }: { input?: unknown }): string | undefined {
+  return input === undefined ? 'is required' : undefined;
+}

@@ -13,7 +13,7 @@ import { isFields } from '@debrief/transcript';
 import { z } from 'zod';
 import { type TaskFlags, taskFields } from '../flags/task.ts';
 import { definedFields } from '../flags/values.ts';
-import { asMeant } from './as-meant.ts';
+import { asMeant, sayMissing } from './as-meant.ts';
 
 /** A task's own fields, loosened where `run` fills in or looks up the rest. */
 const loosened = {
@@ -185,8 +185,4 @@ function describeIssues({ issues }: z.ZodError): string[] {
       ? `${field()}: ${issue.message}`
       : 'must be an object with instructions';
   });
-}
-
-function sayMissing({ input }: { input?: unknown }): string | undefined {
-  return input === undefined ? 'is required' : undefined;
 }

@@ -2,7 +2,7 @@
 import { DEFAULT_FIELDS, nameSchema, type Project, projectSchema } from '@debrief/shared/project';
 import { decodeTextStrictly, hasCode, messageOf, UserError } from '@debrief/shared/util';
 import { z } from 'zod';
-import { asMeant, innermost } from '../batch/as-meant.ts';
+import { asMeant, innermost, sayMissing } from '../batch/as-meant.ts';
 import { parseBatch, type RawEntry, readInput } from '../batch/read.ts';
 
 export const PROJECT_FILE = 'debrief.yaml';
@@ -86,8 +86,4 @@ function toFaults(issue: z.core.$ZodIssue): Fault[] {
         ? 'belongs under `defaults:`. Indent it there'
         : 'is not a known field. Remove it, or check its spelling',
   }));
-}
-
-function sayMissing({ input }: { input?: unknown }): string | undefined {
-  return input === undefined ? 'is required' : undefined;
 }

@@ -1,6 +1,5 @@
-import { decoderFor, UserError } from '@debrief/shared/util';
+import { decoderFor, SAMPLE_BYTES, UserError } from '@debrief/shared/util';
 
-const SAMPLE_BYTES = 4096;
 const UTF8_BOM = [0xef, 0xbb, 0xbf];
 const ARCHIVES: [signature: number[], advice: string][] = [
   [[0x1f, 0x8b], 'compressed with gzip. Pipe it through zcat into `debrief summarize -`'],

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { connectBackend, createLogger, type Service } from '@debrief/shared/service';
+import { atMost, connectBackend, createLogger, type Service } from '@debrief/shared/service';
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { connectWorkers, listen } from '@debrief/shared/queue';
 import { getStatuses } from '@debrief/shared/store';
@@ -119,8 +118,4 @@ export async function start(env: Env): Promise<Service> {
       await backend.close();
     },
   };
-}
-
-function atMost(ms: number, work: Promise<unknown>): Promise<unknown> {
-  return Promise.race([work, sleep(ms, undefined, { ref: false })]);
 }

@@ -24,7 +24,7 @@ export const runnerSchema = z
   .meta({ id: 'Runner' });
 export type Runner = z.infer<typeof runnerSchema>;
 
-export const summarizerSchema = z
+const summarizerSchema = z
   .object({ name: z.string(), version: z.string(), started_at: timeSchema })
   .meta({ id: 'Summarizer' });
 export type Summarizer = z.infer<typeof summarizerSchema>;

@@ -3,7 +3,6 @@ export {
   jobsOwed,
   type Queues,
   resendMissing,
-  type RunJob,
   runJobSchema,
   SUMMARIES_QUEUE,
   summaryJobSchema,

@@ -6,7 +6,6 @@ export {
   listSetting,
   numberSetting,
   parseSettings,
-  type ServiceSettings,
   serviceSettings,
 } from './settings.ts';
 export { isDebriefSecret } from './own-secrets.ts';

@@ -1,11 +1,10 @@
 // Where every brief is built, whether the facts, the agent, a model or the rules decided it.
 import { type Ending, questionText } from './ending.ts';
 import { cutText, firstLine } from './limits.ts';
-import { obstaclesIn } from './obstacles.ts';
+import { obstaclesIn, SENTENCE_BYTES } from './obstacles.ts';
 import type { Brief, Evidence } from './schema.ts';
 
 const FIELD_BYTES = 1000;
-const SENTENCE_BYTES = 500;
 
 /** What one source concludes about a run. `toBrief` fills in the rest. */
 export type Finding = Omit<Brief, 'goal' | 'evidence' | 'stage'> &

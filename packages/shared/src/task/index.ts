@@ -16,7 +16,7 @@ export {
 } from './landing.ts';
 export { mergeMessage, mergeTrailer } from './merge-message.ts';
 export { type Asked, type Ending, type Failure, questionText, toQuestion } from './ending.ts';
-export { listQuerySchema, sinceSchema, statsQuerySchema } from './filters.ts';
+export { listQuerySchema, statsQuerySchema } from './filters.ts';
 export { historyEntrySchema, historyOf } from './history.ts';
 export type { Judgement, TaskEvent } from './lifecycle/events.ts';
 export { needsVerdict } from './lifecycle/judging.ts';

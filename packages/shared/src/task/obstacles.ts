@@ -3,7 +3,8 @@ import { firstLine } from './limits.ts';
 import type { Reason } from './reasons.ts';
 import type { Evidence, Unsaved } from './schema.ts';
 
-const SENTENCE_BYTES = 500;
+/** How much of an error or a question a brief quotes. */
+export const SENTENCE_BYTES = 500;
 const PATHS_NAMED = 10;
 
 export interface Obstacle {

@@ -28,7 +28,7 @@ export const refSchema = z
 const NO_BRANCH =
   /^[-+/]|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|(?:^|\/)\.|\.lock(?:\/|$)|[./]$|^(?:@|HEAD|)$/u;
 
-export const branchSchema = z
+const branchSchema = z
   .string()
   .max(255)
   .refine((name) => !NO_BRANCH.test(name), 'must be the name of a branch, such as fix/login')

@@ -3,7 +3,8 @@ import { UserError } from './errors.ts';
 
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
-const SAMPLE_BYTES = 4096;
+/** How many of a file's first bytes tell its encoding. */
+export const SAMPLE_BYTES = 4096;
 
 /** Reads a file's first bytes. Without a BOM, UTF-16 shows by the zero half of each ASCII character. */
 export function encodingOf(bytes: Uint8Array): Encoding {

@@ -8,7 +8,7 @@ export const textSchema = z
   .nullish()
   .transform((text) => text ?? '');
 
-export const instantSchema = z.iso.datetime({ offset: true }).transform(Date.parse);
+const instantSchema = z.iso.datetime({ offset: true }).transform(Date.parse);
 
 /** A deleted account has no login. */
 export const loginSchema = z

@@ -1,20 +1,19 @@
 import { pipeline } from 'node:stream/promises';
-import { downloadFile, getRun, listRuns, measureOutput, readOutput } from '@debrief/shared/store';
+import { getRun, listRuns, measureOutput, readOutput } from '@debrief/shared/store';
 import {
   latestWorkRun,
   logQuerySchema,
   publicRun,
   runSchema,
-  type StoredFile,
 } from '@debrief/shared/task';
-import { type Call, endpoint } from '../http/endpoint.ts';
+import { BINARY, sendDownload, sendFile } from '../http/download.ts';
+import { endpoint } from '../http/endpoint.ts';
 import { NO_SCRIPTS } from '../http/headers.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 import { invalid, ProblemError } from '../http/problem.ts';
 import { EXPIRED, findTask, findUnexpired } from '../tasks/find.ts';
 
 const TEXT = 'text/plain';
-export const BINARY = 'application/octet-stream';
 
 const runs = endpoint(
   {
@@ -115,16 +114,5 @@ const conversation = endpoint(
     await sendDownload(call, `debrief-${call.id}.jsonl`, saved.file);
   },
 );
-
-export async function sendDownload(call: Call, name: string, file: StoredFile): Promise<void> {
-  call.res.attachment(name).set(NO_SCRIPTS).type(BINARY);
-  await sendFile(call, file);
-}
-
-/** The length lets a client notice a file that was replaced while it was being sent. */
-async function sendFile({ api, res }: Call, file: StoredFile): Promise<void> {
-  res.set('content-length', String(file.bytes));
-  await pipeline(downloadFile(api.backend.store, file), res);
-}
 
 export const artifactEndpoints = [runs, log, diff, bundle, conversation];

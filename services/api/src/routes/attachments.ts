@@ -7,11 +7,11 @@ import {
 } from '@debrief/shared/task';
 import { z } from 'zod';
 import { readUpload } from '../http/body.ts';
+import { BINARY, sendDownload } from '../http/download.ts';
 import { type Call, endpoint } from '../http/endpoint.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 import { ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
-import { BINARY, sendDownload } from './artifacts.ts';
 
 const upload = endpoint(
   {

@@ -7,12 +7,11 @@ import { downloadFile, downloadRange, getRun, readOutput, type Store } from '@de
 import { formatBytes, lastEndedWorkRun, type TaskRecord } from '@debrief/shared/task';
 import { createReader } from '@debrief/transcript';
 import { z } from 'zod';
+import { BINARY, markAsDownload } from '../http/download.ts';
 import { endpoint } from '../http/endpoint.ts';
-import { NO_SCRIPTS } from '../http/headers.ts';
 import { ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
 
-const BINARY = 'application/octet-stream';
 
 const result = endpoint(
   {
@@ -61,7 +60,7 @@ const file = endpoint(
       const detail = `The file is over the limit of ${limits}. \`debrief checkout\` gets it.`;
       throw new ProblemError('too_large', detail);
     }
-    res.attachment(found.path).set(NO_SCRIPTS).type(BINARY).set('content-length', `${found.size}`);
+    markAsDownload(res, found.path).set('content-length', `${found.size}`);
     await pipeline(downloadRange(api.backend.store, contents, found.offset, found.size), res);
   },
 );

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Service } from '@debrief/shared/service';
+import { atMost, type Service } from '@debrief/shared/service';
 import { every } from '@debrief/shared/util';
 
 /** Wake-ups that come this close together share their queries. */
@@ -23,7 +23,7 @@ export function inBatches(
       .finally(() => underWay.delete(handled));
     underWay.add(handled);
     ids.clear();
-    await Promise.race([handled, sleep(PATIENCE_MS, undefined, { ref: false })]);
+    await atMost(PATIENCE_MS, handled);
     await sleep(GATHER_MS);
   }
 

@@ -11,7 +11,7 @@ export const AUTO_MERGER = 'debrief';
 
 const NO_WORK = refuse('wrong_state', 'The task has changed nothing in a repository.');
 
-export function hasWork({ git, landing }: TaskRecord): boolean {
+function hasWork({ git, landing }: TaskRecord): boolean {
   return landing !== undefined || (git?.files_changed ?? 0) > 0;
 }
 
