@@ -29,7 +29,7 @@ export function addLandingFlags(command: Command): Command {
     .option('--no-auto-merge', "don't, even if its project does");
 }
 
-/** The other two belong to `repo`, which is left to batch/plan.ts. */
+/** The other landing flags set fields of `repo`, which batch/plan.ts puts together. */
 export function landingFields({ autoMerge }: LandingFlags): Partial<CreateTask> {
   return { auto_merge: autoMerge };
 }

@@ -28,7 +28,7 @@ export const taskRequestSchema = z
   .strictObject({ instructions, project, without, ...unsetFields })
   .meta({ id: 'CreateTask' }) as z.ZodObject as z.ZodObject & z.ZodType<TaskRequest>;
 
-/** Its schedule says when it starts. */
+/** A schedule's task has no `not_before`, since the schedule says when it starts. */
 export const scheduledTaskSchema = taskRequestSchema
   .omit({ not_before: true })
   .meta({ id: 'ScheduledTask' }) as z.ZodType as z.ZodType<Omit<TaskRequest, 'not_before'>>;

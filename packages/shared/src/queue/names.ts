@@ -8,7 +8,7 @@ import type { TaskRecord } from '../task/record.ts';
 const LIST_KEY = 'bull:queues-with-needs';
 /** No agent type, label or variable's name holds it. */
 const SEPARATOR = '+';
-/** Merge runs have queues of their own, since an agent's stand still while it is held. */
+/** Merge runs have queues of their own, because a rate limit stops an agent's other queues. */
 const MERGES = 'merges';
 
 export interface RunsQueue {

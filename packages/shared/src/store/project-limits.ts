@@ -69,7 +69,7 @@ export async function measureLoad(store: Store, limits: Limits): Promise<Project
   return { running, ...(await measureSpending(store, project)) };
 }
 
-/** As `jobsOwed` orders them. */
+/** Resumed tasks first, then by priority: the order that `jobsOwed` gives their jobs. */
 const RANK = {
   $cond: ['$resumed', -1, { $indexOfArray: [['high', 'normal', 'low'], '$priority'] }],
 };

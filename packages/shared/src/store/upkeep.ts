@@ -47,7 +47,7 @@ export function findDue(store: Store): Promise<TaskRecord[]> {
   return store.tasks.find({ awaits_time: { $lte: store.now() } }, options).toArray();
 }
 
-/** Those that retention may apply to. */
+/** The tasks that retention may expire. The caller still checks each with `canExpire`. */
 export function pageEndedBefore(store: Store, time: Date): AsyncGenerator<TaskOutline[]> {
   const filter: TaskFilter = {
     updated_at: { $lt: time.toISOString() },

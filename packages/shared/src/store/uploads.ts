@@ -62,7 +62,7 @@ export async function listAttachedFiles(store: Store, task: TaskRecord): Promise
   return withDistinctNames(files);
 }
 
-/** Looks at one page of the uploads whose day is up. */
+/** Handles one page of the uploads that are past `kept_until`. The next sweep takes the rest. */
 export async function expireUploads(store: Store): Promise<void> {
   const due = store.uploads.find({ kept_until: { $lte: store.now() } }, { limit: PAGE });
   for (const { _id, kept_until } of await due.toArray()) {

@@ -1,6 +1,6 @@
 import { DEFAULT_AGENT } from '../fleet/agents.ts';
 import { withPush } from './forge.ts';
-import { explain } from './lifecycle/queueing.ts';
+import { setReason } from './lifecycle/queueing.ts';
 import { firstLine } from './limits.ts';
 import { deliveryOffset } from './needs.ts';
 import { DEFAULT_REVIEW_ROUNDS } from './proof-requests.ts';
@@ -55,7 +55,7 @@ export function newTask(
     state: dependencies ? 'pending' : 'queued',
     scheduled_for: start?.toISOString(),
     awaits_time,
-    ...explain(dependencies ? { reason: 'dependency' } : explainSchedule({ awaits_time })),
+    ...setReason(dependencies ? { reason: 'dependency' } : explainSchedule({ awaits_time })),
     status: 'working',
     created_at: time,
     created_by: by,

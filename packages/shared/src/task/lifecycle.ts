@@ -12,7 +12,7 @@ import {
 import { expired, refuseIfExpired } from './lifecycle/expiring.ts';
 import { judged, judgingFailed, resummarized } from './lifecycle/judging.ts';
 import { closed, mergeAsked } from './lifecycle/landing/asking.ts';
-import { followLanding, isNews } from './lifecycle/landing/following.ts';
+import { syncLanding, shouldNotify } from './lifecycle/landing/sync.ts';
 import { targetSeen, turnCame } from './lifecycle/landing/merging.ts';
 import * as pulls from './lifecycle/landing/pulls.ts';
 import { released, rerouted, timeCame, waiting } from './lifecycle/queueing.ts';
@@ -90,7 +90,7 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   if (gone) return gone;
   if (event.by_member) patch.touched_by_member = true;
   const stepped = withStatus({ ...task, ...patch });
-  Object.assign(patch, followLanding(task, stepped, event, now));
+  Object.assign(patch, syncLanding(task, stepped, event, now));
   const next = withStatus({ ...task, ...patch });
   const { status } = next;
   const [rev, timestamp] = [task.rev + 1, now.toISOString()];
@@ -100,7 +100,7 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   return {
     set: { ...patch, status, rev, updated_at, ...(queued && { queued_at: timestamp }) },
     append,
-    ...(isNews(task, next, event) && { notify: { rev, status, timestamp } }),
+    ...(shouldNotify(task, next, event) && { notify: { rev, status, timestamp } }),
   };
 }
 

@@ -89,7 +89,7 @@ async function takeTick(
   return moved;
 }
 
-/** It still works, waits, or is unmerged. */
+/** Whether the task is still working, waits on a person, or has work that is not merged. */
 async function isOpen(store: Store, id: string | undefined): Promise<boolean> {
   const [task] = id ? await getRows(store, [id]) : [];
   if (!task || task.status === 'cancelled') return false;

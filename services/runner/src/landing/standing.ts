@@ -15,9 +15,9 @@ export interface Sides {
 }
 
 /** With `ready` comes the tree that merging gives. */
-export type Trial = Exclude<Standing, { state: 'ready' }> | { state: 'ready'; tree: string };
+export type TrialMerge = Exclude<Standing, { state: 'ready' }> | { state: 'ready'; tree: string };
 
-export async function tryMerge(repo: Repository, sides: Sides): Promise<Trial> {
+export async function tryMerge(repo: Repository, sides: Sides): Promise<TrialMerge> {
   const { tree, conflicts } = await mergeTrees(repo, sides.target, sides.work);
   const adds = tree !== (await repo.git(['rev-parse', `${sides.target}^{tree}`]));
   if (tree && adds) return { state: 'ready', tree };

@@ -27,7 +27,7 @@ export class Host implements Place {
     return {};
   }
 
-  /** Here the agent writes to the adapter's folder itself. */
+  /** There is nothing to fetch: on the host, the agent writes straight to the adapter's folder. */
   fetchAgentFiles(): void {}
 
   capture(command: ShortCommand): Promise<Captured> {

@@ -59,6 +59,6 @@ export interface ShortCommand {
 export interface Captured {
   ok: boolean;
   stdout: string;
-  /** Or the system's reason, if the program could not be started. */
+  /** If the program could not be started, this holds the system's reason. */
   stderr: string;
 }

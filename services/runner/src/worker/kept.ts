@@ -9,7 +9,7 @@ import { messageOf } from '@debrief/shared/util';
 import { removeFolder } from '../workspace/folders.ts';
 import { deleteTouched, type KeptFiles } from '../workspace/kept-files.ts';
 
-/** Each sweep looks up all of their tasks in one query. */
+/** Few enough for a sweep to look up all of their tasks in one query. */
 const MAX_KEPT = 500;
 
 export interface KeptLimits {

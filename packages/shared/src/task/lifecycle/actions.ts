@@ -9,8 +9,8 @@ import { correct, markLossesSeen, stepToRepeat } from './corrections.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
 import { overLimit, questionEntry } from './interactions.ts';
 import { retryLanding } from './landing/asking.ts';
-import { backFromMergeRun, isStopped } from './landing/patches.ts';
-import { enqueueWork, explain } from './queueing.ts';
+import { backFromMergeRun, isLandingStopped } from './landing/patches.ts';
+import { enqueueWork, setReason } from './queueing.ts';
 import { startReview } from './reviewing.ts';
 import { COUNTS_RESET } from './send-back.ts';
 
@@ -93,7 +93,7 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
   const { overrides, by, by_member } = event;
   const repeat = stepToRepeat(task, overrides);
   const history = addToHistory(task, { action: 'retried', by }, now);
-  if (task.state === 'completed' && !repeat && !task.under_review && !isStopped(task)) {
+  if (task.state === 'completed' && !repeat && !task.under_review && !isLandingStopped(task)) {
     // The agent ended its turn, as when it could not reach a host, so it has to be told what is new.
     if (overrides.sandbox) {
       const message = { ...overrides, content: describeSandbox(overrides.sandbox) };
@@ -105,7 +105,7 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
       'The task is completed, and waits on no failed check, push, merge or silent reviewer. Send a follow-up instead.',
     );
   }
-  if (isStopped(task) && task.state_reason === 'checks') {
+  if (isLandingStopped(task) && task.state_reason === 'checks') {
     return refuse(
       'wrong_state',
       'A check failed on the forge, and only the forge can run it again. Debrief notices when it passes. Or send a follow-up.',
@@ -115,7 +115,7 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
   if ('refused' in corrections) return corrections;
   // Under any other reason, such as a failed check, the admin was not asked about workflow files.
   const approves = !by_member && task.state_reason === 'push' && repeat?.evidence.held_workflows;
-  if (isStopped(task)) {
+  if (isLandingStopped(task)) {
     const again = retryLanding({ ...task, ...corrections }, by, now);
     return { ...overrideRun(task, overrides), ...corrections, ...again, ...history };
   }
@@ -157,7 +157,7 @@ export function cancelled(task: TaskRecord, { by, reason }: EventOf<'cancelled'>
     return refuse('wrong_state', `The task is ${state}, so there is nothing to cancel.`);
   }
   if (state === 'cancelled' && !task.pin) return UNCHANGED;
-  return { ...explain(), ...stopped, state: 'cancelled', question: undefined, pin: undefined };
+  return { ...setReason(), ...stopped, state: 'cancelled', question: undefined, pin: undefined };
 }
 
 export function pinned(task: TaskRecord, { pin, by }: EventOf<'pinned'>, now: Date): Step {
@@ -183,7 +183,7 @@ function stopRun({ state, run }: TaskRecord, stop: RunRecord['stop']): Patch {
 function resume(task: TaskRecord, overrides: Overrides = {}): Patch {
   const start: Patch =
     task.depends_on && !task.released
-      ? { state: 'pending', pin: undefined, ...explain({ reason: 'dependency' }) }
+      ? { state: 'pending', pin: undefined, ...setReason({ reason: 'dependency' }) }
       : { ...enqueueWork(task), resumed: true };
   return {
     ...start,

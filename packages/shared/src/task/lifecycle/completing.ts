@@ -4,7 +4,7 @@ import { modelRetryDelayMs } from '../reasons.ts';
 import type { TaskRecord } from '../record.ts';
 import type { Brief } from '../schema.ts';
 import type { Patch } from './events.ts';
-import { backToAuthor, explain } from './queueing.ts';
+import { backToAuthor, setReason } from './queueing.ts';
 
 /** With the delays of `modelRetryDelayMs`, this is about a day. */
 const MAX_MODEL_FAILURES = 100;
@@ -14,7 +14,7 @@ export function complete(task: TaskRecord, brief: Brief, now: Date): Patch {
   const [obstacle] = obstaclesIn(brief.evidence);
   return {
     ...backToAuthor(task),
-    ...explain(obstacle && { reason: obstacle.reason, error: brief.reason }),
+    ...setReason(obstacle && { reason: obstacle.reason, error: brief.reason }),
     state: 'completed',
     brief,
     question: undefined,

@@ -5,7 +5,7 @@ import { handlingOf, retryDelayMs } from '../reasons.ts';
 import type { TaskRecord } from '../record.ts';
 import type { Evidence } from '../schema.ts';
 import type { Patch } from './events.ts';
-import { enqueue, explain } from './queueing.ts';
+import { enqueue, setReason } from './queueing.ts';
 
 export function afterFailure(
   task: TaskRecord,
@@ -16,7 +16,7 @@ export function afterFailure(
   const { reason, error } = failure;
   const brief = briefFromFacts(task.name, failure, evidence);
   return (
-    retryAfter(task, failure, now) ?? { state: 'failed', ...explain({ reason, error }), brief }
+    retryAfter(task, failure, now) ?? { state: 'failed', ...setReason({ reason, error }), brief }
   );
 }
 

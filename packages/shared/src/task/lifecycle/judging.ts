@@ -6,7 +6,7 @@ import { holdsLease, type TaskRecord } from '../record.ts';
 import { lastEndedWorkRun, latestWorkRun } from '../run-kind.ts';
 import { complete } from './completing.ts';
 import { type EventOf, type Patch, refuse, STALE, type Step } from './events.ts';
-import { explain } from './queueing.ts';
+import { setReason } from './queueing.ts';
 import { applyVerdict } from './verdict.ts';
 
 const MAX_JOB_FAILURES = 3;
@@ -55,7 +55,7 @@ export function judgingFailed(task: TaskRecord, event: EventOf<'judging_failed'>
     source: 'facts',
   } as const;
   const brief = toBrief(finding, task.name, task.run?.evidence ?? {});
-  return { ...givenUp, ...complete(task, brief, now), ...explain({ reason: 'verdict', error }) };
+  return { ...givenUp, ...complete(task, brief, now), ...setReason({ reason: 'verdict', error }) };
 }
 
 export function resummarized(task: TaskRecord): Step {

@@ -6,14 +6,15 @@ import { explainSchedule } from '../standstill.ts';
 import { isSetAside } from '../status.ts';
 import { type EventOf, type Patch, STALE, type Step, UNCHANGED, type Wait } from './events.ts';
 
-export function explain({ reason, error, held_until, blocked }: Wait = {}): Patch {
+/** Stores why the task waits or has failed. With no argument, it clears the earlier reason. */
+export function setReason({ reason, error, held_until, blocked }: Wait = {}): Patch {
   return { state_reason: reason, error, held_until, blocked: blocked || undefined };
 }
 
 /** Entering `queued`. The new delivery number makes any older job void. */
 export function enqueue(task: TaskOutline, wait?: Wait): Patch {
   return {
-    ...explain(explainSchedule(task) ?? wait),
+    ...setReason(explainSchedule(task) ?? wait),
     state: 'queued',
     delivery: task.delivery + 1,
     backoff_until: undefined,
@@ -53,11 +54,11 @@ export function released(task: TaskOutline, { checkpoint }: EventOf<'released'>)
 
 export function timeCame({ awaits_time, state_reason }: TaskOutline): Step {
   if (!awaits_time) return STALE;
-  return { awaits_time: undefined, ...(state_reason === 'scheduled' && explain()) };
+  return { awaits_time: undefined, ...(state_reason === 'scheduled' && setReason()) };
 }
 
 export function waiting(task: TaskOutline, { wait }: EventOf<'waiting'>): Step {
-  const patch = explain(wait);
+  const patch = setReason(wait);
   const keys = Object.keys(patch) as (keyof TaskOutline)[];
   return keys.every((key) => patch[key] === task[key]) ? UNCHANGED : patch;
 }

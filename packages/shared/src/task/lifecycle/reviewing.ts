@@ -8,7 +8,7 @@ import type { AgentChoice, Brief } from '../schema.ts';
 import { complete } from './completing.ts';
 import type { Move, Patch } from './events.ts';
 import { afterFailure } from './failing.ts';
-import { enqueueRun, explain } from './queueing.ts';
+import { enqueueRun, setReason } from './queueing.ts';
 import { sendBack } from './send-back.ts';
 
 const QUOTE_BYTES = 500;
@@ -76,7 +76,7 @@ function afterSilence(task: TaskRecord, done: Brief, { ending }: RunResult, now:
 }
 
 function waitOnPerson(task: TaskRecord, brief: Brief, now: Date): Patch {
-  return { ...complete(task, brief, now), ...explain({ reason: 'review', error: brief.reason }) };
+  return { ...complete(task, brief, now), ...setReason({ reason: 'review', error: brief.reason }) };
 }
 
 /** The review decides here, so it no longer matters whether the verdict model had failed. */

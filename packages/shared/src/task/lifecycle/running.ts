@@ -17,7 +17,7 @@ import { isSetAside } from '../status.ts';
 import { type EventOf, type Move, type Patch, STALE, type Step } from './events.ts';
 import { canServe } from '../needs.ts';
 import { afterMerge } from './landing/merging.ts';
-import { explain } from './queueing.ts';
+import { setReason } from './queueing.ts';
 import { afterReview } from './reviewing.ts';
 import { afterWork } from './working.ts';
 
@@ -44,7 +44,7 @@ export function claimed(
   const number = (task.run?.number ?? 0) + 1;
   const kind = task.next_run?.kind ?? 'work';
   return {
-    ...explain(),
+    ...setReason(),
     state: 'running',
     pin: kind === 'merge' ? task.pin : undefined,
     run: { ...claim, number, kind, agent, model, phase: 'restore', started_at: now.toISOString() },

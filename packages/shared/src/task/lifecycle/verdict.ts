@@ -1,4 +1,4 @@
-// What a verdict does to its task: a nudge, a review, or the end of the road.
+// What a verdict does to its task: it is nudged, goes to review, or is completed.
 import { briefFromFacts, overrule } from '../brief.ts';
 import type { TaskRecord } from '../record.ts';
 import { kindOf } from '../run-kind.ts';
@@ -7,7 +7,7 @@ import { verdictOf } from '../status.ts';
 import { askModelAgain, complete } from './completing.ts';
 import type { Judgement, Move } from './events.ts';
 import { mayAsk, openQuestion } from './interactions.ts';
-import { isStopped } from './landing/patches.ts';
+import { isLandingStopped } from './landing/patches.ts';
 import { afterDone } from './reviewing.ts';
 import { sendBack } from './send-back.ts';
 
@@ -31,7 +31,7 @@ export function applyVerdict(
 
   const brief = enforce(task, found, judgement.declared);
   // Nor can it mend a refused merge or a forge's failed check. The verdict waits behind those.
-  if (earlier && isStopped(task)) {
+  if (earlier && isLandingStopped(task)) {
     const { done_brief: held } = task;
     return { done_brief: held && { ...brief, evidence: held.evidence }, model_failures: undefined };
   }

@@ -40,7 +40,7 @@ export async function combine(
     const error = `The repository has no branch ${target?.name ?? 'to merge into'}. Create it, or retry with another repo.target.`;
     return { outcome: 'refused', error };
   }
-  const work = await commitWork(task, workspace, signal);
+  const work = await findOrCommitWork(task, workspace, signal);
   if (typeof work !== 'string') return Array.isArray(work) ? conflict(work) : work;
 
   const { title, body } = mergeMessage(task);
@@ -76,7 +76,7 @@ export async function combine(
 }
 
 /** The commit that holds all of the work, or the paths in which others' commits conflict with it. */
-async function commitWork(
+async function findOrCommitWork(
   task: TaskRecord,
   workspace: Workspace,
   signal: AbortSignal,

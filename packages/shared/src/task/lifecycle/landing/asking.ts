@@ -4,7 +4,14 @@ import type { Merge, MergeRequest } from '../../landing.ts';
 import type { TaskRecord } from '../../record.ts';
 import { type EventOf, type Patch, refuse, type Step, UNCHANGED } from '../events.ts';
 import { COUNTS_RESET } from '../send-back.ts';
-import { awaitTurn, isStopped, landingIs, NO_MERGE, reopenPull, unstop } from './patches.ts';
+import {
+  awaitTurn,
+  isLandingStopped,
+  setLanding,
+  NO_MERGE,
+  reopenPull,
+  clearLandingStop,
+} from './patches.ts';
 
 /** Who asks for a merge that `auto_merge` starts. */
 export const AUTO_MERGER = 'debrief';
@@ -17,7 +24,7 @@ function hasWork({ git, landing }: TaskRecord): boolean {
 
 export function mergeAsked(task: TaskRecord, event: EventOf<'merge_asked'>, now: Date): Step {
   const { status, state_reason, git, landing } = task;
-  if (status !== 'done' && !(isStopped(task) && state_reason === 'merge' && !task.pin)) {
+  if (status !== 'done' && !(isLandingStopped(task) && state_reason === 'merge' && !task.pin)) {
     const standing = task.merge ? 'being merged' : status.replaceAll('_', ' ');
     return refuse('wrong_state', `The task is ${standing}. Only one that is done can be merged.`);
   }
@@ -29,7 +36,7 @@ export function mergeAsked(task: TaskRecord, event: EventOf<'merge_asked'>, now:
   }
   if (task.merge || landing?.state === 'merged') return UNCHANGED;
   return {
-    ...unstop(task),
+    ...clearLandingStop(task),
     ...startMerge(task, event.request, event.by, now),
     ...COUNTS_RESET,
     // A person has accepted the verdict, so it no longer waits for a model that had failed.
@@ -59,7 +66,12 @@ export function startMerge(
 /** A retry of a task whose merge stopped tries that step alone again. */
 export function retryLanding(task: TaskRecord, by: string, now: Date): Patch {
   const again = startMerge(task, { method: task.last_method }, by, now);
-  return { ...unstop(task), ...landingIs(task, { state: 'ready' }), ...again, ...COUNTS_RESET };
+  return {
+    ...clearLandingStop(task),
+    ...setLanding(task, { state: 'ready' }),
+    ...again,
+    ...COUNTS_RESET,
+  };
 }
 
 export function closed(task: TaskRecord, { by }: EventOf<'closed'>, now: Date): Step {
@@ -76,8 +88,8 @@ export function closed(task: TaskRecord, { by }: EventOf<'closed'>, now: Date): 
 export function close(task: TaskRecord, by: string, now: Date): Patch {
   return {
     ...NO_MERGE,
-    ...unstop(task),
-    ...landingIs(task, { state: 'closed' }),
+    ...clearLandingStop(task),
+    ...setLanding(task, { state: 'closed' }),
     ...addToHistory(task, { action: 'closed', by }, now),
   };
 }

@@ -12,11 +12,11 @@ import { sendBack } from '../send-back.ts';
 import {
   backFromMergeRun,
   describeConflict,
-  isStopped,
-  landingIs,
-  merged,
-  mergeIs,
-  stop,
+  isLandingStopped,
+  setLanding,
+  markMerged,
+  setMergeStep,
+  stopLanding,
 } from './patches.ts';
 
 export function turnCame(task: TaskRecord): Step {
@@ -26,7 +26,7 @@ export function turnCame(task: TaskRecord): Step {
   const detail = `It is being checked together with ${targetName(task)}.`;
   return {
     ...queueMergeRun(task),
-    ...mergeIs(task, { ...merge, step: 'run', from }, detail),
+    ...setMergeStep(task, { ...merge, step: 'run', from }, detail),
     merge_turn: targetKey(task),
     faults: 0,
     // A late answer from the verdict model is dropped from here on, so dependents must not await it.
@@ -49,7 +49,7 @@ export function afterMerge(task: TaskRecord, result: RunResult, now: Date): Move
   if (retried.state === 'queued') return { ...retried, pin: task.pin };
   return {
     ...back,
-    ...stop(task, 'merge', `The merge run failed (${ending.reason}). ${ending.error}`),
+    ...stopLanding(task, 'merge', `The merge run failed (${ending.reason}). ${ending.error}`),
   };
 }
 
@@ -59,15 +59,15 @@ export function targetSeen(task: TaskRecord, event: EventOf<'target_seen'>, now:
   const { state, detail } = task.landing ?? {};
   const still = task.status !== 'working' && task.git?.head_sha === event.head_sha;
   if (!still || (state !== 'ready' && state !== 'conflicts')) return STALE;
-  if (standing.state === 'merged') return merged(task, standing.sha, 'debrief', now);
+  if (standing.state === 'merged') return markMerged(task, standing.sha, 'debrief', now);
   if (standing.state === 'ready') {
-    const why = isStopped(task) ? task.error : undefined;
-    return state === 'ready' ? UNCHANGED : landingIs(task, { state: 'ready', detail: why });
+    const why = isLandingStopped(task) ? task.error : undefined;
+    return state === 'ready' ? UNCHANGED : setLanding(task, { state: 'ready', detail: why });
   }
   const conflict = describeConflict(task, standing.paths);
   return detail === conflict
     ? UNCHANGED
-    : landingIs(task, { state: 'conflicts', detail: conflict });
+    : setLanding(task, { state: 'conflicts', detail: conflict });
 }
 
 /** It goes ahead of other work, since every merge into its target waits for it. */
@@ -86,10 +86,10 @@ function afterFinding(
   const merge = { ...asked, conflicts: undefined, mending: undefined };
   switch (found.outcome) {
     case 'merged':
-      return merged(task, found.sha, merge.by, now);
+      return markMerged(task, found.sha, merge.by, now);
     case 'pushed': {
       const checked = { head_sha: found.head_sha, target_sha: found.target_sha };
-      return mergeIs(
+      return setMergeStep(
         task,
         { ...asked, step: 'forge', checked },
         "It waits for the forge's checks.",
@@ -97,16 +97,16 @@ function afterFinding(
     }
     case 'moved': {
       const detail = `${target} moved during the check, so it is being checked again.`;
-      return { ...queueMergeRun(task), ...mergeIs(task, asked, detail) };
+      return { ...queueMergeRun(task), ...setMergeStep(task, asked, detail) };
     }
     case 'unreachable': {
       const tries = (outage?.tries ?? 0) + 1;
       const retry_at = new Date(now.getTime() + retryDelayMs(tries + 1)).toISOString();
       const detail = `The repository cannot be reached. Debrief keeps trying. ${found.error}`;
-      return mergeIs(task, { ...asked, step: 'turn', outage: { tries, retry_at } }, detail);
+      return setMergeStep(task, { ...asked, step: 'turn', outage: { tries, retry_at } }, detail);
     }
     case 'refused':
-      return stop(task, 'merge', found.error);
+      return stopLanding(task, 'merge', found.error);
     case 'conflict':
       return afterConflict(task, { ...merge, conflicts: found.paths }, found.wait, now);
     case 'check_failed':
@@ -119,15 +119,15 @@ function afterConflict(task: TaskRecord, merge: Merge, wait: boolean, now: Date)
   const conflict = describeConflict(task, paths);
   if (wait) {
     const detail = `${conflict} It waits for another task's conflict there to be resolved.`;
-    return mergeIs(task, { ...merge, step: 'turn' }, detail);
+    return setMergeStep(task, { ...merge, step: 'turn' }, detail);
   }
   const content = `Your work is to be merged into ${targetName(task)}, which has moved on. The two conflict in: ${namePaths(paths)}.\n\nDebrief has merged its latest commit into your workspace. Resolve the conflicts that \`git status\` shows, keeping what both sides meant to do, and commit.`;
   const sent = mend(task, merge, content, `${conflict} The agent is resolving that.`, now);
   if (sent) return sent;
   const error = `${conflict} It has gone back to the agent three times. Resolve it on its branch, or merge it again.`;
   return {
-    ...stop(task, 'merge', error),
-    ...landingIs(task, { state: 'conflicts', detail: conflict }),
+    ...stopLanding(task, 'merge', error),
+    ...setLanding(task, { state: 'conflicts', detail: conflict }),
   };
 }
 
@@ -142,7 +142,7 @@ function afterFailedCheck(
   const failure = `Together with ${target}, \`${firstLine(command)}\` exits with ${exit_code}.`;
   // A pin says that the task is done. It does not put a tree that fails on the target.
   if (task.brief?.evidence.verify?.exit_code) {
-    return stop(
+    return stopLanding(
       task,
       'merge',
       `${failure} The work fails it alone too. Send a follow-up.\n${output}`,
@@ -151,7 +151,7 @@ function afterFailedCheck(
   const content = `Your work is to be merged into ${target}, and passes its check alone. ${failure}\n\nDebrief has merged its latest commit into your workspace. Make the check pass, keeping what both sides meant to do. The end of its output:\n\n${output}`;
   return (
     mend(task, merge, content, `${failure} The agent is mending that.`, now) ??
-    stop(task, 'merge', `${failure} It has gone back to the agent three times.\n${output}`)
+    stopLanding(task, 'merge', `${failure} It has gone back to the agent three times.\n${output}`)
   );
 }
 
@@ -171,5 +171,5 @@ function mend(
     seen: undefined,
     pin: task.pin,
   };
-  return sent && { ...sent, ...mergeIs(task, next, detail) };
+  return sent && { ...sent, ...setMergeStep(task, next, detail) };
 }

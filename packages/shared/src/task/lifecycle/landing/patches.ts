@@ -6,7 +6,7 @@ import { cutText, firstLine } from '../../limits.ts';
 import { namePaths } from '../../obstacles.ts';
 import type { TaskRecord } from '../../record.ts';
 import type { Patch } from '../events.ts';
-import { backToAuthor, explain } from '../queueing.ts';
+import { backToAuthor, setReason } from '../queueing.ts';
 
 const DETAIL_BYTES = 4096;
 
@@ -17,7 +17,7 @@ const NEXT_STEPS = {
   checks: 'Run the check again on the forge, send a follow-up, or pin the task as done.',
 };
 
-export function landingIs(task: TaskRecord, { detail, ...landing }: Omit<Landing, 'url'>): Patch {
+export function setLanding(task: TaskRecord, { detail, ...landing }: Omit<Landing, 'url'>): Patch {
   return {
     landing: {
       ...landing,
@@ -30,10 +30,10 @@ export function landingIs(task: TaskRecord, { detail, ...landing }: Omit<Landing
 }
 
 /** The merge goes on at another step. It keeps its turn only while it is being checked. */
-export function mergeIs(task: TaskRecord, merge: Merge, detail: string): Patch {
+export function setMergeStep(task: TaskRecord, merge: Merge, detail: string): Patch {
   const keepsTurn = merge.step === 'run' || merge.step === 'forge';
   return {
-    ...landingIs(task, { state: 'merging', detail }),
+    ...setLanding(task, { state: 'merging', detail }),
     merge,
     ...(!keepsTurn && { merge_turn: undefined }),
   };
@@ -41,12 +41,12 @@ export function mergeIs(task: TaskRecord, merge: Merge, detail: string): Patch {
 
 export function awaitTurn(task: TaskRecord, merge: Merge): Patch {
   const next: Merge = { ...merge, step: 'turn', checked: undefined, queued: undefined };
-  return mergeIs(task, next, `It waits for its turn at ${targetName(task)}.`);
+  return setMergeStep(task, next, `It waits for its turn at ${targetName(task)}.`);
 }
 
 /** The task as it stood before its merge run was queued. */
 export function backFromMergeRun(task: TaskRecord, { from }: Merge): Patch {
-  return { ...backToAuthor(task), ...explain(), ...from, faults: 0 };
+  return { ...backToAuthor(task), ...setReason(), ...from, faults: 0 };
 }
 
 export function describeConflict(task: TaskRecord, paths: string[]): string {
@@ -54,36 +54,36 @@ export function describeConflict(task: TaskRecord, paths: string[]): string {
 }
 
 /** The work is done, and only its landing waits on a person. */
-export function isStopped({ status, state_reason }: TaskRecord): boolean {
+export function isLandingStopped({ status, state_reason }: TaskRecord): boolean {
   return status !== 'working' && (state_reason === 'merge' || state_reason === 'checks');
 }
 
 /** Ends any merge, and makes the task wait on a person. The brief that said done is put aside. */
-export function stop(task: TaskRecord, reason: 'merge' | 'checks', text: string): Patch {
+export function stopLanding(task: TaskRecord, reason: 'merge' | 'checks', text: string): Patch {
   const { brief } = task;
   const error = cutText(text, DETAIL_BYTES, '…');
   const objection = { reason: firstLine(error, 1000), next_step: NEXT_STEPS[reason] };
   return {
     ...NO_MERGE,
-    ...landingIs(task, { state: 'ready', detail: error }),
-    ...explain({ reason, error }),
+    ...setLanding(task, { state: 'ready', detail: error }),
+    ...setReason({ reason, error }),
     done_brief: brief?.finished ? brief : undefined,
     ...(brief?.finished && { brief: { ...overrule(brief, objection), source: 'facts' } }),
   };
 }
 
-/** Undoes `stop`. */
-export function unstop(task: TaskRecord): Patch {
-  if (!isStopped(task)) return {};
-  return { ...explain(), brief: task.done_brief ?? task.brief, done_brief: undefined };
+/** Undoes `stopLanding`, and puts back the brief that said done. */
+export function clearLandingStop(task: TaskRecord): Patch {
+  if (!isLandingStopped(task)) return {};
+  return { ...setReason(), brief: task.done_brief ?? task.brief, done_brief: undefined };
 }
 
 /** `by` is who merged it, unless a merge was asked for here. */
-export function merged(task: TaskRecord, sha: string, by: string, now: Date): Patch {
+export function markMerged(task: TaskRecord, sha: string, by: string, now: Date): Patch {
   return {
     ...NO_MERGE,
-    ...unstop(task),
-    ...landingIs(task, { state: 'merged', sha }),
+    ...clearLandingStop(task),
+    ...setLanding(task, { state: 'merged', sha }),
     ...addToHistory(task, { action: 'merged', by: task.merge?.by ?? by }, now),
     ...unlinkPull(task),
   };

@@ -8,13 +8,13 @@ import { COUNTS_RESET, sendBack } from '../send-back.ts';
 import { close } from './asking.ts';
 import {
   awaitTurn,
-  landingIs,
-  merged,
-  mergeIs,
+  setLanding,
+  markMerged,
+  setMergeStep,
   NO_MERGE,
-  stop,
+  stopLanding,
   unlinkPull,
-  unstop,
+  clearLandingStop,
 } from './patches.ts';
 
 export function pullLinked(task: TaskRecord, { number, url }: EventOf<'pull_linked'>): Step {
@@ -36,9 +36,14 @@ export function pullClosed(task: TaskRecord, _: EventOf<'pull_closed'>, now: Dat
 export function pullMerged(task: TaskRecord, event: EventOf<'pull_merged'>, now: Date): Step {
   // One that is working again is looked at once it has stopped.
   if (task.status === 'working' || !task.pull) return STALE;
-  if (event.whole) return merged(task, event.sha, 'debrief', now);
+  if (event.whole) return markMerged(task, event.sha, 'debrief', now);
   const detail = `${task.landing?.url} was merged without the latest work, which gets a new pull request.`;
-  return { ...NO_MERGE, ...unstop(task), ...unlinkPull(task), landing: { state: 'ready', detail } };
+  return {
+    ...NO_MERGE,
+    ...clearLandingStop(task),
+    ...unlinkPull(task),
+    landing: { state: 'ready', detail },
+  };
 }
 
 /** People with write access have asked for changes, or have answered the open question. */
@@ -65,7 +70,7 @@ export function forgeSpoke(task: TaskRecord, { remarks }: EventOf<'forge_spoke'>
   const append = sent.flatMap((move) => move.append ?? []);
   const next: Move = { ...COUNTS_RESET, ...sent[0], faults: 0, open_todos: undefined, append };
   // Whoever asked for a merge has not seen the work that is now asked for.
-  const unasked = task.merge && { ...NO_MERGE, ...landingIs(task, { state: 'ready' }) };
+  const unasked = task.merge && { ...NO_MERGE, ...setLanding(task, { state: 'ready' }) };
   return { ...next, ...hearing(remarks), ...unasked };
 }
 
@@ -93,7 +98,7 @@ export function checksFailed(
   const sent = task.pin ? undefined : sendBack(task, { cause: 'check', reason: 'checks' }, now);
   if (!sent) {
     const said = checks.map(({ name, output }) => `${name}: ${output}`).join('\n');
-    return { ...stop(task, 'checks', `${failure}\n${said}`), failed_checks };
+    return { ...stopLanding(task, 'checks', `${failure}\n${said}`), failed_checks };
   }
   const detail = `${failure} The agent is mending that.`;
   const merge = task.merge && {
@@ -105,13 +110,17 @@ export function checksFailed(
   return {
     ...sent,
     failed_checks,
-    ...(merge && mergeIs(task, { ...merge, step: 'agent' }, detail)),
+    ...(merge && setMergeStep(task, { ...merge, step: 'agent' }, detail)),
   };
 }
 
 export function checksPassed(task: TaskRecord): Step {
   if (task.state_reason !== 'checks') return STALE;
-  return { ...unstop(task), ...landingIs(task, { state: 'ready' }), failed_checks: undefined };
+  return {
+    ...clearLandingStop(task),
+    ...setLanding(task, { state: 'ready' }),
+    failed_checks: undefined,
+  };
 }
 
 export function mergeWaits(task: TaskRecord, event: EventOf<'merge_waits'>): Step {
@@ -121,7 +130,7 @@ export function mergeWaits(task: TaskRecord, event: EventOf<'merge_waits'>): Ste
   const yields = event.yields ?? queued;
   if (detail === landing?.detail && !(yields && merge_turn)) return UNCHANGED;
   return {
-    ...mergeIs(task, { ...merge, queued }, detail),
+    ...setMergeStep(task, { ...merge, queued }, detail),
     ...(yields && { merge_turn: undefined }),
   };
 }
@@ -131,11 +140,11 @@ export function mergeOutdated(task: TaskRecord): Step {
 }
 
 export function mergeStopped(task: TaskRecord, { error }: EventOf<'merge_stopped'>): Step {
-  return task.merge?.step === 'forge' ? stop(task, 'merge', error) : STALE;
+  return task.merge?.step === 'forge' ? stopLanding(task, 'merge', error) : STALE;
 }
 
 function tooLong(task: TaskRecord): Patch {
   const detail =
     "A comment on the pull request was not passed on: the task's interactions are at their limit. Go on in a new task.";
-  return { ...NO_MERGE, ...landingIs(task, { state: 'ready', detail }) };
+  return { ...NO_MERGE, ...setLanding(task, { state: 'ready', detail }) };
 }

@@ -5,10 +5,17 @@ import { proofOf } from '../../proof.ts';
 import type { TaskRecord } from '../../record.ts';
 import type { Patch, TaskEvent } from '../events.ts';
 import { AUTO_MERGER, startMerge } from './asking.ts';
-import { awaitTurn, isStopped, landingIs, merged, NO_MERGE, reopenPull } from './patches.ts';
+import {
+  awaitTurn,
+  isLandingStopped,
+  setLanding,
+  markMerged,
+  NO_MERGE,
+  reopenPull,
+} from './patches.ts';
 
 /** `task` is as the step left it. */
-export function followLanding(
+export function syncLanding(
   before: TaskRecord,
   task: TaskRecord,
   event: TaskEvent,
@@ -16,8 +23,9 @@ export function followLanding(
 ): Patch {
   const found = event.type === 'run_ended' ? event.result.merge : undefined;
   // A person stopped the merge run, but its push had already gone through.
-  if (found?.outcome === 'merged' && !before.merge) return merged(task, found.sha, 'debrief', now);
-  if (task.merge) return followMerge(task, task.merge, event);
+  if (found?.outcome === 'merged' && !before.merge)
+    return markMerged(task, found.sha, 'debrief', now);
+  if (task.merge) return syncMerge(task, task.merge, event);
 
   const judged = task.brief !== before.brief;
   if (task.status !== 'done' || (before.status === 'done' && !judged)) return {};
@@ -31,12 +39,12 @@ export function followLanding(
  * Whether webhooks are told the task's status. A merge takes a task from done through working to done,
  * and a receiver must not act on "done" twice. So they hear of a merge only when it needs a person.
  */
-export function isNews(before: TaskRecord, task: TaskRecord, { type }: TaskEvent): boolean {
+export function shouldNotify(before: TaskRecord, task: TaskRecord, { type }: TaskEvent): boolean {
   const changed = task.status !== before.status;
-  // A follow-up ends a merge, and is work of which they have not heard yet.
+  // A follow-up that ends a merge is new work, so it is sent even if the status was `working` already.
   if (task.status === 'working') return !task.merge && (changed || before.merge !== undefined);
   if (task.status !== 'done' || type === 'pinned') return changed;
-  const goesOn = isStopped(before) && type !== 'checks_passed';
+  const goesOn = isLandingStopped(before) && type !== 'checks_passed';
   return changed && !before.merge && !goesOn;
 }
 
@@ -47,7 +55,7 @@ function offer(task: TaskRecord): Patch {
   if (git.files_changed > 0 || pull) {
     // The pull request that was merged says nothing of the new work.
     const current = pull ? task : { ...task, landing: undefined };
-    return { ...landingIs(current, { state: 'ready' }), ...reopenPull(task) };
+    return { ...setLanding(current, { state: 'ready' }), ...reopenPull(task) };
   }
   return landing && landing.state !== 'merged' ? { landing: undefined } : {};
 }
@@ -66,26 +74,26 @@ function mayMergeUnseen({ auto_merge, touched_by_member, brief, pin }: TaskRecor
 }
 
 function giveUp(task: TaskRecord, detail: string): Patch {
-  return { ...NO_MERGE, ...landingIs(task, { state: 'ready', detail }) };
+  return { ...NO_MERGE, ...setLanding(task, { state: 'ready', detail }) };
 }
 
-function followMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
+function syncMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
   // Whoever asked for the merge has not seen what these lead to.
   if (event.by_member) return giveUp(task, 'The merge stopped, since a member acted on the task.');
   if (event.type === 'followed_up') return giveUp(task, 'The merge stopped for a follow-up.');
   if (event.type === 'cancelled') return giveUp(task, 'The merge was cancelled.');
 
-  const away = merge.step === 'agent' || merge.step === 'run';
+  const needsRun = merge.step === 'agent' || merge.step === 'run';
   // A run that is queued may be blocked, say by a login that has expired, and still start later.
   const waits = task.status !== 'done' && (task.state === 'queued' || task.question !== undefined);
-  if (away && (task.status === 'working' || waits)) return {};
+  if (needsRun && (task.status === 'working' || waits)) return {};
   if (task.status !== 'done') {
     return giveUp(
       task,
       'The merge stopped, since the task is no longer done. Merge it again once it is.',
     );
   }
-  if (!away) return {};
+  if (!needsRun) return {};
   const next = afterAgent(task, { ...merge, pin: undefined });
   return { ...next, pin: task.pin ?? merge.pin };
 }
