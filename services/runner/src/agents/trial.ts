@@ -96,6 +96,7 @@ async function takeTurn(
   // Codex's adapter restores a conversation under a new id.
   const given = resume && ((await launch.findConversation?.(undefined)) ?? resume);
 
+  // Not through a `Host`, which detaches its processes: Ctrl-C in the terminal must end this one.
   const [program, ...args] = launch.argv;
   const {
     exitCode: code = 1,
