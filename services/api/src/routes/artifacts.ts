@@ -1,11 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import { getRun, listRuns, measureOutput, readOutput } from '@debrief/shared/store';
-import {
-  latestWorkRun,
-  logQuerySchema,
-  publicRun,
-  runSchema,
-} from '@debrief/shared/task';
+import { latestWorkRun, logQuerySchema, publicRun, runSchema } from '@debrief/shared/task';
 import { BINARY, sendDownload, sendFile } from '../http/download.ts';
 import { endpoint } from '../http/endpoint.ts';
 import { NO_SCRIPTS } from '../http/headers.ts';

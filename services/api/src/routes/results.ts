@@ -12,7 +12,6 @@ import { endpoint } from '../http/endpoint.ts';
 import { ProblemError } from '../http/problem.ts';
 import { findTask } from '../tasks/find.ts';
 
-
 const result = endpoint(
   {
     name: 'getResult',

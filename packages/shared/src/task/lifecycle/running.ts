@@ -89,6 +89,7 @@ export function runEnded(task: TaskRecord, event: EventOf<'run_ended'>, now: Dat
     lease_renewed_at: undefined,
     ...(kindOf(run) === 'work' && askForSummary(task, result)),
     ...(result.checkpoint && keepsWork(run) && adopt(task, result.checkpoint, result.pushed)),
+    ...endRepeatIfAgentRan(run, result),
     ...(result.result && replaceResult(task, result.result)),
     ...(result.cost_usd !== undefined && {
       cost_usd: roundCost((task.cost_usd ?? 0) + result.cost_usd),
@@ -102,6 +103,15 @@ function nextState(task: TaskRecord, run: RunRecord, result: RunResult, now: Dat
   // could not claim it while this run held the lease, so a new delivery number sends another.
   if (task.state === 'queued') return { delivery: task.delivery + 1 };
   return task.state === 'running' ? AFTER[kindOf(run)](task, result, now) : {};
+}
+
+/**
+ * A retry of only the push still runs the agent if a person's commit conflicts. If that agent is cut
+ * off, the next run must resume it. It would otherwise check half-done work and judge it as ended.
+ */
+function endRepeatIfAgentRan({ phase }: RunRecord, { exit_code }: RunResult): Patch {
+  // A lost run has no exit code, only the phase that it last reported.
+  return exit_code !== undefined || phase === 'agent' ? { repeat: undefined } : {};
 }
 
 function askForSummary(task: TaskRecord, result: RunResult): Patch {

@@ -269,6 +269,21 @@ test('proof is forgotten once the files have changed', () => {
   expect(play(retried, saved('other'), lost).repeat?.step).toBe('verify');
 });
 
+test('an agent that is cut off during a retry of the push is resumed, and not judged as finished', () => {
+  const evidence = { ...PASSED, push_error: 'No.' };
+  const unpushed = play(create(), claim, worked, judge(false, { evidence }));
+  // A person's commit conflicts with the work, so the agent has to run after all.
+  const retried = play(unpushed, send({ type: 'retried', overrides: {}, by }), claim);
+  const ending = { outcome: 'incomplete', reason: 'shutdown', error: 'Shut down.' } as const;
+  const after = (result: Partial<RunResult>) =>
+    play(retried, (task) => end(task, 'work', { ending, ...result }));
+  expect(after({}).repeat?.step).toBe('push');
+  expect(after({ exit_code: 143 })).toMatchObject({ state: 'queued', repeat: undefined });
+
+  const run = retried.run && { ...retried.run, phase: 'agent' as const };
+  expect(play({ ...retried, run }, lost)).toMatchObject({ state: 'queued', repeat: undefined });
+});
+
 test('a push that went through counts, though the merge was cancelled just before', () => {
   const cancelled = [...DONE, merge, turn, claim, send({ type: 'cancelled', by })];
   expect(
