@@ -12,8 +12,7 @@ import {
   LineCounter,
   type Node,
   parseAllDocuments,
-  visit,
-} from 'yaml';
+  visit, type YAMLError } from 'yaml';
 
 const COMMENT_LINE = /^\s*(#|\/\/)/;
 /** The safeguards that are on by being there, and how each is written with no settings. */
@@ -96,7 +95,7 @@ function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
   const lineAt = (node: Node): number => lineCounter.linePos(node.range?.[0] ?? 0).line;
   return parseAllDocuments(text, { lineCounter, merge: true, schema }).flatMap((document) => {
     const [fault] = [...document.errors, ...document.warnings];
-    if (fault) throw new UserError(fault.message.trimEnd());
+    if (fault) throw new UserError(explainFault(fault));
     refuseCutText(document, lineCounter);
     refuseBareSwitches(document, lineCounter);
     keepSpelling(document);
@@ -111,6 +110,12 @@ function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
       }))
       .filter(({ value }) => value !== undefined);
   });
+}
+
+/** Cron lines often start with a character that YAML reserves, as `* * * * *` and `@daily` do. */
+function explainFault({ code, message }: YAMLError): string {
+  const needsQuotes = code === 'BAD_SCALAR_START' || /^.*\balias\b/i.test(message);
+  return message.trimEnd() + (needsQuotes ? '\nPut the text in quotes.' : '');
 }
 
 /** A field's key, since its value may begin on a later line. */
