@@ -59,6 +59,6 @@ export function keepingBudget(
   const budget = base.max_budget_usd ?? project?.daily_budget_usd;
   const isUncapped = types.get(type)?.includes('max_budget_usd') === false;
   if (budget === undefined || !isUncapped || type === (base.type ?? DEFAULT_AGENT)) return agent;
-  const message = `${type} reports no cost, so it cannot keep to the budget of $${budget}. Choose another agent`;
+  const message = `${type} takes no limit on its cost, so it cannot keep to the budget of $${budget}. Choose another agent`;
   throw invalid([{ field: 'agent.type', message }], 'forbidden');
 }
