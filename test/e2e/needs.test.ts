@@ -44,6 +44,12 @@ test('a task waits for a runner with all its labels, and says which are missing'
   expect(needs).toEqual(['linux', 'gpu']);
   const waiting = await waitForError(id, 'lacks the label gpu (add it to DEBRIEF_LABELS).');
   expect(waiting).toMatchObject({ state: 'queued', state_reason: 'no_runner' });
+  const { debrief, onTerminal } = cliOf(cluster);
+  expect(await onTerminal(['ls'])).toContain('queued (no_runner)');
+  expect((await debrief(['show', id])).stdout).toMatch(/Needs +linux, gpu/);
+  const typo = await debrief(['run', '--no-repo', '--agent', 'shell', '--needs', 'lunix', 'x']);
+  expect(typo.stderr).toContain('lacks the label lunix');
+  await cluster.client.cancel(typo.stdout.trim());
   // It holds up nothing behind it.
   expect((await cluster.runTask(shellTask(finish()))).status).toBe('done');
 

@@ -12,7 +12,9 @@ import {
   LineCounter,
   type Node,
   parseAllDocuments,
-  visit, type YAMLError } from 'yaml';
+  visit,
+  type YAMLError,
+} from 'yaml';
 
 const COMMENT_LINE = /^\s*(#|\/\/)/;
 /** The safeguards that are on by being there, and how each is written with no settings. */

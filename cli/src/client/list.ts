@@ -13,7 +13,7 @@ const PAGE_SIZE = 200;
 const COLUMNS: Column<TaskRow>[] = [
   { heading: 'ID', cell: ({ id }) => id },
   { heading: 'STATUS', cell: statusLabel, paint: ({ status }, text) => paintStatus(status, text) },
-  { heading: 'STATE', cell: ({ state }) => state },
+  { heading: 'STATE', cell: stateAndWait },
   { heading: 'AGENT', cell: ({ agent }) => agent.type },
   { heading: 'PROOF', cell: proofLabel },
   { heading: 'LANDING', cell: ({ landing }) => landing?.state },
@@ -74,6 +74,10 @@ async function fetchTasks(
 /** For `cut` and `awk`: tabs, stable codes, and nothing cut short. */
 function tabSeparated({ id, status, state, agent, created_at, name }: TaskRow): string {
   return [id, status, state, agent.type, created_at, oneLine(name)].join('\t');
+}
+
+function stateAndWait({ state, state_reason }: TaskRow): string {
+  return state === 'queued' && state_reason ? `${state} (${state_reason})` : state;
 }
 
 function size({ git }: TaskRow): string | undefined {

@@ -129,6 +129,7 @@ function particulars(task: Task): string {
   return fields({
     Project: task.project,
     'Not before': task.not_before,
+    Needs: task.needs?.join(', '),
     Expired: task.expired_at,
     Secrets: task.secrets?.join(', '),
     Agent: agents.map(({ type, model }) => (model ? `${type} (${model})` : type)).join(', then '),

@@ -66,6 +66,8 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
     ids.push(task.id);
     if (!options.json && !options.quiet) note(`Sent "${oneLine(task.name)}": ${task.url}`);
     if (options.wait) continue;
+    // Said now, a mistyped label does not cost the night.
+    if (!options.json && !options.quiet && task.error) note(`  ${oneLine(task.error)}`);
     if (options.json) printJson(task);
     else console.log(task.id);
   }
