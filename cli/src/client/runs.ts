@@ -20,6 +20,7 @@ export async function runs(prefix: string, { json }: { json?: boolean }): Promis
   if (data.length === 0) return note('The task has not run yet.');
   const columns: Column<Run>[] = [
     { heading: 'RUN', cell: ({ number }) => String(number) },
+    { heading: 'KIND', cell: ({ kind }) => kind },
     { heading: 'RUNNER', cell: ({ runner }) => runner },
     { heading: 'AGENT', cell: ({ agent }) => agent },
     { heading: 'STARTED', cell: ({ started_at }) => started_at },
