@@ -93,12 +93,13 @@ export function characterStart(bytes: Uint8Array, at: number): number {
 export function forEachLine(
   block: Uint8Array,
   visit: (line: string) => void,
-  skips?: (head: string) => boolean,
+  skips?: (head: string, line: Uint8Array) => boolean,
 ): void {
   for (let start = 0, end = 0; start < block.length; start = end + 1) {
     end = block.indexOf(LF, start);
-    const isLong = end - start > 2 * HEAD_BYTES;
-    if (isLong && skips?.(decodeUtf8(block.subarray(start, start + HEAD_BYTES)))) continue;
-    visit(decodeUtf8(block.subarray(start, block[end - 1] === CR ? end - 1 : end)));
+    const line = block.subarray(start, block[end - 1] === CR ? end - 1 : end);
+    const isLong = line.length > 2 * HEAD_BYTES;
+    if (isLong && skips?.(decodeUtf8(line.subarray(0, HEAD_BYTES)), line)) continue;
+    visit(decodeUtf8(line));
   }
 }

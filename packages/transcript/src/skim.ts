@@ -5,6 +5,8 @@ import { recordIn } from './json.ts';
 import { forEachLine, HEAD_BYTES } from './lines.ts';
 import { LASTING_WORDS } from './markers.ts';
 
+const BEFORE_INNER_OBJECT = /(?:":|\},|\[) ?$/;
+
 /**
  * Calls `take` with each line that can change the reading. Tool output is skipped, and of a stretch
  * of ordinary messages and calls only the last step is parsed.
@@ -22,22 +24,39 @@ export function skim(
   };
   const visit = (line: string): void => {
     const head = line.slice(0, HEAD_BYTES);
-    if (builder.canSkipRoutine && isRoutine(head, line, dialect)) {
+    const isWhole = looksWhole(line);
+    if (isWhole && builder.canSkipRoutine && isRoutine(head, line, dialect)) {
       routine.push(line);
-    } else if (!isBulk(head)) {
+    } else if (!isWhole || !isBulk(head)) {
       if (routine.length > 0) catchUp();
       take(line);
     }
   };
-  forEachLine(block, visit, isBulk);
+  forEachLine(block, visit, (head, bytes) => isBulk(head) && looksWhole(asLatin1(bytes)));
   catchUp();
+}
+
+/**
+ * False for a record that was cut short, whether its line ends there or the next record follows on
+ * it. Such a line is left to the parser, which counts it. Parsing every line would halve the speed.
+ */
+function looksWhole(line: string): boolean {
+  if (!line.endsWith('}') || line.includes('\0')) return false;
+  const next = (after: number): number => line.indexOf('{"', after + 1);
+  for (let at = next(next(-1)); at >= 0; at = next(at)) {
+    if (!BEFORE_INNER_OBJECT.test(line.slice(Math.max(0, at - 3), at))) return false;
+  }
+  return true;
+}
+
+/** Far cheaper than decoding, and JSON's punctuation reads the same. */
+function asLatin1({ buffer, byteOffset, length }: Uint8Array): string {
+  return Buffer.from(buffer, byteOffset, length).toString('latin1');
 }
 
 function isRoutine(head: string, line: string, { routine }: Dialect): boolean {
   // Searching for each word in turn is three times as fast as one regular expression.
   const holds = (word: string): boolean => line.includes(word);
-  // A line that was cut short is left to the parser, which counts it.
-  if (!line.endsWith('}')) return false;
   return !!routine?.start.test(head) && !LASTING_WORDS.some(holds) && !routine.unless.some(holds);
 }
 

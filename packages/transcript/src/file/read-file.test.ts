@@ -259,3 +259,18 @@ test.each([
 test('a file that is one line over the limit is refused with the limit', async () => {
   await expect(readFile(Buffer.alloc(LIMITS.line + 1, '['))).rejects.toThrow('limit of 32 MB');
 });
+
+test('records that were cut short are counted also in the part of a long log that is skimmed', async () => {
+  const output = (size: number) => jsonLines(claude.gets('if (a) {\n'.repeat(size)));
+  const step = jsonLines(claude.says('Reading on.'));
+  const start = (step + output(1000)).repeat(500);
+  const damage = [step, output(10), output(1000)].flatMap((line) => {
+    const cut = line.slice(0, -20);
+    return [`${cut}\n`, cut + step, `${cut}\0\0\0\0"}]}}\n`];
+  });
+  const end = jsonLines(claude.says('Outcome: finished'), claude.result());
+  expect(await readFile(start + damage.join(step) + end)).toEqual({
+    ...(await readFile(start + end)),
+    warnings: [expect.stringContaining('Skipped 9 broken JSON records')],
+  });
+});

@@ -13,7 +13,7 @@ import { RecordFinder } from './records.ts';
 
 /** Prose may quote this many records without being a log. */
 const QUOTED_RECORDS = 2;
-/** Up to here every line is parsed, so that each broken one is counted. The rest is skimmed. */
+/** Up to here every line is parsed, which finds any fault. Skimming the rest finds those of a cut. */
 const CHECKED_BYTES = 4 * 1024 * 1024;
 
 export interface LogFile {
