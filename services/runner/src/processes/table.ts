@@ -14,9 +14,12 @@ export interface ProcessEntry {
 
 export interface Search {
   marked: number[];
-  /** A process was in the middle of `exec`, when its environment reads as empty. */
+  /** A process changed as it was read: in the middle of `exec`, its environment reads as empty. */
   unsure: boolean;
 }
+
+/** Command lines as `ps` prints them, by process id. */
+type Commands = Map<number, string>;
 
 const HAS_PROC = process.platform === 'linux';
 const KERNEL_THREAD = 0x200000;
@@ -26,17 +29,31 @@ const LOCKS_LIMIT = /^Max file locks +(\d+)/m;
 
 /** The processes whose mark starts with `mark`. */
 export function findMarked(mark: string, fromPid = 0): Search {
-  const variable = `${MARK_VARIABLE}=${mark}`;
-  if (!HAS_PROC) {
-    const lines = psWithEnvironment('-ax').filter((line) => line.includes(variable));
-    return { marked: lines.map((line) => Number.parseInt(line, 10)), unsure: false };
-  }
+  if (!HAS_PROC) return findMarkedInPs(mark, listCommands('-axE'), listCommands('-ax'));
+  const variable = `\0${MARK_VARIABLE}=${mark}`;
   const number = markNumber(mark);
   const search: Search = { marked: [], unsure: false };
   for (const pid of pidsFrom(fromPid)) {
     const environment = readProc(`${pid}/environ`);
-    if (environment?.includes(variable) || hasNumber(pid, number)) search.marked.push(pid);
+    if (`\0${environment}`.includes(variable) || hasNumber(pid, number)) search.marked.push(pid);
     else if (environment === '' && isInExec(pid)) search.unsure = true;
+  }
+  return search;
+}
+
+/**
+ * `ps -E` prints the environment after the arguments, with nothing to part them. Taking away what
+ * plain `ps` prints keeps a person's `grep DEBRIEF_PROCESS_MARK=…` from passing for the run's.
+ */
+export function findMarkedInPs(mark: string, withEnvironment: Commands, bare: Commands): Search {
+  const variable = ` ${MARK_VARIABLE}=${mark}`;
+  const search: Search = { marked: [], unsure: false };
+  for (const [pid, whole] of withEnvironment) {
+    const command = bare.get(pid);
+    if (!whole.includes(variable)) continue;
+    // Between the two listings it has ended, perhaps leaving a child, or become another program.
+    if (command === undefined || !whole.startsWith(command)) search.unsure = true;
+    else if (whole.includes(variable, command.length)) search.marked.push(pid);
   }
   return search;
 }
@@ -60,7 +77,7 @@ export function listProcesses(): ProcessEntry[] {
 export function environmentOf(pid: number): string {
   if (HAS_PROC) return readProc(`${pid}/environ`) ?? '';
   try {
-    return psWithEnvironment('-p', String(pid)).join(' ');
+    return listCommands('-E', '-p', String(pid)).get(pid) ?? '';
   } catch {
     return '';
   }
@@ -100,8 +117,9 @@ function readProc(path: string): string | undefined {
   }
 }
 
-function psWithEnvironment(...selection: string[]): string[] {
-  return ps(...selection, '-E', '-ww', '-o', 'pid=,command=');
+function listCommands(...options: string[]): Commands {
+  const rows = ps(...options, '-ww', '-o', 'pid=,command=').map((row) => /^ *(\d+) (.*)/.exec(row));
+  return new Map(rows.flatMap((row) => (row ? [[Number(row[1]), row[2]?.trim() ?? '']] : [])));
 }
 
 function ps(...options: string[]): string[] {
