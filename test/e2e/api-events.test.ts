@@ -3,10 +3,11 @@ import { get, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type ChangeEvent, createClient } from '@debrief/shared/client';
-import { describe, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import which from 'which';
 import { TOKEN } from '../support/cluster.ts';
 import { activityIn, collectEvents, textIn } from '../support/http.ts';
+import { describeIf } from '../support/needs.ts';
 import { cleanEnv, freePort, launch } from '../support/processes.ts';
 import { startRedis } from '../support/servers.ts';
 import {
@@ -201,9 +202,8 @@ test('an API that hears no wake-ups still serves events, changes and ?wait', asy
 });
 
 const nginx = which.sync('nginx', { nothrow: true, path: `${process.env.PATH}:/usr/sbin` });
-if (!nginx && !process.env.CI) console.warn('SKIPPED: events behind nginx. Install nginx.');
 
-(nginx || process.env.CI ? describe : describe.skip)('behind a default nginx', () => {
+describeIf(nginx, 'Install nginx.')('behind a default nginx', () => {
   test('events arrive as they happen', async () => {
     const [dir, port] = [await mkdtemp(join(cluster.dir, 'nginx-')), await freePort()];
     const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];

@@ -1,9 +1,10 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connectStore } from '@debrief/shared/store';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { execaSync } from 'execa';
 import { runsOf } from '../support/artifacts.ts';
+import { describeIf } from '../support/needs.ts';
 import { cleanEnv, DEBRIEF, launch, type TestProcess } from '../support/processes.ts';
 import { byRun, finish, shellTask } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
@@ -22,8 +23,9 @@ test('a database that cannot be set up for lack of space names the disk', async 
 // A small file system needs a mount namespace, which only Linux has.
 const UNSHARE = ['unshare', '--map-root-user', '--mount'];
 const canMount = !execaSync('unshare', [...UNSHARE.slice(1), 'true'], { reject: false }).failed;
+const REMEDY = `They need Linux, and \`${UNSHARE.join(' ')} true\` to succeed.`;
 
-(canMount ? describe : describe.skip)('a runner with a small disk', () => {
+describeIf(canMount, REMEDY)('a runner with a small disk', () => {
   let runner: TestProcess;
   let filler: string;
   const problem = async () =>

@@ -7,7 +7,7 @@ import { findServer } from '@debrief/cli/servers/find';
 import { createClient } from '@debrief/shared/client';
 import { execa, execaSync, type Options } from 'execa';
 import { type Cluster, TOKEN } from './cluster.ts';
-import { cleanEnv, DEBRIEF, isAlive, startTimeOf } from './processes.ts';
+import { cleanEnv, DEBRIEF, isAlive, isStillThere, sight, signalIfStillThere } from './processes.ts';
 import { until } from './wait.ts';
 
 type Env = Record<string, string | undefined>;
@@ -72,10 +72,8 @@ export function launchUp(argv: string[], options: RunOptions) {
   child.all.on('data', (chunk) => {
     output += String(chunk);
   });
-  // Ids are reused, so a process is ours only while it has the start time that it had when seen.
-  const seen = new Map([[pid, startTimeOf(pid)]]);
-  const isOurs = (id: number) => isAlive(id) && startTimeOf(id) === seen.get(id);
-  const survivors = () => [...seen.keys()].filter(isOurs);
+  const leader = sight(pid);
+  const seen = new Map([[pid, leader]]);
 
   async function waitForOutput(pattern: RegExp, timeoutMs?: number) {
     await until(
@@ -95,8 +93,8 @@ export function launchUp(argv: string[], options: RunOptions) {
       all
         .filter((row) => Number(row[2]) === parent)
         .flatMap((row) => [{ pid: Number(row[1]), args: row[3]! }, ...under(Number(row[1]))]);
-    const found = isOurs(pid) ? under(pid) : [];
-    for (const each of found) seen.set(each.pid, startTimeOf(each.pid));
+    const found = isStillThere(leader) ? under(pid) : [];
+    for (const each of found) seen.set(each.pid, sight(each.pid));
     return found;
   }
 
@@ -115,14 +113,14 @@ export function launchUp(argv: string[], options: RunOptions) {
     /** Signals its whole group, as a terminal does, and waits for its exit. */
     async ctrlC() {
       processes();
-      process.kill(-pid, 'SIGINT');
+      signalIfStillThere(leader, 'SIGINT', { group: true });
       return await child;
     },
     /** Those of its processes, past or present, that are still alive. */
-    survivors,
+    survivors: () => [...seen.values()].filter(isStillThere).map((each) => each.pid),
     destroy() {
       processes();
-      for (const each of survivors()) process.kill(each, 'SIGKILL');
+      for (const each of seen.values()) signalIfStillThere(each, 'SIGKILL');
     },
   };
 }

@@ -46,6 +46,7 @@ export function launch(argv: string[], env: Record<string, string | undefined>, 
     pid: child.pid!,
     /** The exit code, or null after a signal. */
     exited,
+    endedBy: () => child.signalCode,
     /** Stdout and stderr together. */
     output: () => output,
     signal: (signal: NodeJS.Signals) => child.kill(signal),
@@ -74,8 +75,31 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-/** Tells a process from a later one that reuses its id. Empty if there is none. */
-export function startTimeOf(pid: number): string {
+/** Ids are reused, so a process that was seen earlier is known by its start time too. */
+export interface Sighting {
+  pid: number;
+  started: string;
+}
+
+export function sight(pid: number): Sighting {
+  return { pid, started: startTimeOf(pid) };
+}
+
+export function isStillThere({ pid, started }: Sighting): boolean {
+  return isAlive(pid) && startTimeOf(pid) === started;
+}
+
+/** Signals the process, or the group that it leads, unless its id has gone to another. */
+export function signalIfStillThere(seen: Sighting, signal: NodeJS.Signals, { group = false } = {}) {
+  try {
+    if (isStillThere(seen)) process.kill(group ? -seen.pid : seen.pid, signal);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
+
+/** Empty if there is no such process. */
+function startTimeOf(pid: number): string {
   if (process.platform !== 'linux') {
     return spawnSync('ps', ['-o', 'lstart=', '-p', String(pid)], { encoding: 'utf8' }).stdout;
   }
