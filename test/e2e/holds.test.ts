@@ -111,6 +111,19 @@ test('a bad login blocks the task that met it, and holds the others', async () =
     await cluster.waitForTask(task, ({ status }) => status === 'done');
 });
 
+test('a cap that lasts until a named date blocks every task behind it', async () => {
+  const day = new Date(Date.now() + 7 * 86_400_000).toISOString().slice(0, 10);
+  const result = `You have reached your specified API usage limits. You will regain access on ${day} at 00:00 UTC.`;
+  const capped = printRecords(claudeRecord.result({ is_error: true, result }));
+  const met = await cluster.runTask(shellTask(firstThen(capped), 'shell-claude'));
+  const behind = await cluster.runTask(shellTask(SUCCESS, 'shell-claude'));
+  const held = { status: 'blocked', state_reason: 'billing', held_until: `${day}T00:00:00.000Z` };
+  expect([met, behind]).toMatchObject([held, held]);
+
+  await cluster.client.deleteHolds();
+  for (const { id } of [met, behind]) await cluster.waitForTask(id, ({ status }) => status === 'done');
+});
+
 test('a held task moves to its fallback, with its files', async () => {
   const script = firstThen(`echo half > work; ${limitedFor(600)}`, `cat work; ${finish()}`);
   const task = await cluster.runTask({

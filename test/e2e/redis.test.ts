@@ -76,10 +76,42 @@ test('a Redis at maxmemory is named by /readyz and by the tasks, which run once 
   const { id } = await cluster.client.createTask(shellTask(finish()));
   const waiting = await cluster.waitForTask(id, (task) => task.error?.includes('maxmemory'));
   expect(waiting).toMatchObject({ state: 'queued', state_reason: 'queue_unavailable' });
+  const filter = { state_reason: 'queue_unavailable' } as const;
+  expect((await cluster.client.listTasks(filter)).data).toMatchObject([{ id }]);
+  expect((await cluster.client.getStats(filter)).counts.working).toBe(1);
 
   await redis.config('SET', 'maxmemory', '0');
   expect((await cluster.waitForTask(id)).status).toBe('done');
   await runner.end();
+});
+
+test('both streams tell when Redis stops taking jobs and when it is back, with no write', async () => {
+  const runner = await cluster.startRunner();
+  const { id } = await cluster.client.createTask(shellTask('false', 'shell-codex'));
+  await cluster.waitForTask(id);
+  // Queued for a retry that is an hour away, which stops nothing but its job.
+  const backoff_until = new Date(Date.now() + 3_600_000).toISOString();
+  const queued = { state: 'queued', status: 'working', state_reason: 'api_error', backoff_until };
+  await cluster.db.collection('tasks').updateOne({ id }, { $set: queued });
+
+  const stop = new AbortController();
+  const streams = [cluster.client.taskEvents(id, stop), cluster.client.changes(stop)];
+  const latest: { rev: number; state_reason?: string }[] = [];
+  const reading = streams.map(async (events, at) => {
+    for await (const { event, data } of events) {
+      if (event === 'task' && data.id === id) latest[at] = data;
+    }
+  });
+  const bothSay = (reason: string) =>
+    until(reason, () => [0, 1].every((at) => latest[at]?.state_reason === reason));
+  await redis.config('SET', 'maxmemory', '1');
+  await bothSay('queue_unavailable');
+  const { rev } = latest[0]!;
+  await redis.config('SET', 'maxmemory', '0');
+  await bothSay('api_error');
+  expect(latest).toMatchObject([{ rev }, { rev }]);
+  stop.abort();
+  await Promise.all([...reading, runner.end(), cluster.client.cancel(id)]);
 });
 
 test('work goes on when the primary and the replica swap behind one address', async () => {

@@ -101,6 +101,7 @@ function assemble(
   const { DEBRIEF_WEBHOOK_URL: url, DEBRIEF_WEBHOOK_SECRET: secret } = settings;
   const watcher = startWatcher(backend);
   const agents = createAgentCatalog(store);
+  const scheduler = startScheduler(backend, settings.DEBRIEF_LEASE_SECONDS * 1000);
   return {
     backend,
     publicUrl,
@@ -109,11 +110,11 @@ function assemble(
     installationId: cached(INSTALLATION_ID_MS, () => getInstallationId(store)),
     stopping,
     agents,
-    scheduler: startScheduler(backend, settings.DEBRIEF_LEASE_SECONDS * 1000),
+    scheduler,
     queueSurvey: startQueueSurvey(backend, agents, (settings.DEBRIEF_LEASE_SECONDS * 1000) / 3),
     watcher,
-    follow: createFollower(store, watcher, publicUrl),
-    changes: startChangeFeed(backend, publicUrl),
+    follow: createFollower(store, watcher, scheduler, publicUrl),
+    changes: startChangeFeed(backend, scheduler, publicUrl),
     webhooks: url && secret ? startWebhooks(backend, { url, secret }, publicUrl) : undefined,
     readMetrics: throttled(() => readMetrics(store, agents, { webhooks: Boolean(url) })),
     readStats: createStatsReader(store),

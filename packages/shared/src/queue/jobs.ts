@@ -18,7 +18,9 @@ export interface Job {
   /** BullMQ drops a job whose id it already has, which makes sending one again safe. */
   id: string;
   data: RunJob | z.infer<typeof summaryJobSchema>;
-  options: JobsOptions;
+  options?: JobsOptions;
+  /** It is sent no earlier, by MongoDB's clock. */
+  due?: string;
 }
 
 /** Every run's job has a priority, since BullMQ puts a job without a priority ahead of all that have one. */
@@ -52,10 +54,8 @@ export function jobsOwed(task: Deliverable): Job[] {
       queue: queueOf(task),
       id: `${task.id}-${delivery}`,
       data: { task: task.id, delivery },
-      options: {
-        priority: PRIORITY[task.resumed ? 'resumed' : task.priority],
-        delay: delayUntil(backoff_until),
-      },
+      options: { priority: PRIORITY[task.resumed ? 'resumed' : task.priority] },
+      due: backoff_until,
     });
   }
   if (task.judging) {
@@ -64,14 +64,10 @@ export function jobsOwed(task: Deliverable): Job[] {
       queue: SUMMARIES_QUEUE,
       id: `${task.id}-${request}`,
       data: { task: task.id, request },
-      options: { delay: delayUntil(due) },
+      due,
     });
   }
   return jobs;
-}
-
-function delayUntil(time: string | undefined): number {
-  return time ? Math.max(0, Date.parse(time) - Date.now()) : 0;
 }
 
 export interface Queues {

@@ -3,6 +3,7 @@ import type { Redis } from 'ioredis';
 import type { Logger } from './service.ts';
 import type { ServiceSettings } from '../settings/settings.ts';
 import { type Counters, createCounters } from './counters.ts';
+import { createTimetable } from './timetable.ts';
 import { messageOf } from '../util/errors.ts';
 import { createQueues, type Job, type Queues } from '../queue/jobs.ts';
 import { connectRedis, probeRedis, refuseMissingRights } from '../queue/redis.ts';
@@ -18,6 +19,7 @@ export interface Backend {
   queues: Queues;
   counters: Counters;
   log: Logger;
+  /** At once, or when it is due. */
   send(job: Job): void;
   /** Takes back a job that is no longer wanted. One that stays does no harm. */
   withdraw(job: Job): void;
@@ -47,16 +49,25 @@ export async function connectBackend(
     inFlight.add(settled);
   }
 
+  const timetable = createTimetable(
+    () => store.now(),
+    (job) => inBackground(queues.add(job)),
+  );
+
   const backend: Backend = {
     store,
     redis,
     queues,
     counters,
     log,
-    send: (job) => inBackground(queues.add(job)),
-    withdraw: (job) => inBackground(queues.remove(job)),
+    send: (job) => timetable.add(job),
+    withdraw(job) {
+      timetable.remove(job);
+      inBackground(queues.remove(job));
+    },
     wake: (topic, message) => inBackground(publish(redis, topic, message)),
     async close() {
+      timetable.clear();
       const flushed = Promise.all([...inFlight, counters.flush()]);
       await Promise.race([flushed, sleep(FLUSH_MS, undefined, { ref: false })]);
       redis.disconnect();

@@ -11,7 +11,7 @@ function idOf({ account, agent, model }: HoldScope): string {
   return keyOf(model === undefined ? agent : `${agent}/${model}`, account);
 }
 
-export function isInForce(hold: Hold | undefined, now = new Date()): boolean {
+export function isInForce(hold: Hold | undefined, now: Date): boolean {
   return hold !== undefined && hold.until > now.toISOString();
 }
 

@@ -35,6 +35,7 @@ export {
   getStatuses,
   listRecentTags,
   listRows,
+  type Selection,
 } from './listing.ts';
 export {
   type Backlog,

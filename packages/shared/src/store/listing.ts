@@ -16,6 +16,8 @@ export interface Selection extends Filters {
   /** The position of the last row of the page before. */
   before?: string;
   limit: number;
+  /** Lets every queued or summarizing task pass the filter on `state_reason`. */
+  orWaiting?: boolean;
 }
 
 export const ROW: Without<RowRecord> = {
@@ -36,9 +38,12 @@ export async function listRows(
   scope: Scope,
   selection: Selection,
 ): Promise<RowRecord[]> {
-  const { before, limit } = selection;
+  const { before, limit, orWaiting, state_reason = [] } = selection;
   const filter: TaskFilter = {
-    ...(await matching(store, selection)),
+    ...(await matching(store, orWaiting ? { ...selection, state_reason: undefined } : selection)),
+    ...(orWaiting && {
+      $or: [{ state_reason: { $in: state_reason } }, { state: { $in: ['queued', 'summarizing'] } }],
+    }),
     ...(before && { position: { $lt: before } }),
   };
   return store.persist(() =>

@@ -40,6 +40,7 @@ export {
   holdsLease,
   type OutboxEntry,
   type Progress,
+  type RowRecord,
   type RunRecord,
   type RunResult,
   type SavedConversation,

@@ -11,11 +11,14 @@ import type { AgentChoice } from './schema.ts';
 import type { DependencyStatus } from './status.ts';
 import { explainLimit, explainPause, explainSchedule, type Switches } from './standstill.ts';
 
+/** A `long` hold has minutes or more to go, in which no run will try the account again. */
+type FleetHold = Hold & { long?: boolean };
+
 export interface Fleet extends Switches {
   /** The live runners, and the holds in force. */
   runners: (Pick<Runner, 'name' | 'account' | 'agents' | 'problem'> &
     Offer & { draining?: boolean })[];
-  holds: Hold[];
+  holds: FleetHold[];
   budgets?: LowBudget[];
 }
 
@@ -95,7 +98,7 @@ function choicesOf({ agent, assigned, checkpoint, next_run }: Queued): AgentChoi
 }
 
 /** For each runner that offers the type: the hold that stops it, if any. */
-function holdsOn(choice: AgentChoice, { runners, holds }: Fleet): (Hold | undefined)[] {
+function holdsOn(choice: AgentChoice, { runners, holds }: Fleet): (FleetHold | undefined)[] {
   return runners
     .filter((runner) => runner.agents.includes(choice.type))
     .map(({ account }) => holds.find((hold) => hold.account === account && stops(hold, choice)));
@@ -124,6 +127,8 @@ function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet, whole: 
     return { reason: 'no_runner', error };
   }
   const { reason, error, until } = hold;
-  const ownRunHitIt = task.run?.reason === reason;
-  return { reason, error, held_until: until, blocked: ownRunHitIt && reason !== 'rate_limit' };
+  // Behind a short hold, each task soon has a try of its own. Behind a cap until next month, none does.
+  const isStuck =
+    task.run?.reason === reason || hold.long || (task.blocked && task.state_reason === reason);
+  return { reason, error, held_until: until, blocked: isStuck && reason !== 'rate_limit' };
 }

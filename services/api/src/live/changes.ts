@@ -7,10 +7,12 @@ import {
   getRevisionsSince,
   getRows,
   listDeletionsSince,
+  pageInState,
 } from '@debrief/shared/store';
 import { type ChangeEvent, publicRow } from '@debrief/shared/task';
 import { frame } from '../http/sse.ts';
 import { logFailure } from '../log-failure.ts';
+import type { Scheduler } from '../scheduling/scheduler.ts';
 
 const POLL_MS = 2000;
 /** A change is stamped before it is saved, so polls look back this far. */
@@ -30,12 +32,13 @@ export interface ChangeFeed extends Service {
   taskChanged(id: string): void;
 }
 
-export function startChangeFeed({ store, log }: Backend, publicUrl: string): ChangeFeed {
+export function startChangeFeed({ store, log }: Backend, scheduler: Scheduler, publicUrl: string): ChangeFeed {
   const listeners = new Map<Listener, Scope>();
   const toRead = new Set<string>();
   /** The revision last sent of each task, kept while a poll could find it again. */
   const sent = new Map<string, { rev: number; at: number }>();
   let since = 0;
+  let lastOutage = '';
 
   async function poll(): Promise<void> {
     if (listeners.size === 0) return sent.clear();
@@ -48,7 +51,23 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
     for (const [id, rev] of revisions) if (isUnsent(id, rev)) toRead.add(id);
     for (const [id, { at }] of sent) if (at < since && !revisions.has(id)) sent.delete(id);
     since = Math.max(since, startedAt - OVERLAP_MS);
+    await repeatIfOutageChanged();
     sending.nudge();
+  }
+
+  /** An outage of Redis changes why tasks wait, but none of their revisions. */
+  async function repeatIfOutageChanged(): Promise<void> {
+    const outage = await scheduler.outage();
+    if (outage === lastOutage) return;
+    for (const state of ['queued', 'summarizing'] as const) {
+      for await (const page of pageInState(store, state)) {
+        for (const { id } of page) {
+          sent.delete(id);
+          toRead.add(id);
+        }
+      }
+    }
+    lastOutage = outage;
   }
 
   async function send(): Promise<void> {
@@ -63,7 +82,8 @@ export function startChangeFeed({ store, log }: Backend, publicUrl: string): Cha
   }
 
   async function readChanges(ids: string[]): Promise<Change[]> {
-    const rows = new Map((await getRows(store, ids)).map((row) => [row.id, row]));
+    const explained = (await getRows(store, ids)).map((row) => scheduler.explain(row));
+    const rows = new Map((await Promise.all(explained)).map((row) => [row.id, row]));
     const gone = ids.filter((id) => !rows.has(id));
     const projectsOfGone = gone.length > 0 ? await getProjectsOfDeleted(store, gone) : undefined;
     return ids.flatMap((id): Change[] => {

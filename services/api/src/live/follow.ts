@@ -2,6 +2,7 @@
 import { getRun, type Store } from '@debrief/shared/store';
 import { publicTask, type RunRecord, type TaskRecord } from '@debrief/shared/task';
 import { frame, skipFrames } from '../http/sse.ts';
+import type { Scheduler } from '../scheduling/scheduler.ts';
 import type { Playback } from './playback.ts';
 import type { Position } from './position.ts';
 import { RecentChunks } from './recent.ts';
@@ -14,15 +15,25 @@ interface Place extends Position {
   playback?: Playback;
 }
 
-export function createFollower(store: Store, watcher: Watcher, publicUrl: string): Follower {
-  const followed = new Map<string, { size: number; recent: RecentChunks }>();
-  const snapshots = new WeakMap<TaskRecord, Buffer>();
+interface Snapshot {
+  /** Why a task waits can change while its revision does not. */
+  version: string;
+  frame: Buffer;
+}
 
-  function snapshotOf(task: TaskRecord): Buffer {
-    const snapshot =
-      snapshots.get(task) ??
-      Buffer.from(frame({ event: 'task', data: publicTask(task, publicUrl) }));
-    snapshots.set(task, snapshot);
+export function createFollower(store: Store, watcher: Watcher, scheduler: Scheduler, publicUrl: string): Follower {
+  const followed = new Map<string, { size: number; recent: RecentChunks }>();
+  const snapshots = new WeakMap<TaskRecord, Snapshot>();
+
+  /** All followers share it, so that 100 of a 3 MB task hold one copy. */
+  async function snapshotOf(stored: TaskRecord): Promise<Snapshot> {
+    const task = await scheduler.explain(stored);
+    const version = JSON.stringify([task.rev, task.state_reason, task.error, task.held_until]);
+    const known = snapshots.get(stored);
+    if (known?.version === version) return known;
+    const data = publicTask(task, publicUrl);
+    const snapshot = { version, frame: Buffer.from(frame({ event: 'task', data })) };
+    snapshots.set(stored, snapshot);
     return snapshot;
   }
 
@@ -32,15 +43,18 @@ export function createFollower(store: Store, watcher: Watcher, publicUrl: string
     followers.size += 1;
     try {
       const place: Place = { ...from };
-      let rev = 0;
+      let sent = { rev: 0, version: '' };
       for await (const view of watcher.watch(id, signal)) {
         // The output goes first, so that a client which stops at a finished task has seen it all.
         for await (const frames of playRuns(store, followers.recent, view, place)) {
           if (signal.aborted) return;
           yield frames;
         }
-        if (view.task.rev > rev) yield snapshotOf(view.task);
-        rev = Math.max(rev, view.task.rev);
+        const { rev } = view.task;
+        const snapshot = await snapshotOf(view.task);
+        if (rev < sent.rev || snapshot.version === sent.version) continue;
+        sent = { rev, version: snapshot.version };
+        yield snapshot.frame;
       }
     } finally {
       followers.size -= 1;

@@ -1,5 +1,4 @@
 import { MEMBER_TASK_FIELDS, taskRequestSchema } from '@debrief/shared/project';
-import { countByStatus, listRows } from '@debrief/shared/store';
 import {
   getQuerySchema,
   listQuerySchema,
@@ -19,6 +18,7 @@ import { fromCursor, pageSchema, toCursor } from '../http/paging.ts';
 import { createTask } from '../tasks/create.ts';
 import { removeTask } from '../tasks/delete.ts';
 import { findTask } from '../tasks/find.ts';
+import { countTasks, listTasks } from '../tasks/list.ts';
 
 const create = endpoint(
   {
@@ -55,15 +55,10 @@ const list = endpoint(
   async ({ api, caller, query: { cursor, limit, ...filters } }) => {
     const before = cursor ? fromCursor(cursor) : undefined;
     // The extra row tells whether there is another page.
-    const rows = await listRows(api.backend.store, caller.scope, {
-      ...filters,
-      before,
-      limit: limit + 1,
-    });
+    const rows = await listTasks(api, caller.scope, { ...filters, before, limit: limit + 1 });
     const last = rows.length > limit ? rows[limit - 1] : undefined;
-    const page = await Promise.all(rows.slice(0, limit).map((row) => api.scheduler.explain(row)));
     return {
-      data: page.map((row) => publicRow(row, api.publicUrl)),
+      data: rows.slice(0, limit).map((row) => publicRow(row, api.publicUrl)),
       next_cursor: last ? toCursor(last.position) : null,
     };
   },
@@ -116,7 +111,7 @@ const stats = endpoint(
   async ({ api, caller: { scope }, query }) => {
     const all = await api.readStats(scope);
     if (Object.keys(query).length === 0) return all;
-    return { ...all, counts: await countByStatus(api.backend.store, scope, query) };
+    return { ...all, counts: await countTasks(api, scope, query) };
   },
 );
 

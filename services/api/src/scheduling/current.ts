@@ -4,8 +4,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { explainRefusal, probeRedis } from '@debrief/shared/queue';
 import type { Backend } from '@debrief/shared/service';
-import { type Fleet, routeQueued, type TaskOutline } from '@debrief/shared/task';
+import { type Fleet, type Reason, routeQueued, type TaskOutline } from '@debrief/shared/task';
 import { every, type Loop } from '@debrief/shared/util';
+
+/** The reasons that a reply may give although they are not stored. */
+export const ADDED_REASONS: Reason[] = ['queue_unavailable', 'no_runner', 'max_running'];
 
 const PROBE_MS = 2000;
 const UNREACHABLE = 'Debrief cannot reach Redis. The task goes on when Redis is back.';
@@ -34,6 +37,12 @@ export function watchRedis({ redis, log }: Backend): RedisWatch {
     fault = found;
   }
   return { ...every(PROBE_MS, probe, () => {}), fault: () => fault };
+}
+
+/** Changes when Redis fails or recovers, for the API or for a runner. Empty while all is well. */
+export function describeOutage({ runners }: FleetWithRedis, redisFault = ''): string {
+  const cutOff = runners.filter(({ redis_id }) => redis_id === '').map(({ name }) => name);
+  return redisFault + cutOff.toSorted().join();
 }
 
 /** The task as a client should see it now. Its status and revision stay as they are. */

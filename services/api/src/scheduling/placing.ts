@@ -28,6 +28,8 @@ import { type FleetOnTrial, routeSteadily, TRIAL_MS } from './steady.ts';
 
 /** Leaves connections free for requests while a long queue is rewritten. */
 const WRITES_AT_ONCE = 16;
+/** Well over the minute that a hold lasts after a failed login. */
+const LONG_HOLD_MS = 2 * 60 * 1000;
 
 export async function readFleet(store: Store): Promise<FleetOnTrial & { limited: string[] }> {
   const now = store.now();
@@ -38,7 +40,7 @@ export async function readFleet(store: Store): Promise<FleetOnTrial & { limited:
     listLimits(store),
     listHoldsInForce(store, new Date(now.getTime() - TRIAL_MS)),
   ]);
-  const holds = recent.filter((hold) => isInForce(hold, now));
+  const later = new Date(now.getTime() + LONG_HOLD_MS);
   return {
     runners,
     pause,
@@ -46,8 +48,10 @@ export async function readFleet(store: Store): Promise<FleetOnTrial & { limited:
     budgets: await findLowBudgets(store, projects),
     // When a project's limits are lifted, the review of the backlog must send all of its jobs.
     limited: projects.map(({ name }) => name),
-    holds,
-    lapsed: recent.filter((hold) => !holds.includes(hold)),
+    holds: recent
+      .filter((hold) => isInForce(hold, now))
+      .map((hold) => ({ ...hold, long: isInForce(hold, later) })),
+    lapsed: recent.filter((hold) => !isInForce(hold, now)),
   };
 }
 

@@ -24,10 +24,14 @@ export async function resendJobs(backend: Backend, tasks: TaskOutline[]): Promis
 
 /** Returns how many it sent. It never fails: while Redis is away, the rest of a pass still has work to do. */
 export async function sendMissing(backend: Backend, jobs: Job[]): Promise<number> {
-  const { redis, log } = backend;
+  const { store, redis, log } = backend;
+  const now = store.now().toISOString();
+  const isEarly = ({ due }: Job): boolean => due !== undefined && due > now;
+  // The process that is keeping one back may not live until it is due.
+  for (const job of jobs.filter(isEarly)) backend.send(job);
   if (redis.status !== 'ready') return 0;
   try {
-    return await resendMissing(backend, jobs);
+    return await resendMissing(backend, jobs.filter((job) => !isEarly(job)));
   } catch (error) {
     const cause = explainRefusal(error) ?? messageOf(error);
     log.warn({ cause }, 'the sweep is waiting for Redis');

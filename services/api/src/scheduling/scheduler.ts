@@ -9,7 +9,7 @@ import { cached } from '../cache.ts';
 import { logFailure } from '../log-failure.ts';
 import { startBacklogReview } from './backlog.ts';
 import { inBatches } from './batches.ts';
-import { watchRedis, withCurrentWait } from './current.ts';
+import { describeOutage, watchRedis, withCurrentWait } from './current.ts';
 import { placeTasks, readFleet } from './placing.ts';
 import { startLimitedProjects } from './project-limits.ts';
 import { watchStartTimes } from './start-times.ts';
@@ -21,6 +21,8 @@ export interface Scheduler extends Service {
   place(task: TaskRecord): Promise<TaskRecord>;
   /** For a reply: the task with the latest word on why it waits. */
   explain<Task extends TaskOutline>(task: Task): Promise<Task>;
+  /** When this changes, `explain` may say something else of every waiting task. */
+  outage(): Promise<string>;
   statusChanged(id: string): void;
   taskChanged(id: string, state: State): void;
   fleetChanged(): void;
@@ -68,6 +70,7 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
       if (task.state !== 'queued' && task.state !== 'summarizing') return task;
       return projects.explain(withCurrentWait(task, await fleet.get(), redis.fault()));
     },
+    outage: async () => describeOutage(await fleet.get(), redis.fault()),
     statusChanged: (id) => parents.add(id),
     taskChanged(id, state) {
       if (state === 'queued') queued.add(id);

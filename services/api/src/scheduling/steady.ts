@@ -5,8 +5,6 @@ import { type Fleet, routeQueued, type TaskEvent, type TaskOutline } from '@debr
 
 /** How long after a hold's end it is still expected back, unless a run succeeds first. */
 export const TRIAL_MS = 5 * 60 * 1000;
-/** As long as a hold after a failed login. */
-const SHORT_HOLD_MS = 60 * 1000;
 
 export interface FleetOnTrial extends Fleet {
   /** Holds that have just ended, and that no run has yet confirmed or disproved. */
@@ -24,8 +22,7 @@ export function routeSteadily(task: TaskOutline, fleet: FleetOnTrial): TaskEvent
 }
 
 function isHeldForLong({ assigned }: TaskOutline, { holds }: Fleet): boolean {
-  const soon = new Date(Date.now() + SHORT_HOLD_MS).toISOString();
-  return holds.some((hold) => stops(hold, assigned) && hold.until > soon);
+  return holds.some((hold) => stops(hold, assigned) && hold.long);
 }
 
 /** A hold's new end and wording are no news: replies take them from the hold itself. */

@@ -1,17 +1,17 @@
-import type { Hold } from '@debrief/shared/fleet';
-import type { TaskOutline } from '@debrief/shared/task';
+import type { Fleet, TaskOutline } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
 import { withCurrentWait } from './current.ts';
 import { routeSteadily } from './steady.ts';
 
 const runner = { name: 'one', account: 'default', agents: ['claude', 'codex'], redis_id: 'r' };
 const fleet = { runners: [runner], holds: [], lapsed: [] };
-const hold = (agent: string, seconds: number): Hold => ({
+const hold = (agent: string, seconds: number): Fleet['holds'][number] => ({
   account: 'default',
   agent,
   reason: 'rate_limit',
   error: 'Limited.',
   until: new Date(Date.now() + seconds * 1000).toISOString(),
+  long: seconds > 120,
 });
 const queued = (fields: Partial<TaskOutline> = {}) =>
   ({
@@ -36,6 +36,20 @@ test('a task behind a long hold moves to an agent whose hold has just run out', 
   expect(behind(5 * 3600)).toMatchObject({ type: 'rerouted', agent: { type: 'claude' } });
   expect(behind(30)).toBeUndefined();
 });
+
+test.each([
+  ['billing', 7 * 86_400, false, true],
+  ['billing', 60, false, false],
+  ['billing', 60, true, true],
+  ['rate_limit', 7 * 86_400, false, false],
+] as const)(
+  'behind a %s hold with %d s to go, a task that never ran (blocked: %s) is blocked: %s',
+  (reason, seconds, before, after) => {
+    const task = queued({ agent: { type: 'claude' }, state_reason: reason, blocked: before });
+    const event = routeSteadily(task, { ...fleet, holds: [{ ...hold('claude', seconds), reason }] });
+    expect(event?.type === 'waiting' && Boolean(event.wait.blocked)).toBe(after);
+  },
+);
 
 test.each([
   [undefined, 'queue_unavailable'],
