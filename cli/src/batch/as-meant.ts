@@ -6,6 +6,8 @@ const YES_NO = new Map<string, boolean>([
   ...['true', 'yes', 'y', 'on', '1'].map((word) => [word, true] as const),
   ...['false', 'no', 'n', 'off', '0'].map((word) => [word, false] as const),
 ]);
+/** As `date` and Python print a time: `2026-03-01 23:00:00+0100`. One with no zone stays a fault. */
+const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d)(:[\d.]+)? ?(?:z|utc|([+-]\d\d):?(\d\d))$/;
 /** `tags: 2026` is first made a list, and then its item is made text. */
 const PASSES = 2;
 
@@ -42,6 +44,7 @@ function meaningOf(value: unknown, issue: Issue): unknown {
   const word = text.trim().toLowerCase();
 
   if (issue.code === 'invalid_value') return issue.values.find((choice) => choice === word);
+  if (issue.code === 'invalid_format' && issue.format === 'datetime') return timeIn(word);
   if (issue.code === 'invalid_union') {
     const meanings = issue.errors.flat().map((each) => meaningOf(value, each));
     return meanings.find((meaning) => meaning !== undefined);
@@ -59,6 +62,11 @@ function meaningOf(value: unknown, issue: Issue): unknown {
     default:
       return undefined;
   }
+}
+
+function timeIn(word: string): string | undefined {
+  const [, date, time, seconds = ':00', hours, minutes] = ZONED_TIME.exec(word) ?? [];
+  return date && `${date}T${time}${seconds}${hours ? `${hours}:${minutes}` : 'Z'}`;
 }
 
 function numberIn(word: string): number | undefined {

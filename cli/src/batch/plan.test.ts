@@ -57,6 +57,7 @@ test.each([
   [{ timeout_seconds: '3,600' }, expect.stringMatching(/^timeout_seconds: .*number/)],
   [{ timeout_seconds: '' }, expect.stringMatching(/^timeout_seconds: .*number/)],
   [{ priority: 'Urgent' }, expect.stringMatching(/^priority: .*"high"/)],
+  [{ not_before: '2030-03-04 22:00' }, expect.stringMatching(/^not_before: .*its zone/)],
   [{ tags: 'ui, api' }, expect.stringMatching(/^tags: .*array/)],
   [{ repo: { url: 'ext::sh' } }, expect.stringMatching(/^repo\.url: must be/)],
   [{ repo: { push: true } }, expect.stringMatching(/^repo\.url: is required/)],
@@ -73,6 +74,7 @@ test('values are read as people type them', () => {
       timeout_seconds: "600"
       max_attempts: 05
       tags: nightly
+      not_before: 2030-03-04 23:00 +0100
       metadata: { ticket: 1234, agent: 007, urgent: true }
       agent: { max_budget_usd: $2.50 }
       repo: { ref: 2.10, push: Yes }`),
@@ -84,6 +86,7 @@ test('values are read as people type them', () => {
     priority: 'high',
     timeout_seconds: 600,
     max_attempts: 5,
+    not_before: '2030-03-04T23:00:00+01:00',
     tags: ['ci', 'nightly'],
     metadata: { ticket: '1234', agent: '007', urgent: 'true' },
     agent: { max_budget_usd: 2.5 },

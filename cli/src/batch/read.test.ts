@@ -66,6 +66,7 @@ test.each([
   ['a cut-off line', `${FIRST}\n\n{"instructions": "x`, /line 3 is not JSON/],
   ['a missing comma', `[\n${FIRST}\n${SECOND}]`, /line 3/],
   ['a field given twice', 'instructions: a\ninstructions: b', /unique.*line 2/],
+  ['a no-break space', 'name: a\nverify:\u00a0b\ninstructions: c', /line 2 has a no-break space/],
   ['a YAML tag', 'instructions: !important a', /line 1/],
   ['text that YAML would cut at a hash', '- instructions: Fix issue #12 today', /line 1.*quotes/],
 ])('%s is refused with its line', (_, text, message) => {

@@ -22,6 +22,8 @@ const SWITCHES = new Map<unknown, string>([
   ['sandbox', 'true'],
   ['review', '{}'],
 ]);
+/** Text copied from a web page has no-break spaces, which YAML takes for letters. */
+const NO_BREAK_SPACE = /^[ -]*(?:\w+:?)?\u00a0/;
 
 export interface RawEntry {
   line: number;
@@ -97,7 +99,7 @@ function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
   const lineAt = (node: Node): number => lineCounter.linePos(node.range?.[0] ?? 0).line;
   return parseAllDocuments(text, { lineCounter, merge: true, schema }).flatMap((document) => {
     const [fault] = [...document.errors, ...document.warnings];
-    if (fault) throw new UserError(explainFault(fault));
+    if (fault) throw new UserError(explainSpaces(text) + explainFault(fault));
     refuseCutText(document, lineCounter);
     refuseBareSwitches(document, lineCounter);
     keepSpelling(document);
@@ -118,6 +120,11 @@ function parseYaml(text: string, schema: 'core' | 'json' = 'core'): RawEntry[] {
 function explainFault({ code, message }: YAMLError): string {
   const needsQuotes = code === 'BAD_SCALAR_START' || /^.*\balias\b/i.test(message);
   return message.trimEnd() + (needsQuotes ? '\nPut the text in quotes.' : '');
+}
+
+function explainSpaces(text: string): string {
+  const line = text.split('\n').findIndex((each) => NO_BREAK_SPACE.test(each)) + 1;
+  return line > 0 ? `line ${line} has a no-break space. Type an ordinary one there.\n` : '';
 }
 
 /** A field's key, since its value may begin on a later line. */

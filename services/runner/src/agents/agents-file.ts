@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { decodeTextStrictly, messageOf, UserError } from '@debrief/shared/util';
 import { agentTypeSchema, BUILT_IN_AGENTS, formatSchema } from '@debrief/shared/fleet';
+import stripJsonComments from 'strip-json-comments';
 import { z } from 'zod';
 import { acpAdapter } from './acp/adapter.ts';
 import { type AgentAdapter, isCli } from './adapter.ts';
@@ -21,6 +22,8 @@ const word = z
   .string('must be a string')
   .refine((value) => !value.includes('\0'), 'must not contain a NUL character');
 
+const keyword = word.trim().toLowerCase();
+
 const entrySchema = z.strictObject(
   {
     command: z.tuple(
@@ -28,8 +31,8 @@ const entrySchema = z.strictObject(
       word,
       'must be a list such as ["program", "argument"]',
     ),
-    format: z.enum(FORMATS, `must be one of ${FORMATS.join(', ')}`).default('text'),
-    protocol: z.literal('acp', 'must be "acp", or left out').optional(),
+    format: keyword.pipe(z.enum(FORMATS, `must be one of ${FORMATS.join(', ')}`)).default('text'),
+    protocol: keyword.pipe(z.literal('acp', 'must be "acp", or left out')).optional(),
   },
   { error: ({ code }) => (code === 'invalid_type' ? `must look like ${ENTRY}` : undefined) },
 );
@@ -57,7 +60,8 @@ export async function readAgentsFile(path: string): Promise<AgentAdapter[]> {
 
 async function readJson(path: string): Promise<unknown> {
   try {
-    return JSON.parse(decodeTextStrictly(await readFile(path), `DEBRIEF_AGENTS_FILE: ${path}`));
+    const text = decodeTextStrictly(await readFile(path), `DEBRIEF_AGENTS_FILE: ${path}`);
+    return JSON.parse(stripJsonComments(text, { trailingCommas: true }));
   } catch (error) {
     if (error instanceof UserError) throw error;
     const fault = error instanceof SyntaxError ? 'is not valid JSON' : 'cannot be read';

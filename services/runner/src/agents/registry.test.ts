@@ -28,6 +28,8 @@ const FILE =
 test.each([
   ['UTF-8', FILE],
   ['a BOM and CRLF', `\uFEFF${FILE.replaceAll('\n', '\r\n')}`],
+  ['a comment and a last comma', `// Ours\n${FILE.replace('\n}', ',\n}')}`],
+  ['a capital in a keyword', FILE.replace('claude', 'Claude')],
   ['UTF-16', Buffer.from(`\uFEFF${FILE}`, 'utf16le')],
   ['big-endian UTF-16', Buffer.from(FILE, 'utf16le').swap16()],
 ])('an agents file saved with %s is read', async (_, content) => {
