@@ -47,7 +47,8 @@ export async function copyDenyRules(folders: RepoFiles[], config: string): Promi
   for (const repo of folders) {
     for (const path of await repo.find('.gemini/policies', '.toml', 0)) {
       const { rule = [] } = policySchema.safeParse(await repo.toml(path)).data ?? {};
-      denials.push(...rule.filter(({ decision }) => decision === 'deny'));
+      // With nobody to ask, Gemini denies these too.
+      denials.push(...rule.filter(({ decision }) => ['deny', 'ask_user'].includes(decision)));
     }
   }
   if (denials.length === 0) return;
