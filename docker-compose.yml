@@ -116,8 +116,10 @@ services:
       DEBRIEF_MODEL_KEY:
       DEBRIEF_VERDICT:
       ANTHROPIC_API_KEY:
+      ANTHROPIC_AUTH_TOKEN:
       ANTHROPIC_BASE_URL:
       CLAUDE_CODE_OAUTH_TOKEN:
+      HTTP_PROXY:
       HTTPS_PROXY:
       NO_PROXY:
     stop_grace_period: 40s
