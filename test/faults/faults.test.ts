@@ -15,6 +15,15 @@ const SEED = process.env.DEBRIEF_TEST_SEED ?? '1';
 const ROUNDS = 2;
 const BATCH = 11;
 
+/** Checks a few at a time. One by one, the round trips for 220 tasks take longer than their runs. */
+async function checkEach<Item>(items: Iterable<Item>, check: (item: Item) => Promise<void>) {
+  const queue = [...items].values();
+  const checkers = Array.from({ length: 8 }, async () => {
+    for (const item of queue) await check(item);
+  });
+  await Promise.all(checkers);
+}
+
 describe(`through every kind of fault (seed ${SEED})`, () => {
   const cluster = useCluster({
     runners: 0,
@@ -43,7 +52,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
       users.finished,
       () => {},
     );
-    for (const { id } of users.posted) tasks.set(id, await cluster.client.getTask(id));
+    await checkEach(users.posted, async ({ id }) => void tasks.set(id, await cluster.client.getTask(id)));
   }, 1_500_000);
 
   afterAll(async () => {
@@ -81,7 +90,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
   });
 
   test('each task has one accepted result: that of its last run', async () => {
-    for (const [id, task] of tasks) {
+    await checkEach(tasks, async ([id, task]) => {
       const runs = await runsOf(cluster, id);
       expect(runs.map(({ number }) => number)).toEqual(runs.map((_, i) => i + 1));
       expect(runs.filter(({ ended_at }) => !ended_at)).toEqual([]);
@@ -91,7 +100,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
         new RegExp(`^\\+${runs.length}$`, 'm'),
       );
       if (task.git) expect(git(repo, 'rev-parse', task.git.branch)).toBe(task.git.head_sha);
-    }
+    });
   });
 
   test('a runner ended only runs that it had claimed', () => {
@@ -120,7 +129,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
   });
 
   test('events replay with no gap or repeat, just as followers saw them live', async () => {
-    for (const { id, followed } of users.posted) {
+    await checkEach(users.posted, async ({ id, followed }) => {
       // The replay of a stuck task would never end.
       expect(tasks.get(id)!.status).not.toBe('working');
       const replayed: TaskStreamEvent[] = [];
@@ -141,6 +150,6 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
         ).join('');
         expect(text.slice(0, lines.length)).toBe(lines.slice(0, text.length));
       }
-    }
+    });
   });
 });

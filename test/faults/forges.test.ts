@@ -18,10 +18,12 @@ const says = (words: RegExp) => (task: Task) => words.test(task.landing?.detail 
 const logs: (() => string)[] = [];
 
 /** On the same port, so that the cluster's client goes on working. */
-async function replaceApi(env = {}) {
+async function replaceApi(env = {}, signal: NodeJS.Signals = 'SIGKILL') {
   logs.push(cluster.api.output);
-  await cluster.api.end('SIGKILL');
-  cluster.api = await cluster.startApi({ DEBRIEF_PORT: cluster.api.port, ...env });
+  await cluster.api.end(signal);
+  // The next API waits this long for the lock of one that is killed. Runs keep the runner's lease.
+  const settings = { DEBRIEF_PORT: cluster.api.port, DEBRIEF_LEASE_SECONDS: '3' };
+  cluster.api = await cluster.startApi({ ...settings, ...env });
 }
 
 async function replaceRunner(env = {}) {
@@ -175,7 +177,7 @@ test('a wrong token and a missing permission name the fix', async () => {
     ],
     [reader, /DEBRIEF_FORGE_TOKENS.*(write access|merge into main)/],
   ] as const) {
-    await replaceApi(env);
+    await replaceApi(env, 'SIGTERM');
     for (const { id } of tasks) await cluster.client.merge(id);
     for (const { id } of tasks) {
       expect(await cluster.waitForTask(id, isSettled)).toMatchObject({
@@ -195,7 +197,7 @@ test('a wrong token and a missing permission name the fix', async () => {
     await replaceRunner();
   }
 
-  await replaceApi();
+  await replaceApi({}, 'SIGTERM');
   for (const { id } of tasks) await cluster.client.retry(id);
   for (const { id } of tasks) await cluster.waitForTask(id, isMerged);
 });
