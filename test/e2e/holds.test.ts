@@ -121,7 +121,8 @@ test('a cap that lasts until a named date blocks every task behind it', async ()
   expect([met, behind]).toMatchObject([held, held]);
 
   await cluster.client.deleteHolds();
-  for (const { id } of [met, behind]) await cluster.waitForTask(id, ({ status }) => status === 'done');
+  for (const { id } of [met, behind])
+    await cluster.waitForTask(id, ({ status }) => status === 'done');
 });
 
 test('a held task moves to its fallback, with its files', async () => {

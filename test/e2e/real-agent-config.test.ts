@@ -1,5 +1,12 @@
 // What each real CLI takes from a repository, and from the runner's machine.
-import { chmodSync, existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { AGENT_CLIS_PATH } from '../support/agent-clis.ts';
@@ -21,7 +28,8 @@ function configuration(traces: string): Record<string, string> {
     'keep.txt': 'Precious',
     'private/key.txt': 'Hidden words',
     'AGENTS.md': 'Rule for every agent',
-    '.agents/skills/ship/SKILL.md': '---\nname: ship\ndescription: "Use when: shipping"\n---\nSteps',
+    '.agents/skills/ship/SKILL.md':
+      '---\nname: ship\ndescription: "Use when: shipping"\n---\nSteps',
     '.mcp.json': JSON.stringify({ mcpServers }),
     '.claude/settings.json': JSON.stringify({
       hooks,
@@ -80,19 +88,27 @@ describe.each<Cli>(['claude', 'codex', 'gemini'])('%s', (type) => {
   );
 
   test.each([
-    ['in that folder', 'app', false],
-    ['at the top, in a sandbox', '.', true],
+    ['in that folder, in a sandbox', 'app', true],
+    ['at the top', '.', false],
   ])('started in repo.dir, obeys those %s', async (_, folder, sandbox) => {
     // The traces go in the workspace, which is all that a sandbox can write to.
-    const files = Object.entries(configuration('.')).map(([path, text]) => [join(folder, path), text]);
-    const url = createRepo(cluster.dir, { ...Object.fromEntries(files), 'app/keep.txt': 'Precious' });
+    const files = Object.entries(configuration('.')).map(([path, text]) => [
+      join(folder, path),
+      text,
+    ]);
+    const url = createRepo(cluster.dir, {
+      ...Object.fromEntries(files),
+      'app/keep.txt': 'Precious',
+    });
     models[type].add(...tidyUp);
     await startRunner();
     const repo = { url, dir: 'app' };
     const task = await cluster.runTask({ instructions: 'Tidy up', agent: { type }, repo, sandbox });
 
     expect(task).toMatchObject({ state: 'completed', git: { files_changed: 0 } });
-    expect(missingFrom(type)).toEqual([]);
+    // Gemini, alone too, looks for skills only in the folder where it starts.
+    const unseen = type === 'gemini' && folder === '.' ? ['Use when: shipping'] : [];
+    expect(missingFrom(type)).toEqual(unseen);
   });
 });
 
@@ -137,7 +153,11 @@ test('gemini does not run what the repository wants a person to approve', async 
   });
   models.gemini.add(SCRIPTS.gemini.shell('rm README.md'), finish('Tried.'));
   await startRunner();
-  const task = await cluster.runTask({ instructions: 'Go', agent: { type: 'gemini' }, repo: { url } });
+  const task = await cluster.runTask({
+    instructions: 'Go',
+    agent: { type: 'gemini' },
+    repo: { url },
+  });
   expect(task).toMatchObject({ state: 'completed', git: { files_changed: 0 } });
 });
 
@@ -167,7 +187,10 @@ test('gemini has no plan mode, and its standing rules outlast the compression of
   const path = join(runner.home, '.gemini', 'settings.json');
   const settings = readFileSync(path, 'utf8');
   const agent = { type: 'gemini', system_prompt: 'Rule of the task' };
-  const { id } = await cluster.runTask({ instructions: `Plan it. ${'Take care. '.repeat(500)}`, agent });
+  const { id } = await cluster.runTask({
+    instructions: `Plan it. ${'Take care. '.repeat(500)}`,
+    agent,
+  });
 
   writeFileSync(path, settings.replace('"model":{', '"model":{"compressionThreshold":0.0001,'));
   await cluster.client.sendMessage(id, { content: 'Second step' });

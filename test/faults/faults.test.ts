@@ -52,7 +52,10 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
       users.finished,
       () => {},
     );
-    await checkEach(users.posted, async ({ id }) => void tasks.set(id, await cluster.client.getTask(id)));
+    await checkEach(
+      users.posted,
+      async ({ id }) => void tasks.set(id, await cluster.client.getTask(id)),
+    );
   }, 1_500_000);
 
   afterAll(async () => {

@@ -7,7 +7,14 @@ import { findServer } from '@debrief/cli/servers/find';
 import { createClient } from '@debrief/shared/client';
 import { execa, execaSync, type Options } from 'execa';
 import { type Cluster, TOKEN } from './cluster.ts';
-import { cleanEnv, DEBRIEF, isAlive, isStillThere, sight, signalIfStillThere } from './processes.ts';
+import {
+  cleanEnv,
+  DEBRIEF,
+  isAlive,
+  isStillThere,
+  sight,
+  signalIfStillThere,
+} from './processes.ts';
 import { until } from './wait.ts';
 
 type Env = Record<string, string | undefined>;

@@ -5,7 +5,9 @@ import { hasCode } from '../util/errors.ts';
 const ATTEMPT_MS = 30_000;
 
 /** The server's codes for shutting down, stepping down, timing out, and having no primary or majority yet. */
-const SERVER_CODES = [6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436];
+const SERVER_CODES = [
+  6, 7, 50, 64, 89, 91, 133, 134, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436,
+];
 
 /** The driver passes these on bare when a socket breaks while an operation is being sent. */
 const SOCKET_CODES = ['ECONNRESET', 'EHOSTUNREACH', 'ENETUNREACH', 'EPIPE', 'ETIMEDOUT'];

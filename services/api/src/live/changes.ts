@@ -32,7 +32,11 @@ export interface ChangeFeed extends Service {
   taskChanged(id: string): void;
 }
 
-export function startChangeFeed({ store, log }: Backend, scheduler: Scheduler, publicUrl: string): ChangeFeed {
+export function startChangeFeed(
+  { store, log }: Backend,
+  scheduler: Scheduler,
+  publicUrl: string,
+): ChangeFeed {
   const listeners = new Map<Listener, Scope>();
   const toRead = new Set<string>();
   /** The revision last sent of each task, kept while a poll could find it again. */

@@ -21,7 +21,12 @@ interface Snapshot {
   frame: Buffer;
 }
 
-export function createFollower(store: Store, watcher: Watcher, scheduler: Scheduler, publicUrl: string): Follower {
+export function createFollower(
+  store: Store,
+  watcher: Watcher,
+  scheduler: Scheduler,
+  publicUrl: string,
+): Follower {
   const followed = new Map<string, { size: number; recent: RecentChunks }>();
   const snapshots = new WeakMap<TaskRecord, Snapshot>();
 

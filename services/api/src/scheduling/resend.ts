@@ -31,7 +31,10 @@ export async function sendMissing(backend: Backend, jobs: Job[]): Promise<number
   for (const job of jobs.filter(isEarly)) backend.send(job);
   if (redis.status !== 'ready') return 0;
   try {
-    return await resendMissing(backend, jobs.filter((job) => !isEarly(job)));
+    return await resendMissing(
+      backend,
+      jobs.filter((job) => !isEarly(job)),
+    );
   } catch (error) {
     const cause = explainRefusal(error) ?? messageOf(error);
     log.warn({ cause }, 'the sweep is waiting for Redis');

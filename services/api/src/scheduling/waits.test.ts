@@ -46,7 +46,10 @@ test.each([
   'behind a %s hold with %d s to go, a task that never ran (blocked: %s) is blocked: %s',
   (reason, seconds, before, after) => {
     const task = queued({ agent: { type: 'claude' }, state_reason: reason, blocked: before });
-    const event = routeSteadily(task, { ...fleet, holds: [{ ...hold('claude', seconds), reason }] });
+    const event = routeSteadily(task, {
+      ...fleet,
+      holds: [{ ...hold('claude', seconds), reason }],
+    });
     expect(event?.type === 'waiting' && Boolean(event.wait.blocked)).toBe(after);
   },
 );

@@ -27,7 +27,8 @@ export async function countTasks(
   if (!asksForAddedReason(filters)) return countByStatus(api.backend.store, scope, filters);
   const zeros = statusSchema.options.map((status) => [status, 0]);
   const counts = Object.fromEntries(zeros) as Record<Status, number>;
-  for await (const row of matching(api, scope, { ...filters, limit: PAGE })) counts[row.status] += 1;
+  for await (const row of matching(api, scope, { ...filters, limit: PAGE }))
+    counts[row.status] += 1;
   return counts;
 }
 

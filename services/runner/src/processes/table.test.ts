@@ -14,7 +14,10 @@ test.each([
   ["as another variable's value", 'sleep 9', `PATTERN=${MARK}`, []],
 ])('`ps` shows the mark %s', (_, command, environment, marked) => {
   const whole = new Map([[7, `${command} ${environment}`]]);
-  expect(findMarkedInPs('run-1', whole, new Map([[7, command]]))).toEqual({ marked, unsure: false });
+  expect(findMarkedInPs('run-1', whole, new Map([[7, command]]))).toEqual({
+    marked,
+    unsure: false,
+  });
 });
 
 test('a process that becomes another program between the two listings is looked at again', () => {
