@@ -13,7 +13,10 @@ export function isRefusal(error: unknown, ...statuses: number[]): boolean {
 
 /** A cookie can expire, or be dropped by another tab, at any moment. */
 export function noticeSignOut(error: unknown): void {
-  if (isRefusal(error, 401)) queryClient.setQueryData(SESSION_KEY, null);
+  if (!isRefusal(error, 401)) return;
+  queryClient.setQueryData(SESSION_KEY, null);
+  // The refusal may be of a cookie that a sign-in has just replaced.
+  void queryClient.invalidateQueries({ queryKey: SESSION_KEY });
 }
 
 export function isTemporary(error: Error | null): boolean {

@@ -29,11 +29,13 @@ function noteHolder(session: Session | undefined): void {
 }
 
 /** The owner's session, or `null` if the browser has none, or someone else's. */
-export async function readSession(): Promise<Session | null> {
+export async function readSession({ signal }: { signal: AbortSignal }): Promise<Session | null> {
   const session = await api.getSession().catch((error: unknown) => {
     if (!isRefusal(error, 401)) throw error;
     return undefined;
   });
+  // A sign-in has overtaken this request, so its answer is out of date.
+  signal.throwIfAborted();
   noteHolder(session);
   return session && session.name === owner ? session : null;
 }

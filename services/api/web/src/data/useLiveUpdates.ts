@@ -8,7 +8,7 @@ import { useStale } from './useStale.ts';
 const POLL_MS = 5000;
 
 /** Keeps every query fresh. Returns false while what is on show may be out of date. */
-export function useLiveUpdates(): boolean {
+export function useLiveUpdates(user: string): boolean {
   const mayStream = useMayStream();
   const [connected, setConnected] = useState(true);
 
@@ -20,7 +20,8 @@ export function useLiveUpdates(): boolean {
     };
     if (mayStream) followChanges(stop.signal, setConnected).catch(onRefusal);
     return () => stop.abort();
-  }, [mayStream]);
+    // A stream speaks as whoever opened it, so it starts again when someone else signs in.
+  }, [mayStream, user]);
 
   const streaming = mayStream && connected;
   useEffect(() => {

@@ -6,7 +6,7 @@ import { ErrorBoundary } from '../ui/ErrorBoundary.tsx';
 import { Header } from './Header.tsx';
 
 export function Shell({ user, children }: { user: string; children: ReactNode }): ReactNode {
-  const connected = useLiveUpdates();
+  const connected = useLiveUpdates(user);
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
   const shownPath = useRef(path);
