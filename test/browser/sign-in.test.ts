@@ -82,9 +82,16 @@ describeInBrowser('signing in', () => {
     await page.getByRole('heading', { name: 'Task not found' }).waitFor();
     expect(await page.content()).not.toMatch(/Private|For the first/);
 
-    await page.goto(`${page.url()}#token=${TOKEN}`);
-    expect(await field(page, 'Your answer').inputValue()).toBe('Private');
+    // Signing out drops one's own text, and nobody else's.
+    async function signOutAndBackIn() {
+      await button(page, 'Sign out').click();
+      await field(page, 'Token').waitFor();
+      await page.goto(`${cluster.url}/tasks/${id}#token=${TOKEN}`);
+      return field(page, 'Your answer').inputValue();
+    }
+    expect(await signOutAndBackIn()).toBe('Private');
     await button(other, 'Continue as tester').waitFor();
+    expect(await signOutAndBackIn()).toBe('');
   });
 
   test('two Debriefs on one host keep their sign-ins apart', async () => {

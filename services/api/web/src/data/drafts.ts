@@ -19,7 +19,13 @@ export interface Drafts<Draft> {
 
 /** Apart from other people's, and from those of another Debrief behind the same proxy. */
 export function storageKey(kind: string): string {
-  return `debrief${BASE} ${kind} ${tabOwner()}`;
+  return `debrief${BASE} ${JSON.stringify(tabOwner())} ${kind}`;
+}
+
+/** Drops this person's drafts from the tab's storage, and leaves those of anyone who used it before. */
+export function forgetDrafts(): void {
+  const own = Object.keys(sessionStorage).filter((key) => key.startsWith(storageKey('')));
+  for (const key of own) sessionStorage.removeItem(key);
 }
 
 /** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { api } from '../data/api.ts';
 import { BASE } from '../data/base.ts';
+import { forgetDrafts } from '../data/drafts.ts';
 import { Problem } from '../ui/Loaded.tsx';
 import logo from './logo.svg';
 import { Navigation } from './pages.tsx';
@@ -27,6 +28,6 @@ export function Header({ user }: { user: string }): ReactNode {
 
 /** Drafts and cached tasks are not for the next person at this browser. */
 function forgetEverything(): void {
-  sessionStorage.clear();
+  forgetDrafts();
   location.assign(`${BASE}/`);
 }
