@@ -1,4 +1,4 @@
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useId } from 'react';
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useRef } from 'react';
 
 interface Props extends ComponentProps<'form'> {
   /** While true, the form is not sent again. */
@@ -7,12 +7,19 @@ interface Props extends ComponentProps<'form'> {
 }
 
 export function Form({ busy, onSend, ...form }: Props): ReactNode {
+  // `busy` arrives with the next render, and a second click can come before that.
+  const justSent = useRef(false);
   return (
     <form
       {...form}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!busy) onSend(event.currentTarget);
+        if (busy || justSent.current) return;
+        onSend(event.currentTarget);
+        justSent.current = true;
+        setTimeout(() => {
+          justSent.current = false;
+        });
       }}
     />
   );
