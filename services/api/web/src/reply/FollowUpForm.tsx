@@ -1,5 +1,8 @@
 import type { TaskRow } from '@debrief/shared/client';
 import { type ReactNode, useEffect } from 'react';
+import { AttachButton, AttachedFiles, takingFiles } from '../attach/Attach.tsx';
+import { areUploaded, type ChangeFiles, isAboutFile } from '../attach/files.ts';
+import { faultsOf } from '../data/faults.ts';
 import { replyKey, useTaskAction } from '../data/refresh.ts';
 import { Form, TextArea } from '../ui/Form.tsx';
 import { plural } from '../ui/format.ts';
@@ -16,14 +19,17 @@ import {
 
 export function FollowUpForm({ task }: { task: TaskRow }): ReactNode {
   const draft = followUpDrafts.useOne(task.id);
-  const { text, comments } = draft ?? NO_WORDS;
+  const { text, comments, files } = draft ?? NO_WORDS;
   const written = comments.filter((comment) => comment.text.trim());
   const send = useTaskAction(task.id, {
     mutationKey: replyKey(task.id),
     mutationFn: (sent: FollowUpDraft) => sendFollowUp(task, sent),
   });
   const mustAnswer = task.state === 'awaiting_answer';
-  const ready = draft && contentOf(draft) !== '' && !mustAnswer ? draft : undefined;
+  const hasWords = draft && contentOf(draft) !== '';
+  const ready = hasWords && areUploaded(files) && !mustAnswer ? draft : undefined;
+  const changeFiles: ChangeFiles = (change) =>
+    editFollowUp(task, { files: change(followUpDrafts.get(task.id)?.files ?? []) });
 
   // A follow-up whose reply was lost turned out to be stored, so the error no longer holds.
   const { isError, reset } = send;
@@ -32,26 +38,35 @@ export function FollowUpForm({ task }: { task: TaskRow }): ReactNode {
   }, [isError, draft, reset]);
 
   return (
-    <Form className="answer-form" busy={send.isPending} onSend={() => ready && send.mutate(ready)}>
+    <Form
+      className="answer-form"
+      busy={send.isPending}
+      onSend={() => ready && send.mutate(ready)}
+      {...takingFiles(changeFiles)}
+    >
       <TextArea
         aria-label="Follow-up message"
-        placeholder="Tell the agent what to do next"
+        placeholder={`Tell the agent what to do ${files.length > 0 ? 'with the files' : 'next'}`}
         rows={2}
         readOnly={send.isPending}
         value={text}
         onChange={(event) => editFollowUp(task, { text: event.target.value })}
       />
       {written.length > 0 && <Comments task={task} comments={written} />}
+      <AttachedFiles files={files} onChange={changeFiles} />
       {mustAnswer && (
         <p className="notice" role="alert">
           The agent has asked a question. Answer it first: this follow-up is kept, and not sent.
         </p>
       )}
-      <button type="submit" className="button primary" disabled={send.isPending || !ready}>
-        {task.state === 'running' ? 'Interrupt and send' : 'Send follow-up'}
-        {written.length > 0 && ` with ${plural(written.length, 'comment')}`}
-      </button>
-      <Problem error={send.error} />
+      <div className="send-row">
+        <AttachButton onChange={changeFiles} />
+        <button type="submit" className="button primary" disabled={send.isPending || !ready}>
+          {task.state === 'running' ? 'Interrupt and send' : 'Send follow-up'}
+          {written.length > 0 && ` with ${plural(written.length, 'comment')}`}
+        </button>
+      </div>
+      {!faultsOf(send.error).some(isAboutFile) && <Problem error={send.error} />}
     </Form>
   );
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { draftFileSchema } from '../attach/files.ts';
 import { createDrafts } from '../data/drafts.ts';
 
 const partSchema = z.object({ picked: z.array(z.string()), text: z.string() });
@@ -38,6 +39,7 @@ export type LineComment = z.infer<typeof commentSchema>;
 const followUpDraftSchema = z.object({
   text: z.string(),
   comments: z.array(commentSchema),
+  files: z.array(draftFileSchema),
   /** The task as its writer last saw it. */
   seen: z.object({ rev: z.int(), status: z.string(), question: z.string().optional() }),
   /** A request that got no reply. It is repeated as it was, so that it is stored only once. */

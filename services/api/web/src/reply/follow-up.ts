@@ -1,12 +1,14 @@
-// A follow-up is a message and any comments on lines of the diff, sent as one text.
+// A follow-up is a message and any comments on lines of the diff, sent as one text, with any files.
 import type { Task, TaskRow } from '@debrief/shared/client';
+import { idsOf, markRefused } from '../attach/files.ts';
 import { api, isRefusal } from '../data/api.ts';
+import { randomKey } from '../data/drafts.ts';
 import { type FollowUpDraft, followUpDrafts, type LineComment } from './drafts.ts';
 
-type Words = Pick<FollowUpDraft, 'text' | 'comments'>;
+type Words = Pick<FollowUpDraft, 'text' | 'comments' | 'files'>;
 export type Line = Omit<LineComment, 'text'>;
 
-export const NO_WORDS: Words = { text: '', comments: [] };
+export const NO_WORDS: Words = { text: '', comments: [], files: [] };
 /** The statuses with which the API itself turns a follow-up down, having stored nothing. */
 const REFUSALS = [400, 403, 409, 413, 422];
 
@@ -26,9 +28,9 @@ export function seenAs({ rev, status, question }: TaskRow): FollowUpDraft['seen'
 }
 
 export function editFollowUp(task: TaskRow, change: Partial<Words>): void {
-  const { text, comments } = { ...NO_WORDS, ...followUpDrafts.get(task.id), ...change };
-  const blank = text === '' && comments.length === 0;
-  followUpDrafts.set(task.id, blank ? undefined : { text, comments, seen: seenAs(task) });
+  const { text, comments, files } = { ...NO_WORDS, ...followUpDrafts.get(task.id), ...change };
+  const blank = text === '' && comments.length === 0 && files.length === 0;
+  followUpDrafts.set(task.id, blank ? undefined : { text, comments, files, seen: seenAs(task) });
 }
 
 export function isSameLine(a: Line, b: Line): boolean {
@@ -46,9 +48,8 @@ export function setComment(task: TaskRow, line: Line, text: string | undefined):
 }
 
 export async function sendFollowUp(task: TaskRow, draft: FollowUpDraft): Promise<Task> {
-  // `crypto.randomUUID` is missing on a page that is served over plain HTTP.
   const attempt = draft.attempt ?? {
-    key: crypto.getRandomValues(new Uint32Array(4)).join('-'),
+    key: randomKey(),
     interrupt: task.state === 'running',
     after: task.updated_at,
   };
@@ -59,12 +60,17 @@ export async function sendFollowUp(task: TaskRow, draft: FollowUpDraft): Promise
   };
   followUpDrafts.set(task.id, sent);
   try {
-    const message = { content: contentOf(draft), interrupt: attempt.interrupt };
+    const message = {
+      content: contentOf(draft),
+      interrupt: attempt.interrupt,
+      attachments: idsOf(draft.files),
+    };
     const reply = await api.sendMessage(task.id, message, { idempotencyKey: attempt.key });
     unlessEdited(undefined);
     return reply;
   } catch (error) {
-    if (isRefusal(error, ...REFUSALS)) unlessEdited({ ...draft, attempt: undefined });
+    const files = markRefused(draft.files, error);
+    if (isRefusal(error, ...REFUSALS)) unlessEdited({ ...draft, files, attempt: undefined });
     throw error;
   }
 }
