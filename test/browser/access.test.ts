@@ -116,7 +116,8 @@ describeInBrowser('the page, for everyone', () => {
     await page.keyboard.press('Home');
     await page.keyboard.type('shell');
     expect(await field(page, 'Agent').inputValue()).toBe('shell');
-    await type(field(page, 'Name'), 'By keyboard\n');
+    await type(field(page, 'Name'), 'By keyboard');
+    await page.keyboard.press('Control+Enter');
     await statusBecomes(page, 'Waiting on you');
     await press(button(page, 'Postgres'));
     await statusBecomes(page, 'Done');

@@ -1,6 +1,7 @@
 export {
   agentFaults,
   type AgentOption,
+  agentOptionSchema,
   type AgentTypes,
   agentTypeSchema,
   BUILT_IN_AGENTS,

@@ -1,88 +1,89 @@
-import { type AgentInfo, ApiError, type CreateTask } from '@debrief/shared/client';
-import { DEFAULT_AGENT } from '@debrief/shared/fleet';
-import { useMutation, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { useLocation } from 'wouter';
+import type { Attachment, Project, Task } from '@debrief/shared/client';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link, useSearchParams } from 'wouter';
 import { api } from '../data/api.ts';
-import { agentsQuery } from '../data/queries.ts';
-import { Form } from '../ui/Form.tsx';
-import { Loaded, Problem } from '../ui/Loaded.tsx';
+import { agentsQuery, projectsQuery } from '../data/queries.ts';
+import { useSession } from '../data/session.ts';
+import { Loaded } from '../ui/Loaded.tsx';
 import { Title } from '../ui/Title.tsx';
-import { MainFields } from './MainFields.tsx';
-import { MoreFields } from './MoreFields.tsx';
-import { toRequest } from './request.ts';
-import { FieldErrors } from './TaskField.tsx';
+import { recallProject, type TaskDraft } from './draft.ts';
+import { type Setting, viewOf } from './form.ts';
+import { copyOf } from './request.ts';
+import { type Choices, TaskForm } from './TaskForm.tsx';
 
-export function NewTask(): ReactNode {
+/** `/new?project=NAME` starts from that project, and `/new?from=ID` from a copy of that task. */
+export default function NewTask(): ReactNode {
   const agents = useQuery(agentsQuery);
+  const projects = useQuery(projectsQuery);
   return (
     <div className="page">
       <Title>New task</Title>
       <h1>New task</h1>
-      <Loaded query={agents}>{(known) => <TaskForm agents={known} />}</Loaded>
+      <Loaded query={agents}>
+        {(known) => (
+          <Loaded query={projects}>{(own) => <Start agents={known} projects={own} />}</Loaded>
+        )}
+      </Loaded>
     </div>
   );
 }
 
-function TaskForm({ agents }: { agents: AgentInfo[] }): ReactNode {
-  const [, navigate] = useLocation();
-  const form = useRef<HTMLFormElement>(null);
-  const [type, setType] = useState(() => likeliestType(agents));
-  const agent = agents.find((known) => known.type === type);
+function Start(choices: Choices): ReactNode {
+  const role = useSession()?.role;
+  const [search] = useSearchParams();
+  const from = search.get('from');
+  if (role === 'viewer') {
+    return <p className="panel">Your token can only read. Ask an admin for a member's token.</p>;
+  }
+  if (role === 'member' && choices.projects.length === 0) {
+    return <p className="panel">A member's tasks belong to a project. Ask an admin for one.</p>;
+  }
+  if (from) return <Copy key={from} id={from} {...choices} />;
 
-  // Sending the same form again, after a reply was lost, must not start a second task.
-  const [idempotencyKey, setIdempotencyKey] = useState(randomKey);
-  const create = useMutation({
-    mutationFn: (task: CreateTask) => api.createTask(task, { idempotencyKey }),
+  const names = choices.projects.map(({ name }) => name);
+  const offered = role === 'admin' ? [...names, ''] : names;
+  const named = search.get('project');
+  const wanted = [named, recallProject(), offered[0]];
+  const project = wanted.find((name) => offered.some((each) => each === name)) ?? '';
+  const id = named ? `project ${named}` : '';
+  return <TaskForm key={id} id={id} blank={{ project, texts: {}, files: [] }} {...choices} />;
+}
+
+function Copy({ id, ...choices }: Choices & { id: string }): ReactNode {
+  const role = useSession()?.role;
+  const original = useQuery({
+    queryKey: ['original', id],
+    queryFn: () => Promise.all([api.getTask(id), api.listAttachments(id)]),
   });
-  const errors = create.error instanceof ApiError ? create.error.problem.errors : undefined;
-  useEffect(() => {
-    if (errors) revealFirstError(form.current);
-  }, [errors]);
-
-  const send = (filled: HTMLFormElement): void =>
-    create.mutate(toRequest(new FormData(filled)), {
-      onSuccess: ({ id }) => navigate(`/tasks/${id}`),
-    });
-
   return (
-    <Form
-      ref={form}
-      className="panel"
-      busy={create.isPending}
-      onSend={send}
-      onChange={() => setIdempotencyKey(randomKey())}
-    >
-      <FieldErrors value={errors}>
-        <MainFields agents={agents} agent={agent} onAgent={setType} />
-        <details className="more-fields">
-          <summary>More options</summary>
-          <MoreFields options={agent?.options ?? []} />
-        </details>
-      </FieldErrors>
-      <Problem error={create.error} />
-      <div className="actions">
-        <button type="submit" className="button primary" disabled={create.isPending}>
-          Create task
-        </button>
-      </div>
-    </Form>
+    <Loaded query={original}>
+      {([task, files]) => (
+        <>
+          <p className="muted">
+            A copy of <Link href={`/tasks/${id}`}>{task.name}</Link>. It starts afresh, on a branch
+            of its own.
+          </p>
+          <TaskForm id={id} blank={draftOf(task, files.data, { ...choices, role })} {...choices} />
+        </>
+      )}
+    </Loaded>
   );
 }
 
-function likeliestType(agents: AgentInfo[]): string {
-  const offered = agents.filter(({ runners }) => runners > 0).map(({ type }) => type);
-  if (offered.length === 0 || offered.includes(DEFAULT_AGENT)) return DEFAULT_AGENT;
-  return offered.find((type) => type !== 'demo') ?? 'demo';
-}
-
-/** `crypto.randomUUID` is missing on plain HTTP. */
-function randomKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join('-');
-}
-
-function revealFirstError(form: HTMLFormElement | null): void {
-  const invalid = [...(form?.querySelectorAll<HTMLElement>('[aria-invalid="true"]') ?? [])];
-  for (const control of invalid) control.closest('details')?.setAttribute('open', '');
-  invalid[0]?.focus();
+function draftOf(
+  task: Task,
+  files: Attachment[],
+  { projects, ...setting }: Omit<Setting, 'project'> & { projects: Project[] },
+): TaskDraft {
+  const project = projects.find(({ name }) => name === task.project);
+  const decisive = { 'agent.type': task.agent.type };
+  const texts = copyOf(task, viewOf(decisive, { ...setting, project }).defaults);
+  const own = files.filter(({ id }) => task.attachments?.includes(id));
+  const areProjects = own.every(({ id }) => project?.defaults?.attachments?.includes(id));
+  return {
+    project: task.project ?? '',
+    texts: { ...texts, ...decisive },
+    files: areProjects ? [] : own.map((file) => ({ ...file, key: file.id })),
+  };
 }

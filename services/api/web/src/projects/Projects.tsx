@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { stringify } from 'yaml';
 import { projectsQuery } from '../data/queries.ts';
-import { useIsAdmin } from '../data/session.ts';
+import { maySteer, useIsAdmin, useSession } from '../data/session.ts';
 import { describeSandbox } from '../task/AgentConfig.tsx';
 import { Fold } from '../ui/Fold.tsx';
 import { formatCost } from '../ui/format.ts';
@@ -48,6 +48,7 @@ export default function Projects(): ReactNode {
 function ProjectPanel({ project }: { project: Project }): ReactNode {
   const { name, defaults = {}, schedules = [], daily_budget_usd } = project;
   const admin = useIsAdmin();
+  const mayStart = maySteer(useSession(), defaults);
   const unsaved = projectDrafts.useOne(name);
   const links = (
     <div className="actions">
@@ -59,6 +60,11 @@ function ProjectPanel({ project }: { project: Project }): ReactNode {
       <Link href={`/?${new URLSearchParams({ project: name })}`} className="button">
         Tasks
       </Link>
+      {mayStart && (
+        <Link href={`/new?${new URLSearchParams({ project: name })}`} className="button">
+          Start a task
+        </Link>
+      )}
       {admin && (
         <Link href={`/projects/${name}`} className="button">
           Edit

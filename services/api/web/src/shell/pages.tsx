@@ -5,15 +5,15 @@ import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { Board } from '../board/Board.tsx';
 import { useSession } from '../data/session.ts';
-import { NewTask } from '../new-task/NewTask.tsx';
 import { Runners } from '../runners/Runners.tsx';
 import { TaskPage } from '../task/TaskPage.tsx';
 import { Tokens } from '../tokens/Tokens.tsx';
 import { NotFound } from '../ui/Loaded.tsx';
 import { Title } from '../ui/Title.tsx';
-import { Usage } from '../usage/Usage.tsx';
 
-// These two bring a YAML library, which the board should not wait for.
+// The board should not wait for these. The projects' screens bring a YAML library.
+const NewTask = lazy(() => import('../new-task/NewTask.tsx'));
+const Usage = lazy(() => import('../usage/Usage.tsx'));
 const Projects = lazy(() => import('../projects/Projects.tsx'));
 const ProjectPage = lazy(() => import('../projects/ProjectForm.tsx'));
 

@@ -1,11 +1,11 @@
 import type { Task } from '@debrief/shared/client';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { useLocation } from 'wouter';
+import { Link, useLocation } from 'wouter';
 import { api } from '../data/api.ts';
 import { useTextDraft } from '../data/drafts.ts';
 import { useTaskAction } from '../data/refresh.ts';
-import { useIsAdmin, useSession } from '../data/session.ts';
+import { maySteer, useIsAdmin, useSession } from '../data/session.ts';
 import { Confirm } from '../ui/Confirm.tsx';
 import { Field } from '../ui/Form.tsx';
 import { STATUS_LABELS } from '../ui/format.ts';
@@ -21,7 +21,8 @@ type Opened = 'pin' | 'retry' | 'rename' | 'delete';
 export function Actions({ task }: { task: Task }): ReactNode {
   const { id } = task;
   const admin = useIsAdmin();
-  const mayRetry = STEPS.retry.offered(task, useSession());
+  const session = useSession();
+  const mayRetry = STEPS.retry.offered(task, session);
   const mayPin = admin && task.status !== 'working';
   const [opened, setOpened] = useState<Opened>();
   const close = (): void => setOpened(undefined);
@@ -42,6 +43,11 @@ export function Actions({ task }: { task: Task }): ReactNode {
         {mayPin && !task.pin && button('Pin', () => setOpened(opened ? undefined : 'pin'))}
         {admin && currentBrief(task) && button('Re-summarize', () => act.mutate('summarize'))}
         <StepButton task={task} step={STEPS.cancel} />
+        {maySteer(session, task) && (
+          <Link className="button" href={`/new?from=${id}`}>
+            Duplicate
+          </Link>
+        )}
         {admin && button('Rename', () => setOpened('rename'))}
         {admin && task.state !== 'running' && button('Delete', () => setOpened('delete'))}
         <output className="small muted">

@@ -17,7 +17,7 @@ const DEFAULT_PERIOD = 30;
 /** Each reply adds up every run of the period, so it is not asked for at each change. */
 const POLL_MS = 60_000;
 
-export function Usage(): ReactNode {
+export default function Usage(): ReactNode {
   const [params, setParams] = useSearchParams();
   const period = PERIODS.find((days) => `${days}` === params.get('days')) ?? DEFAULT_PERIOD;
   const dates = lastDates(period);
