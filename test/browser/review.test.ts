@@ -115,8 +115,11 @@ describeInBrowser("a morning's review", () => {
     const { id } = await cluster.runTask({ ...finishingTask('Typo'), verify: 'false' });
     const page = await browser.open(`/tasks/${id}`);
     await button(page, 'Retry with…').click();
-    await field(page, 'Verify').fill('true');
-    await field(page, 'Timeout (minutes)').fill('2,5');
+    await field(page, 'Verify command').fill('true');
+    await field(page, 'Timeout').fill('longer');
+    await button(page, 'Retry task').click();
+    await page.getByText('Timeout: must be a time, such as').waitFor();
+    await field(page, 'Timeout').fill('2,5 min');
     await expectAccessible(page);
     await button(page, 'Retry task').click();
     await statusBecomes(page, 'Done');

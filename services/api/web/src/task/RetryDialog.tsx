@@ -1,54 +1,105 @@
 import type { Overrides, Task } from '@debrief/shared/client';
-import { allowingHosts } from '@debrief/shared/task';
+import { MEMBER_TASK_FIELDS } from '@debrief/shared/project';
+import { allowingHosts, retrySchema } from '@debrief/shared/task';
 import { useQuery } from '@tanstack/react-query';
-import type { ComponentProps, ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { z } from 'zod';
 import { api } from '../data/api.ts';
 import { createDrafts } from '../data/drafts.ts';
+import type { Fault } from '../data/faults.ts';
 import { agentsQuery } from '../data/queries.ts';
 import { useTaskAction } from '../data/refresh.ts';
 import { useIsAdmin } from '../data/session.ts';
+import { AGENT, FIELDS, type FormField } from '../new-task/fields.ts';
+import { type Texts, toRequest, toTexts } from '../new-task/request.ts';
 import { Confirm } from '../ui/Confirm.tsx';
-import { Field } from '../ui/Form.tsx';
+import { type ControlProps, Field } from '../ui/Form.tsx';
 
-type Typed = Record<string, string>;
 const drafts = createDrafts('retries', z.record(z.string(), z.string()));
 
-const AMOUNT = {
-  inputMode: 'decimal',
-  pattern: String.raw`\$?\d+([.,]\d{1,2})?`,
-  title: 'A number, such as 5 or 2.50',
-} as const;
+/** These stand side by side. */
+const SHORT = [
+  AGENT.name,
+  'agent.model',
+  'timeout_seconds',
+  'agent.max_budget_usd',
+  'agent.max_turns',
+];
+const CHANGEABLE = [...SHORT, 'setup', 'verify', 'repo.url'].flatMap((wanted) =>
+  FIELDS.filter(({ name }) => name === wanted),
+);
+
+function fieldsOf({ repo, sandbox }: Task): FormField[] {
+  const read = (text: string): unknown => allowingHosts(sandbox, text.match(/[^\s,]+/g) ?? []);
+  const hosts = {
+    name: 'sandbox',
+    label: 'More hosts to allow',
+    notation: { read, write: String },
+  };
+  return [
+    ...CHANGEABLE.filter(({ name }) => repo ?? name !== 'repo.url'),
+    ...(sandbox ? [hosts] : []),
+  ];
+}
 
 export function RetryDialog({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
-  const { id, agent, repo } = task;
+  const { id, agent } = task;
   const admin = useIsAdmin();
   const typed = drafts.useOne(id) ?? {};
+  const [faults, setFaults] = useState<Fault[]>([]);
   const types = useQuery(agentsQuery).data?.map(({ type }) => type) ?? [agent.type];
   const retry = useTaskAction(id, {
-    mutationFn: () => api.retry(id, toOverrides(typed, task)),
+    mutationFn: (overrides: Overrides) => api.retry(id, overrides),
     onSuccess() {
       drafts.set(id, undefined);
       onClose();
     },
   });
-  const set = (name: string, value: string): void => drafts.set(id, { ...typed, [name]: value });
-  const input = (
-    name: string,
-    label: string,
-    now?: string | number,
-    rules?: ComponentProps<'input'>,
-  ): ReactNode => (
-    <Field label={label}>
-      {(control) => (
-        <input
-          {...control}
-          {...rules}
-          placeholder={now?.toString()}
-          value={typed[name] ?? ''}
-          onChange={(event) => set(name, event.target.value)}
-        />
-      )}
+
+  const current: Texts = { ...toTexts(task), sandbox: '' };
+  const fields = fieldsOf(task).filter(({ name }) => admin || MEMBER_TASK_FIELDS.includes(name));
+  const faultOf = (name: string): Fault | undefined =>
+    faults.find(({ field }) => `${field}.`.startsWith(`${name}.`));
+
+  function set(name: string, text: string): void {
+    drafts.set(id, { ...typed, [name]: text });
+    setFaults(faults.filter((fault) => fault !== faultOf(name)));
+  }
+
+  function send(): void {
+    const read = toRequest(retrySchema, fields, typed);
+    setFaults(read.faults);
+    if (read.request) retry.mutate(read.request);
+  }
+
+  const agentMenu = (control: ControlProps): ReactNode => (
+    <select
+      {...control}
+      value={typed[AGENT.name] || agent.type}
+      onChange={({ target }) => set(AGENT.name, target.value === agent.type ? '' : target.value)}
+    >
+      {types.map((type) => (
+        <option key={type}>{type}</option>
+      ))}
+    </select>
+  );
+  const input = (name: string, control: ControlProps): ReactNode => (
+    <input
+      {...control}
+      autoCapitalize="none"
+      placeholder={current[name]}
+      value={typed[name] ?? ''}
+      onChange={({ target }) => set(name, target.value)}
+    />
+  );
+  const show = ({ name, label }: FormField): ReactNode => (
+    <Field
+      key={name}
+      label={label}
+      hint={name === 'timeout_seconds' ? 'Such as 45m or 2h.' : undefined}
+      error={faultOf(name) && `${label}: ${faultOf(name)?.message}`}
+    >
+      {(control) => (name === AGENT.name ? agentMenu(control) : input(name, control))}
     </Field>
   );
 
@@ -57,7 +108,7 @@ export function RetryDialog({ task, onClose }: { task: Task; onClose: () => void
       title="Retry with other settings"
       action="Retry task"
       request={retry}
-      onConfirm={() => retry.mutate()}
+      onConfirm={send}
       onClose={onClose}
     >
       <p className="muted">
@@ -65,60 +116,9 @@ export function RetryDialog({ task, onClose }: { task: Task; onClose: () => void
         limits.
       </p>
       <div className="field-grid">
-        <Field label="Agent">
-          {(control) => (
-            <select
-              {...control}
-              value={typed.type || agent.type}
-              onChange={({ target }) =>
-                set('type', target.value === agent.type ? '' : target.value)
-              }
-            >
-              {types.map((type) => (
-                <option key={type}>{type}</option>
-              ))}
-            </select>
-          )}
-        </Field>
-        {input('model', 'Model', agent.model)}
+        {fields.filter(({ name }) => SHORT.includes(name)).map(show)}
       </div>
-      {admin && (
-        <>
-          <div className="field-grid">
-            {input('minutes', 'Timeout (minutes)', Math.ceil(task.timeout_seconds / 60), AMOUNT)}
-            {input('budget', 'Budget (USD)', agent.max_budget_usd, AMOUNT)}
-            {input('turns', 'Max turns', agent.max_turns, { type: 'number', min: 1 })}
-          </div>
-          {input('setup', 'Setup', task.setup)}
-          {input('verify', 'Verify', task.verify)}
-          {repo && input('url', 'Repository', repo.url)}
-          {task.sandbox && input('hosts', 'More hosts to allow')}
-        </>
-      )}
+      {fields.filter(({ name }) => !SHORT.includes(name)).map(show)}
     </Confirm>
   );
-}
-
-function toOverrides(typed: Typed, task: Task): Overrides {
-  const text = (name: string): string | undefined => typed[name]?.trim() || undefined;
-  const number = (name: string, unit = 1): number | undefined => {
-    const given = text(name)?.replace('$', '').replace(',', '.');
-    return given === undefined ? undefined : Number(given) * unit;
-  };
-  const agent = {
-    type: text('type'),
-    model: text('model'),
-    max_budget_usd: number('budget'),
-    max_turns: number('turns'),
-  };
-  const url = text('url');
-  const hosts = text('hosts')?.match(/[^\s,]+/g);
-  return {
-    agent: Object.values(agent).some((value) => value !== undefined) ? agent : undefined,
-    timeout_seconds: number('minutes', 60),
-    setup: text('setup'),
-    verify: text('verify'),
-    sandbox: hosts ? allowingHosts(task.sandbox, hosts) : undefined,
-    repo: url ? { url } : undefined,
-  };
 }
