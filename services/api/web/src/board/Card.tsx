@@ -1,6 +1,7 @@
 import type { TaskRow } from '@debrief/shared/client';
 import { memo, type ReactNode } from 'react';
 import { Link } from 'wouter';
+import { api } from '../data/api.ts';
 import { useTaskAction } from '../data/refresh.ts';
 import { maySteer, useSession } from '../data/session.ts';
 import { AnswerForm } from '../reply/AnswerForm.tsx';
@@ -19,6 +20,8 @@ import { select, useIsSelected } from './selection.ts';
 
 /** A heading's marks, a code fence or a blank line. */
 const BLOCK_MARKS = /^#{1,6} |^(?:```.*)?\n|^```$/gm;
+
+const GO_ON = 'Please finish the work';
 
 export const Card = memo(function Card({ task }: { task: TaskRow }): ReactNode {
   const asking = task.status === 'waiting_on_you' && task.question;
@@ -112,11 +115,36 @@ function NextStep({ task }: { task: TaskRow }): ReactNode {
         </button>
       )}
       <Problem error={retry.error} />
+      {brief && !draft && <GoOn task={task} />}
       {(brief ?? draft) && maySteer(session, task) && (
         <Fold label="Reply" startsOpen={draft !== undefined}>
           <FollowUpForm task={task} />
         </Fold>
       )}
+    </>
+  );
+}
+
+/** Work that the agent itself left unfinished has no step to retry, so it gets a follow-up. */
+function GoOn({ task }: { task: TaskRow }): ReactNode {
+  const { id, rev, state, state_reason, status, pin } = task;
+  const session = useSession();
+  const send = useTaskAction(id, {
+    mutationFn: () => api.sendMessage(id, { content: GO_ON }, { idempotencyKey: `${id}-${rev}` }),
+  });
+  const unfinished = state === 'completed' && status === 'waiting_on_you' && !state_reason && !pin;
+  if (!unfinished || !maySteer(session, task)) return null;
+  return (
+    <>
+      <button
+        type="button"
+        className="button"
+        disabled={send.isPending}
+        onClick={() => send.mutate()}
+      >
+        Send “{GO_ON}”
+      </button>
+      <Problem error={send.error} />
     </>
   );
 }
