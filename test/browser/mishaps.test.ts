@@ -1,13 +1,18 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { TOKEN } from '../support/cluster.ts';
+import { startProxy } from '../support/proxy.ts';
 import { ask, byRun, finish, print, shellTask, waitForFile } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
+import { until } from '../support/wait.ts';
 import {
   button,
   card,
   describeInBrowser,
   field,
+  link,
+  PHONE,
   region,
   seriousFindings,
   statusBecomes,
@@ -33,6 +38,28 @@ describeInBrowser('the page, when things go wrong', () => {
     await cluster.startApi({ DEBRIEF_PORT: api.port });
     await card(region(page, 'Done'), 'Finished unseen').waitFor();
     await page.getByText('Connection lost.').waitFor({ state: 'detached' });
+  });
+
+  test('with MongoDB frozen, every tab says that it is out of date, even one that only polls', async () => {
+    const proxy = await startProxy(cluster.mongod.port);
+    const api = await cluster.startApi({
+      MONGODB_URL: `mongodb://127.0.0.1:${proxy.port}/debrief`,
+    });
+    const tabs = [await browser.open('/runners', { url: api.url })];
+    await region(tabs[0]!, 'Holds').getByText('None.').waitFor();
+    while (tabs.length < 3) {
+      const tab = await tabs[0]!.context().newPage();
+      await tab.goto(api.url);
+      await region(tab, 'Blocked').getByText('Nothing is stuck.').waitFor();
+      tabs.push(tab);
+    }
+    proxy.freeze();
+    for (const tab of tabs) await tab.getByText('may be out of date').waitFor();
+    proxy.thaw();
+    for (const tab of tabs)
+      await tab.getByText('may be out of date').waitFor({ state: 'detached' });
+    await api.end('SIGKILL');
+    await proxy.close();
   });
 
   test('activity goes on after a lost connection, with no gap or repeat', async () => {
@@ -111,12 +138,97 @@ describeInBrowser('the page, when things go wrong', () => {
     expect(await page.getByText('Your answer was not sent.').count()).toBe(0);
   });
 
-  test('an answer still being typed when its question closes is handed back', async () => {
-    const { id } = await cluster.runTask(askingTask('Too slow'));
-    const page = await browser.open('/');
-    await field(card(page, 'Too slow'), 'Your answer').fill('A long thought');
-    await cluster.client.answer(id, { answer: 'SQLite' });
-    await page.getByRole('alert').getByText('A long thought').waitFor();
+  test('answers whose questions close while they are typed are handed back, and fit a phone', async () => {
+    const names = ['Slow one', 'Slow two', 'Slow three'];
+    const tasks = await Promise.all(names.map((name) => cluster.runTask(askingTask(name))));
+    const page = await browser.open('/', PHONE);
+    for (const name of names) {
+      await field(card(page, name), 'Your answer').fill(`Thought of ${name}\n`.repeat(30));
+    }
+    for (const { id } of tasks) await cluster.client.answer(id, { answer: 'SQLite' });
+    const notices = field(page, 'Notices');
+    await notices.getByText('2 more after this').waitFor();
+    expect((await notices.boundingBox())!.height).toBeLessThan(PHONE.viewport.height / 2);
+    for (const name of names) {
+      await notices.getByText(`Thought of ${name}`).waitFor();
+      await button(notices, 'Dismiss').click();
+    }
+  });
+
+  test("a crash and a bare 'unfinished' show their words and an action, a jump away on a phone", async () => {
+    const tags = ['trouble'];
+    const crash = shellTask('echo "No module named rates" >&2; exit 3');
+    await cluster.runTask({ ...crash, name: 'Crashed', max_attempts: 1, tags });
+    const stop = shellTask(print('I ported two of the three modules.\nOutcome: unfinished'));
+    const { id } = await cluster.runTask({ ...stop, name: 'Stopped', tags });
+    await cluster.runTask({ ...shellTask(print('Outcome: blocked - a key')), name: 'Stuck', tags });
+    const page = await browser.open('/?tag=trouble', PHONE);
+    await card(page, 'Crashed').getByText('No module named rates').waitFor();
+    await card(page, 'Stopped').getByText('I ported two of the three modules.').waitFor();
+    await button(card(page, 'Crashed'), 'Retry').waitFor();
+
+    const top = async () => (await card(page, 'Stuck').boundingBox())!.y;
+    expect(await top()).toBeGreaterThan(PHONE.viewport.height);
+    await link(page, '1 Blocked').tap();
+    await until('Blocked to be in view', async () => (await top()) < PHONE.viewport.height);
+
+    await button(card(page, 'Stopped'), 'Send “Please finish the work”').click();
+    const { interactions } = await cluster.waitForTask(id, (task) => task.interactions);
+    expect(interactions).toMatchObject([{ content: 'Please finish the work' }]);
+  });
+
+  test('a question that arrives while a follow-up is typed is told, and the text is kept', async () => {
+    const gate = join(cluster.dir, 'before-asking');
+    const { id } = await cluster.client.createTask(
+      shellTask(byRun(`${waitForFile(gate)}; ${ask('Sure?', ['Yes'])}`, finish())),
+    );
+    const page = await browser.open(`/tasks/${id}`);
+    await field(page, 'Follow-up message').fill('Also the docs');
+    await writeFile(gate, '');
+    await page.getByRole('alert').getByText('this follow-up is kept, and not sent').waitFor();
+    await field(page, 'Follow-up message').press('Control+Enter');
+    await button(page, 'Yes').press('Enter');
+    await statusBecomes(page, 'Done');
+    expect(await field(page, 'Follow-up message').inputValue()).toBe('Also the docs');
+    expect((await cluster.client.getTask(id)).interactions).toHaveLength(2);
+  });
+
+  test('a tap misses a card that took the place of another 300 ms before', async () => {
+    const asking = (name: string) => cluster.runTask({ ...askingTask(name), tags: ['taps'] });
+    const [below, top] = [await asking('Tap below'), await asking('Tap top')];
+    const page = await browser.newPage(PHONE);
+    // The page's time moves only when it is told to, however slow the machine is.
+    await page.clock.install();
+    await page.goto(`${cluster.url}/?tag=taps#token=${TOKEN}`);
+    const first = region(page, 'Waiting on you').getByRole('article').first();
+    const { x, y } = (await button(first, 'SQLite').boundingBox())!;
+    await page.clock.pauseAt((await page.evaluate<number>('Date.now()')) + 5000);
+    const sent: string[] = [];
+    page.on('request', (request) => request.method() === 'POST' && sent.push(request.url()));
+    const tap = () => page.touchscreen.tap(x + 5, y + 5);
+    async function tapOnceFirst(name: string) {
+      await until(`${name} to come first`, async () => {
+        await page.clock.runFor(50);
+        return (await first.innerText()).includes(name);
+      });
+      await page.clock.runFor(300);
+      await tap();
+    }
+
+    await tap();
+    await page.clock.runFor(300);
+    await tap();
+    await tapOnceFirst('Tap below');
+    const arrived = await asking('Tap arrived');
+    await tapOnceFirst('Tap arrived');
+    await page.clock.runFor(1000);
+    expect(sent).toEqual([`${cluster.url}/api/tasks/${top.id}/answer`]);
+
+    // The same place does answer once the card has stood still.
+    await tap();
+    await page.clock.resume();
+    await card(region(page, 'Done'), 'Tap arrived').waitFor();
+    expect([await answersTo(arrived.id), await answersTo(below.id)]).toEqual([['SQLite'], []]);
   });
 
   test('a page that could not load says why, and loads at the next try', async () => {

@@ -50,6 +50,8 @@ describeInBrowser('the page, at scale', () => {
 
     await cluster.client.createTask(askingTask('Still live'));
     await card(region(page, 'Waiting on you'), 'Still live').waitFor();
+    await field(page, 'Search tasks').fill('copy');
+    await done.getByText('9,999', { exact: true }).waitFor();
     await field(page, 'Search tasks').fill('n9999');
     await link(done, 'Copy n9999').waitFor();
   });

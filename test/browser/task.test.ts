@@ -14,6 +14,7 @@ import {
   waitForFile,
 } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
+import { until } from '../support/wait.ts';
 import {
   button,
   countBecomes,
@@ -82,34 +83,39 @@ describeInBrowser('the task page', () => {
     expect(await page.locator('.task-summary, .qa-timeline').count()).toBe(0);
   });
 
-  test('the form puts each error beside its field, even a folded one, and keeps what was typed', async () => {
-    const page = await browser.open('/new');
-    await field(page, 'Agent').selectOption('claude');
-    await field(page, 'Instructions').fill('Tidy up');
-    await field(page, 'Model').fill('--help');
-    await page.getByText('More options').click();
-    await field(page, 'Depends on').fill('nonsense');
-    await page.getByText('More options').click();
-    await button(page, 'Create task').click();
-
-    const beside = (label: string) => field(page, label).locator('..').getByRole('alert');
-    await beside('Model').getByText('must not start with a dash').waitFor();
-    await beside('Depends on').getByText('is not a task id').waitFor();
-    expect(await page.locator(':focus').getAttribute('name')).toBe('agent.model');
-    expect(await field(page, 'Instructions').inputValue()).toBe('Tidy up');
+  test('a summary that a later run did not replace names its run, and a dependency its task', async () => {
+    const parent = await cluster.runTask(finishingTask('The groundwork'));
+    const { id, page } = await openTask({
+      ...shellTask(
+        byRun(finish('From the first.'), print('Edited __init__.py\nOutcome: blocked on the key')),
+      ),
+      depends_on: [parent.id],
+    });
+    await link(region(page, 'Agent Config'), 'The groundwork').waitFor();
+    await statusBecomes(page, 'Done');
+    await cluster.client.sendMessage(id, { content: 'More' });
+    await region(page, 'Overview').getByText('Blocked on: the key').waitFor();
+    await region(page, 'Summary').getByText('From run 1, not the latest').waitFor();
+    await region(page, 'Activity').getByText('Edited __init__.py').waitFor();
+    await region(page, 'Runs').getByText('Its summary').click();
+    await region(page, 'Runs').getByText('From the first.').waitFor();
   });
 
-  test('a form sent again after its reply was lost makes one task', async () => {
-    const page = await browser.open('/new');
-    await page.route('**/api/tasks', async (route) => route.fetch().then(() => route.abort()), {
-      times: 1,
+  test("a long check's output says that it is cut, has no terminal codes, and opens at the failure", async () => {
+    const { page } = await openTask({
+      ...finishingTask('Long check'),
+      verify: String.raw`seq 9000; printf '\033[31mFAIL\033[0m sums\n'; seq 200; exit 1`,
     });
-    await field(page, 'Instructions').fill('Exactlyonce');
-    await button(page, 'Create task').click();
-    await page.getByRole('alert').getByText('Cannot reach Debrief').waitFor();
-    await button(page, 'Create task').click();
-    await region(page, 'Overview').waitFor();
-    expect((await cluster.client.listTasks({ q: 'Exactlyonce' })).data).toHaveLength(1);
+    const proof = region(page, 'Proof');
+    await proof.getByText('This is only the end.').waitFor();
+    expect(await proof.locator('mark').innerText()).toBe('FAIL sums');
+    await until('the failure to be in view', async () => {
+      const [box, mark] = [
+        await proof.locator('pre').boundingBox(),
+        await proof.locator('mark').boundingBox(),
+      ];
+      return mark!.y > box!.y && mark!.y < box!.y + box!.height;
+    });
   });
 
   test('a question in several parts is sent once each has a reply', async () => {
@@ -167,6 +173,8 @@ describeInBrowser('the task page', () => {
     await region(page, 'Overview').getByText("The agent's own report").waitFor();
     await cluster.client.sendMessage(id, { content: 'More' });
     await page.getByText('The agent is at work.').waitFor();
+    await region(page, 'Diff').getByText('A run is in progress.').waitFor();
+    expect(await page.getByText('No file has changed').count()).toBe(0);
     expect(await page.getByText("The agent's own report").count()).toBe(0);
 
     await field(page, 'Follow-up message').fill('Not that way');
@@ -210,21 +218,29 @@ describeInBrowser('the task page', () => {
       'gone.txt': 'bye\n',
       'old name.txt': 'same\n',
       'run.sh': 'true\n',
+      'end.txt': 'last',
+      'icon.bin': '\0icon',
+      'junk.bin': '\0junk, and more of it',
     });
     const edits = `printf 'one\\n2\\n' > a.txt; rm gone.txt; mv 'old name.txt' 'new name.txt'; chmod +x run.sh
-      printf '\\0\\1' > 'my logo.bin'; echo 'diff --git a/x b/x' > 'café.txt'`;
+      printf '\\0\\1' > 'my logo.bin'; echo 'diff --git a/x b/x' > 'café.txt'
+      head -c 850000 /dev/urandom > 0.png; echo >> end.txt; mv icon.bin img.bin; rm junk.bin`;
     const { page } = await openTask({ ...shellTask(`${edits}; ${finish()}`), repo: { url } });
     const files = region(page, 'Diff').locator('.file-diff summary, .file-label');
-    await countBecomes(files, 6);
+    await countBecomes(files, 10);
     expect((await files.allInnerTexts()).map((label) => label.replaceAll('\n', ' '))).toEqual([
+      '0.png new, binary',
       'a.txt +1 −1',
       'café.txt new +1',
+      'end.txt final newline added +1 −1',
       'gone.txt deleted −1',
+      'img.bin renamed from icon.bin',
+      'junk.bin deleted, binary',
       'my logo.bin new, binary',
       'new name.txt renamed from old name.txt',
       'run.sh mode changed',
     ]);
-    expect(await page.locator('.diff-code-delete').allInnerTexts()).toEqual(['two', 'bye']);
+    expect(await page.locator('.diff-code-delete').allInnerTexts()).toEqual(['two', 'last', 'bye']);
   });
 
   test("an agent's markup stays text, and loads nothing", async () => {
