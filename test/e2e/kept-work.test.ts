@@ -38,6 +38,13 @@ describe('Git LFS content', () => {
     expect(git(fresh, 'show', 'HEAD:draft.png')).toContain('oid sha256:');
   });
 
+  test('that the agent deleted stays deleted after a question', async () => {
+    const url = createRepo(cluster.dir, { ...LFS_RULE, 'old.png': 'pixels', 'kept.png': 'pixels' });
+    const script = byRun(`rm old.png; ${ask('Go on?')}`, `git status --porcelain; ${finish()}`);
+    const task = await answer(await run({ url }, script));
+    expect(await logOf(cluster, task.id)).toMatch(/^ D old.png\nOutcome/);
+  });
+
   test('that the server lacks is a note, and that the agent destroyed is unsaved', async () => {
     const { url } = createServed(cluster.dir, { ...LFS_RULE, 'old.png': 'never uploaded' });
     rmSync(join(url, 'lfs'), { recursive: true, force: true });
@@ -45,6 +52,21 @@ describe('Git LFS content', () => {
     expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', ['new.png']]);
     expect(task.brief?.evidence.notes?.[0]).toMatch(/could not be fetched.*old.png/);
   });
+});
+
+test("a setup that undoes an earlier run's work does not cost that work", async () => {
+  const url = createRepo(cluster.dir, { ...LFS_RULE, 'README.md': 'Hello\n', gone: '' });
+  addSubmodule(cluster.dir, url);
+  const show = 'cat README.md ü* new.png lib/lib.txt lib/work; ls';
+  const files = 'echo more >> README.md; echo new > "ü *"; echo pixels > new.png; rm gone';
+  const work = `${files}; (cd lib; ${commit('work')}; echo edit >> lib.txt)`;
+  const script = byRun(`${work}; ${show}; ${ask('Go on?')}`, `${show}; ${finish()}`);
+  const setup = 'git submodule -q update --init --force; git checkout -q .; git clean -qf';
+  const task = await answer(await run({ url }, script, { setup }));
+  const before = await logOf(cluster, task.id, { run: 1 });
+  expect(before).toContain('more\nnew\npixels\nlib\nedit\nwork\n');
+  expect((await logOf(cluster, task.id)).split('Outcome')[0]).toBe(before);
+  expect([unsavedIn(task), task.git?.files_changed]).toEqual([['lib'], 4]);
 });
 
 describe('a submodule', () => {
@@ -79,6 +101,24 @@ describe('a submodule', () => {
       'done',
       newer,
     ]);
+  });
+
+  test.each([
+    ['moved to a newer commit', 'git -C lib checkout -q origin/main', 'M\tlib'],
+    ['removed', 'git rm -q lib', 'M\t.gitmodules\nD\tlib'],
+    ['renamed', 'git mv lib new', 'M\t.gitmodules\nR100\tlib\tnew'],
+    [
+      'added',
+      'git -c protocol.file.allow=always submodule -q add "$(git -C lib remote get-url origin)" new',
+      'M\t.gitmodules\nA\tnew',
+    ],
+  ])('that is %s, with no commit, stays so after a question', async (_, script, changes) => {
+    const url = createRepo(cluster.dir);
+    commitFiles(addSubmodule(cluster.dir, url), { newer: '' });
+    const asked = await run({ url, push: true }, byRun(`${script}; ${ask('Go on?')}`, finish()));
+    const task = await answer(asked);
+    expect([task.status, task.brief?.evidence.notes]).toEqual(['done', undefined]);
+    expect(git(url, 'diff', '--name-status', 'main', task.git!.branch)).toBe(changes);
   });
 
   test('has its own submodules fetched by the runner only as the base commit knows them', async () => {
@@ -235,6 +275,10 @@ describe("work beside the task's branch", () => {
       `${ON_SIDE}; git merge -q --squash side; git commit -qm All; echo better > work`,
     ],
     ['was picked', `${DETACHED}; ${commit('a')}; git cherry-pick HEAD@{2}`],
+    [
+      'is a stash whose conflict was resolved',
+      `echo a > README.md; git stash -q; ${commit('README.md', 'b')}; git stash pop || echo ab > README.md; git commit -qam Both`,
+    ],
     ['was thrown away', `${ON_SIDE}; git branch -D side`],
     [
       'is a backup',
@@ -246,6 +290,18 @@ describe("work beside the task's branch", () => {
     ],
   ])('that %s keeps nobody waiting', async (_, script) => {
     const task = await run({ url: createRepo(cluster.dir) }, `set -e; ${script}; ${finish()}`);
+    expect([task.status, unsavedIn(task)]).toEqual(['done', undefined]);
+  });
+
+  test("that is someone else's pull request keeps nobody waiting", async () => {
+    const { url, push } = createServed(cluster.dir);
+    git(url, 'update-ref', 'refs/pull/1/head', push('theirs', { theirs: '' }));
+    git(url, 'branch', '-D', 'theirs');
+    const script = byRun(
+      `git fetch -q origin pull/1/head:pr; ${ask('Go on?')}`,
+      'git show pr:theirs',
+    );
+    const task = await answer(await run({ url }, `${script} && ${finish()}`));
     expect([task.status, unsavedIn(task)]).toEqual(['done', undefined]);
   });
 

@@ -39,6 +39,8 @@ const STEPS: ((name: string, other: string) => string)[] = [
   () => 'echo $RANDOM >> lib/lib.txt',
   () => '(cd lib; echo $RANDOM > more; git add -A; git commit -qm More)',
   () => COMMIT,
+  (name) => `git add -A ${name}`,
+  () => 'rm -rf logo.png',
 ];
 const CONFLICT = `echo Ours > README.md; ${COMMIT}`;
 const ENDINGS = [

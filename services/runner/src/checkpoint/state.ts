@@ -13,6 +13,7 @@ import { asLines, formatOf, split } from '../workspace/git.ts';
 import { checkOutLfs, hasLfsFiles, lfsPath } from '../workspace/lfs.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { findTooLarge } from '../workspace/size.ts';
+import { stageSubmodules } from '../workspace/submodules.ts';
 import { AS_DEBRIEF, commitSnapshot, FIXED_DATE, type Work } from '../workspace/work.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -172,6 +173,7 @@ async function restoreSubmodule(
   if (head) await repo.git(['update-ref', '--no-deref', 'HEAD', head]);
   await repo.git(['read-tree', '--reset', '-u', snapshot]);
   await repo.git(['reset', '--quiet']);
+  await stageSubmodules(repo, head, snapshot);
   if (state) await restoreState(workspace, repo, state);
   if (await hasLfsFiles(repo)) await checkOutLfs(workspace, repo);
 }

@@ -19,6 +19,9 @@ export const RESCUED = /^refs\/heads\/((?:detached|worktree)-[0-9a-f]{7})$/;
 /** The reflog's entries that make no commit. Debrief's own have no words. */
 const ONLY_MOVES = /^(?:checkout:|reset:|clone:|$)/;
 
+/** How a branch gets someone else's commits that no remote branch has, such as a pull request's. */
+const FETCHES = /^(?:fetch .*\borigin |branch: Created from FETCH_HEAD)/;
+
 const PATCH = ['--patch', '-U0', '--full-index', '--no-renames', '--no-textconv', '--no-color'];
 
 /** Gives a branch to the work that has none, so that it travels too. */
@@ -62,6 +65,12 @@ function leftDetached(moves: Move[]): string[] {
     if (!ONLY_MOVES.test(action)) made.add(to);
   }
   return left;
+}
+
+/** The commits that branches were fetched to in this run. They are not the agent's work. */
+export async function findFetched({ repo, branches }: Work): Promise<string[]> {
+  const moves = await Promise.all(Object.keys(branches).map((name) => readReflog(repo, name)));
+  return moves.flat().flatMap(({ to, action }) => (FETCHES.test(action) ? [to] : []));
 }
 
 /** For `rev-list --not`: what the repository has for good. A push may overwrite the task's own branch. */
@@ -117,6 +126,7 @@ export async function findStashed({ branch }: Workspace, work: Work): Promise<Un
  * The paths at which a change has not reached the work. It has if the work changes that path too, and
  * each of its lines was on the task's branch at some time. So a change that was cherry-picked or
  * squashed and then improved is not missing, and nor is a backup from before an amend or a rebase.
+ * It has also arrived if it was one side of the last conflict, however that was resolved.
  */
 async function findMissing(
   work: Work,
@@ -132,11 +142,15 @@ async function findMissing(
   const formerTips = await repo.tryGit(['rev-list', '--walk-reflogs', `refs/heads/${branch}`]);
   const history = [await commitSnapshot(work), ...split(formerTips.stdout), `^${before}`];
   const log = ['log', '--format=', '--full-history', '--diff-merges=first-parent', '--root'];
+  const sides = await repo.git(['ls-files', '--unmerged', '--resolve-undo']);
   const hasArrived = async (path: string): Promise<boolean> => {
-    const changesIn = async (command: string[]): Promise<string[]> =>
-      linesOf(await repo.git(['--literal-pathspecs', ...command, ...PATCH, '--', path]));
-    const wanted = await changesIn(['diff-tree', before, after]);
-    const made = new Set(await changesIn([...log, ...history]));
+    const changesIn = async (command: string[]): Promise<string> =>
+      repo.git(['--literal-pathspecs', ...command, ...PATCH, '--', path]);
+    const patch = await changesIn(['diff-tree', before, after]);
+    const [, blob] = /^index \w+\.\.(\w+)/m.exec(patch) ?? [];
+    if (blob && sides.includes(blob)) return true;
+    const wanted = linesOf(patch);
+    const made = new Set(linesOf(await changesIn([...log, ...history])));
     return wanted.length > 0 && wanted.every((line) => made.has(line));
   };
 

@@ -9,7 +9,7 @@ import { markCheckout } from './kept-files.ts';
 import { checkOutLfs, fetchLfs } from './lfs.ts';
 import type { Fetched, Remote } from './remote.ts';
 import type { Repository } from './repository.ts';
-import { checkOutSubmodules } from './submodules.ts';
+import { checkOutSubmodules, stageSubmodules } from './submodules.ts';
 import type { Workspace } from './workspace.ts';
 
 const LIST_TRACKED_BUT_IGNORED = [
@@ -122,6 +122,7 @@ export async function checkOut(
   ]);
   // A file that was staged with `git add --force` stays staged, or the next snapshot would leave it out.
   if (ignored) await repo.git(['update-index', '-z', '--index-info'], { input: ignored });
+  await stageSubmodules(repo, head, snapshot);
   return { converted };
 }
 

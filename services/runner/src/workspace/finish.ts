@@ -95,7 +95,7 @@ async function wasEdited({ repo, tree }: Snapshot, path: string): Promise<boolea
  * The branches themselves go on travelling with the work.
  */
 async function judgeOtherBranches(workspace: Workspace, snapshot: Snapshot): Promise<Snapshot> {
-  const left = await findLeftOnBranches(workspace, snapshot, workspace.memory.judged);
+  const left = await findLeftOnBranches(workspace, snapshot, snapshot.memory?.judged ?? []);
   const memory = snapshot.memory && {
     ...snapshot.memory,
     judged: Object.values(snapshot.branches),

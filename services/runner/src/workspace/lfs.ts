@@ -3,6 +3,7 @@ import { constants, existsSync } from 'node:fs';
 import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { firstLine } from '@debrief/shared/task';
+import { messageOf } from '@debrief/shared/util';
 import { asLines, REMOTE } from './git.ts';
 import type { Remote } from './remote.ts';
 import type { Repository } from './repository.ts';
@@ -15,6 +16,11 @@ const POINTER =
 const POINTER_BYTES = { min: 126, max: 140 };
 
 const LIST_FILES = ['ls-files', '--cached', '--others', '--exclude-standard', ':(attr:filter=lfs)'];
+
+/** Git LFS would also bring back the files that the agent has deleted. "$1" holds their names meanwhile. */
+const CHECK_OUT_HEAD = `git ls-files -z --deleted > "$1" || exit
+git lfs checkout; status=$?
+xargs -0 rm -f -- < "$1" && exit $status`;
 
 /** Git LFS fills in only the files at HEAD, so for a moment HEAD is a commit of the tree "$1". */
 const CHECK_OUT_TREE = `commit=$(git commit-tree --no-gpg-sign -m Files "$1") || exit
@@ -81,15 +87,17 @@ export async function checkOutLfs(
   repo: Repository,
   failure?: string,
 ): Promise<void> {
-  const { ok, stderr } = await repo.tryGit(['lfs', 'checkout']);
+  const fault = await repo
+    .shell(CHECK_OUT_HEAD, [join(workspace.scratch, 'deleted')])
+    .then(() => undefined, messageOf);
   const { tree } = await writeTree(workspace, repo);
   const listing = await repo.shell(CHECK_OUT_TREE, [tree], workspace.index);
   const missing = [...listing.matchAll(/^\w+ - (.+)/gm)].map(([, path = '']) =>
     relative(workspace.path, join(repo.path, path)),
   );
   // Without git-lfs, nothing is listed. Before a first commit, only the first step fails.
-  if (missing.length === 0 && (ok || listing !== '')) return;
-  const cause = firstLine(failure ?? stderr, 500);
+  if (missing.length === 0 && (fault === undefined || listing !== '')) return;
+  const cause = firstLine(failure ?? fault ?? '', 500);
   const text = `Git LFS files could not be fetched, and hold only pointers: ${missing.join(', ') || 'all of them'}. ${cause}`;
   workspace.note(text.trim());
   workspace.news.push(text.trim());

@@ -1,4 +1,4 @@
-// What the agent did with HEAD in this run. The file is read directly, which starts no command.
+// What the agent did with HEAD or a branch in this run. The file is read directly, which starts no command.
 import { readInside } from '../result/read-inside.ts';
 import type { Repository } from './repository.ts';
 
@@ -12,8 +12,8 @@ export interface Move {
 }
 
 /** Oldest first. */
-export async function readReflog({ path }: Repository): Promise<Move[]> {
-  const log = await readInside(path, '.git/logs/HEAD', MAX_BYTES);
+export async function readReflog({ path }: Repository, ref = 'HEAD'): Promise<Move[]> {
+  const log = await readInside(path, `.git/logs/${ref}`, MAX_BYTES);
   const lines = (log?.bytes?.toString() ?? '').matchAll(
     /^([0-9a-f]+) ([0-9a-f]+) [^\t\n]*\t?(.*)/gm,
   );

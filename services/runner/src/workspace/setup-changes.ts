@@ -46,7 +46,7 @@ export async function undoSetup(
   return repo.git(['write-tree'], index);
 }
 
-async function compare(
+export async function compare(
   repo: Repository,
   from: string,
   to: string,

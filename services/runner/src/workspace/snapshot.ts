@@ -1,7 +1,7 @@
 // What a workspace holds: the task's commits, the work on top of them, and all that goes with them.
 import { join } from 'node:path';
 import type { Unsaved } from '@debrief/shared/task';
-import { findStashed, published, rescueStrays } from './aside.ts';
+import { findFetched, findStashed, published, rescueStrays } from './aside.ts';
 import { findBase } from './base.ts';
 import { emptyTree, formatOf } from './git.ts';
 import { findMarkers } from './markers.ts';
@@ -40,7 +40,8 @@ export async function takeSnapshot(
   const { memory } = workspace;
   const marked = last ? await findMarkers(snapshot, memory.marked) : memory.marked;
   const secrets = await findHeldSecrets(workspace, snapshot);
-  return { ...snapshot, memory: { ...memory, marked, secrets } };
+  const judged = [...new Set([...memory.judged, ...(await findFetched(snapshot))])];
+  return { ...snapshot, memory: { marked, judged, secrets } };
 }
 
 /** The work as it stands on HEAD, and the repository's branches by full name. */

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { firstLine, repoUrlSchema } from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
-import { split } from './git.ts';
+import { asLines, emptyTree, formatOf, split } from './git.ts';
 import { checkOutLfs, fetchLfs } from './lfs.ts';
 import type { Remote } from './remote.ts';
 import type { Repository } from './repository.ts';
@@ -62,6 +62,29 @@ export async function checkOutSubmodules(
       workspace.news.push(text);
     }
   }
+}
+
+/**
+ * Stages the submodules that `snapshot` adds, moves or removes. Only the index says which commit a
+ * submodule is to have, so such a change cannot be left unstaged, as that of a file can.
+ */
+export async function stageSubmodules(
+  repo: Repository,
+  head: string | undefined,
+  snapshot: string,
+): Promise<void> {
+  if (!existsSync(join(repo.path, '.gitmodules'))) return;
+  const changes = await repo.lines([
+    'diff-tree',
+    '-r',
+    head ?? emptyTree(formatOf(snapshot)),
+    snapshot,
+  ]);
+  const entries = changes
+    .filter((line) => /^:(?:\d+ )?160000 /.test(line))
+    .map((line) => line.replace(/^:\d+ (\d+) \w+ (\w+) \w+/, '$1 $2'));
+  if (entries.length > 0)
+    await repo.git(['update-index', '--index-info'], { input: asLines(entries) });
 }
 
 async function clone(

@@ -9,7 +9,7 @@ import type { Repository } from './repository.ts';
 export interface Memory {
   /** The files that had conflict markers when a run last ended. */
   marked: string[];
-  /** The tips of other branches that were compared with finished work. Each is reported only once. */
+  /** The tips of other branches that need no report: they have had one, or were only fetched. */
   judged: string[];
   /** The secrets whose values the work holds. A later run may not be given them, and must not push them. */
   secrets: string[];

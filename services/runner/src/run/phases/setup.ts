@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MARK_VARIABLE } from '../../processes/mark.ts';
 import type { Repository } from '../../workspace/repository.ts';
-import { findSetupChanges } from '../../workspace/setup-changes.ts';
-import { type Files, writeTree } from '../../workspace/tree.ts';
+import { type BeforeSetup, settleSetup } from '../../workspace/settle-setup.ts';
+import { writeTree } from '../../workspace/tree.ts';
+import { readHead } from '../../workspace/work.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Commands } from '../commands.ts';
 import { Halt, quote } from '../halt.ts';
@@ -38,22 +39,21 @@ export async function setUpForWork(
   signal: AbortSignal,
 ): Promise<void> {
   if (!command || !workspace.remote) return setUp(commands, command);
-  const repos = await writeTrees(workspace, workspace.open(signal));
+  const repos = await record(workspace, workspace.open(signal));
   await setUp(commands, command);
-  for (const [repo, before] of repos) {
+  for (const before of repos) {
+    const { path } = before.repo;
     // The command may have removed a submodule.
-    if (!existsSync(join(repo.path, '.git'))) continue;
-    const after = await writeTree(workspace, repo);
-    workspace.setupChanges.set(repo.path, await findSetupChanges(repo, before, after));
+    if (existsSync(join(path, '.git')))
+      workspace.setupChanges.set(path, await settleSetup(workspace, before));
   }
 }
 
-/** The files of a repository and of each submodule in it, where a build leaves its output too. */
-async function writeTrees(workspace: Workspace, repo: Repository): Promise<[Repository, Files][]> {
-  const files = await writeTree(workspace, repo);
-  const found: [Repository, Files][] = [[repo, files]];
-  for (const path of files.submodules.keys()) {
-    found.push(...(await writeTrees(workspace, await repo.nested(path))));
-  }
+/** A repository and each submodule in it, where a build leaves its output too. */
+async function record(workspace: Workspace, repo: Repository): Promise<BeforeSetup[]> {
+  const [files, head] = await Promise.all([writeTree(workspace, repo), readHead(repo)]);
+  const found = [{ repo, head, files }];
+  for (const path of files.submodules.keys())
+    found.push(...(await record(workspace, await repo.nested(path))));
   return found;
 }
