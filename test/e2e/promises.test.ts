@@ -4,7 +4,13 @@ import { mkdir, mkdtemp, readdir, readFile, realpath, rm, writeFile } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Client, CreateTask, Task } from '@debrief/shared/client';
-import { checkDocument, COLLECTION_NAMES, MIGRATIONS } from '@debrief/shared/store';
+import {
+  checkDocument,
+  COLLECTION_NAMES,
+  connectStore,
+  indexForSearch,
+  MIGRATIONS,
+} from '@debrief/shared/store';
 import { stateSchema } from '@debrief/shared/task';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
@@ -218,6 +224,21 @@ describe('an upgrade from the release', () => {
     expect((await client.listRuns(id)).data).toHaveLength(3);
     const document = await stored('tasks').findOne({ _id: id });
     expect(document?.not_before ?? document?.backoff_until).toEqual(expect.any(String));
+  });
+
+  test('finds parts of words in what the release stored, and in what its runner wrote since', async () => {
+    const states = async (q: string) =>
+      (await client.listTasks({ q })).data.map(({ state }) => state);
+    const found = async () => [await states('unne agen'), await states('uch-rep')];
+    const expected = [
+      ['cancelled', 'queued'],
+      ['failed', 'failed'],
+    ];
+    expect(await found()).toEqual(expected);
+    const store = await connectStore(settings.MONGODB_URL!, 60_000);
+    for await (const _ of indexForSearch(store, new Date()));
+    await store.close();
+    expect(await found()).toEqual(expected);
   });
 
   test("continues the waiting task on today's runner, from the release's checkpoint", async () => {
