@@ -18,13 +18,13 @@ import { createFollower } from './live/follow.ts';
 import { startWatcher } from './live/watcher.ts';
 import { readMetrics } from './metrics/read.ts';
 import { startSchedules } from './schedules/ticks.ts';
-import { startLeaseExpiry } from './scheduling/leases.ts';
-import { startRetention } from './scheduling/retention.ts';
 import { startScheduler } from './scheduling/scheduler.ts';
-import { startSearchIndex } from './scheduling/search-index.ts';
-import { startSweep } from './scheduling/sweep.ts';
 import { type ApiSettings, apiSettings } from './settings.ts';
 import { createStatsReader } from './tasks/stats.ts';
+import { startLeaseExpiry } from './upkeep/leases.ts';
+import { startRetention } from './upkeep/retention.ts';
+import { startSearchIndex } from './upkeep/search-index.ts';
+import { startSweep } from './upkeep/sweep.ts';
 
 /** How long a request waits for MongoDB before it gets a 503. */
 const PATIENCE_MS = 8000;

@@ -8,7 +8,7 @@ import { archiveRuns } from '../store/runs.ts';
 import { getTask, insertTask, saveChange } from '../store/tasks.ts';
 import type { Refusal, TaskEvent } from '../task/lifecycle/events.ts';
 import { applyChange, transition } from '../task/lifecycle.ts';
-import { holdsLease, type TaskRecord } from '../task/record.ts';
+import { holdsLease, type TaskOutline, type TaskRecord } from '../task/record.ts';
 
 /** The task as the event left it, or as it stood when it refused the event. */
 export type Advanced = { task: TaskRecord; refusal?: Refusal };
@@ -74,6 +74,18 @@ export async function advanceIfUnchanged(
   countChange(backend.counters, task, event, change);
   announce(backend, task, next);
   return { task: next };
+}
+
+/**
+ * As `advanceIfUnchanged`, for a task that was read without its long texts. Use it only for the events
+ * that place or expire a task, whose steps neither read nor save the blank instructions.
+ */
+export function advanceOutline(
+  backend: Backend,
+  task: TaskOutline,
+  event: TaskEvent,
+): Promise<Advanced | undefined> {
+  return advanceIfUnchanged(backend, { instructions: '', ...task }, event);
 }
 
 /** A run that a person stopped leaves no error on its task, so the run's own is logged. */

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Logger } from './service.ts';
 import type { ServiceSettings } from '../settings/settings.ts';
+import { atMost } from './at-most.ts';
 import { type Counters, createCounters } from './counters.ts';
 import { createTimetable } from './timetable.ts';
 import { messageOf } from '../util/errors.ts';
@@ -69,7 +69,7 @@ export async function connectBackend(
     async close() {
       timetable.clear();
       const flushed = Promise.all([...inFlight, counters.flush()]);
-      await Promise.race([flushed, sleep(FLUSH_MS, undefined, { ref: false })]);
+      await atMost(FLUSH_MS, flushed);
       redis.disconnect();
       await store.close();
     },

@@ -1,4 +1,4 @@
-export { advance, advanceIfUnchanged, submit } from './advance.ts';
+export { advance, advanceIfUnchanged, advanceOutline, submit } from './advance.ts';
 export { atMost } from './at-most.ts';
 export { type Backend, connectBackend } from './backend.ts';
 export { type CounterName, type Labels, readTotals, RUN_BUCKETS } from './counters.ts';

@@ -1,11 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { explainRefusal, probeRedis } from '@debrief/shared/queue';
+import { probeRedis } from '@debrief/shared/queue';
 import { Registry } from 'prom-client';
 import { z } from 'zod';
+import { findFault } from '../find-fault.ts';
 import { endpoint } from '../http/endpoint.ts';
 import { ProblemError } from '../http/problem.ts';
 
-const PING_MS = 2000;
 const okSchema = z.object({ status: z.literal('ok') });
 const OK = { status: 'ok' } as const;
 
@@ -33,8 +32,8 @@ const readiness = endpoint(
   },
   async ({ api: { backend } }) => {
     const faults = await Promise.all([
-      findFault('MongoDB', backend.store.ping()),
-      findFault('Redis', probeRedis(backend.redis)),
+      findFault(backend.store.ping(), 'Debrief cannot reach MongoDB.'),
+      findFault(probeRedis(backend.redis), 'Debrief cannot reach Redis.'),
     ]);
     const detail = faults.filter((fault) => fault !== undefined).join(' ');
     if (detail) throw new ProblemError('unavailable', detail);
@@ -56,14 +55,5 @@ const metrics = endpoint(
     res.type(Registry.PROMETHEUS_CONTENT_TYPE).write(text);
   },
 );
-
-function findFault(name: string, probe: Promise<unknown>): Promise<string | undefined> {
-  const unreachable = `Debrief cannot reach ${name}.`;
-  const answer = probe.then(
-    () => undefined,
-    (error: unknown) => explainRefusal(error) ?? unreachable,
-  );
-  return Promise.race([answer, sleep(PING_MS, unreachable, { ref: false })]);
-}
 
 export const monitoringEndpoints = [health, readiness, metrics];

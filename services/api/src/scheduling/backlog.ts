@@ -6,9 +6,9 @@ import { probeRedis } from '@debrief/shared/queue';
 import type { Backend } from '@debrief/shared/service';
 import { listLiveSummarizers, pageInState } from '@debrief/shared/store';
 import type { Loop } from '@debrief/shared/util';
+import { everyUnderLock } from '../every-under-lock.ts';
 import { placeTasks, readFleet } from './placing.ts';
 import { resendJobs } from './resend.ts';
-import { takeTurns } from './turns.ts';
 
 /** With nothing changed, 20,000 waiting tasks are read once in 20 intervals. */
 const TASKS_PER_INTERVAL = 1000;
@@ -33,7 +33,7 @@ export function startBacklogReview(backend: Backend, intervalMs: number): Loop {
     last = { conditions, nextAt: performance.now() + restMs };
   }
 
-  return takeTurns(backend, { name: 'backlog', intervalMs }, review);
+  return everyUnderLock(backend, { name: 'backlog', intervalMs }, review);
 }
 
 /** Everything outside a waiting task that decides its place, as text that can be compared. */

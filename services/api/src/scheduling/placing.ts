@@ -1,7 +1,7 @@
 // To place a task that has not started is to queue it once its dependencies are done, move it to
 // a fallback agent, or record why it waits. The task is read before the fleet and its dependencies,
 // and saved only if it is unchanged, so a slow `no_runner` cannot overwrite a newer decision.
-import { advanceIfUnchanged, type Backend } from '@debrief/shared/service';
+import { advanceOutline, type Backend } from '@debrief/shared/service';
 import {
   getPause,
   getQueueSurvey,
@@ -23,22 +23,24 @@ import {
 } from '@debrief/shared/task';
 import { readRunners } from '../fleet/runners.ts';
 import { withInheritance } from './inherit.ts';
+import { type FleetWithLapsedHolds, routeWithoutChurn, LAPSED_MS } from './lapsed-holds.ts';
 import { findLowBudgets } from './project-limits.ts';
-import { type FleetOnTrial, routeSteadily, TRIAL_MS } from './steady.ts';
 
 /** Leaves connections free for requests while a long queue is rewritten. */
 const WRITES_AT_ONCE = 16;
 /** Well over the minute that a hold lasts after a failed login. */
 const LONG_HOLD_MS = 2 * 60 * 1000;
 
-export async function readFleet(store: Store): Promise<FleetOnTrial & { limited: string[] }> {
+export async function readFleet(
+  store: Store,
+): Promise<FleetWithLapsedHolds & { limited: string[] }> {
   const now = store.now();
   const [runners, pause, survey, projects, recent] = await Promise.all([
     readRunners(store),
     getPause(store),
     getQueueSurvey(store),
     listLimits(store),
-    listHoldsInForce(store, new Date(now.getTime() - TRIAL_MS)),
+    listHoldsInForce(store, new Date(now.getTime() - LAPSED_MS)),
   ]);
   const later = new Date(now.getTime() + LONG_HOLD_MS);
   return {
@@ -84,7 +86,7 @@ async function prepareDecisions(
     if (isSetAside(task)) return undefined;
     if (task.state === 'pending') return statuses && reviewDependencies(task, statuses);
     if (task.state === 'summarizing') return reviewSummarizers(task, summarizers.length);
-    return task.state === 'queued' ? fleet && routeSteadily(task, fleet) : undefined;
+    return task.state === 'queued' ? fleet && routeWithoutChurn(task, fleet) : undefined;
   };
 }
 
@@ -95,8 +97,7 @@ async function apply<Read extends TaskOutline>(
 ): Promise<Read | TaskRecord> {
   const event = await withInheritance(backend, task, decided);
   if (!event) return task;
-  // The steps that place a task take only its outline, so the blank is neither read nor saved.
-  const advanced = await advanceIfUnchanged(backend, { instructions: '', ...task }, event);
+  const advanced = await advanceOutline(backend, task, event);
   if (advanced && event.type !== 'released') return advanced.task;
 
   // Place it again: a released task now needs an agent, and a writer that got in first may have

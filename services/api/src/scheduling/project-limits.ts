@@ -41,7 +41,8 @@ export function startLimitedProjects(
   const waits = cached(MAX_AGE_MS, async () => explainWaits(store, await limited.get()));
   const spent = new Set<string>();
 
-  async function feed(limits: Limits): Promise<void> {
+  /** Sends jobs for as many of the project's queued tasks as may start now. */
+  async function sendNext(limits: Limits): Promise<void> {
     const { name, daily_budget_usd = Infinity } = limits;
     const load = await measureLoad(store, limits);
     if (load.spent_usd < daily_budget_usd) spent.delete(name);
@@ -60,15 +61,15 @@ export function startLimitedProjects(
     await sendMissing(backend, inOrder.flatMap(jobsOwed));
   }
 
-  async function feedEach(projects: Limits[]): Promise<void> {
-    for (const limits of projects) await feed(limits);
+  async function sendNextOfEach(projects: Limits[]): Promise<void> {
+    for (const limits of projects) await sendNext(limits);
   }
 
   const changed = inBatches(async (ids) => {
     if ((await limited.get()).length === 0) return;
-    await feedEach(await listLimits(store, await listProjectsOf(store, ids)));
+    await sendNextOfEach(await listLimits(store, await listProjectsOf(store, ids)));
   }, onError);
-  const all = every(intervalMs, async () => feedEach(await limited.refresh()), onError);
+  const all = every(intervalMs, async () => sendNextOfEach(await limited.refresh()), onError);
 
   return {
     taskChanged: (id) => changed.add(id),

@@ -9,9 +9,10 @@ import { cached } from '../cache.ts';
 import { logFailure } from '../log-failure.ts';
 import { startBacklogReview } from './backlog.ts';
 import { inBatches } from './batches.ts';
-import { describeOutage, watchRedis, withCurrentWait } from './current.ts';
+import { describeOutage, withCurrentWait } from './current-wait.ts';
 import { placeTasks, readFleet } from './placing.ts';
 import { startLimitedProjects } from './project-limits.ts';
+import { watchRedis } from './redis-watch.ts';
 import { watchStartTimes } from './start-times.ts';
 
 const FLEET_MAX_AGE_MS = 500;
@@ -37,10 +38,10 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
     for await (const page of pages) await placeTasks(backend, page);
   }
 
-  const parents = inBatches((ids) => placeAll(pagePendingOn(store, ids)), onError);
+  const dependents = inBatches((ids) => placeAll(pagePendingOn(store, ids)), onError);
   // A run that met a limit is queued again by its runner, and may have a fallback. One that is
   // queued during a pause, or past its project's budget, must say so.
-  const queued = inBatches(async (ids) => {
+  const requeued = inBatches(async (ids) => {
     const { holds, pause, limited } = await fleet.get();
     if (holds.length > 0 || pause || limited.length > 0)
       await placeAll(pageQueuedAmong(store, ids));
@@ -48,9 +49,9 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
   const backlog = startBacklogReview(backend, leaseMs / 3);
   const redis = watchRedis(backend);
   const startTimes = watchStartTimes(backend);
-  const projects = startLimitedProjects(backend, leaseMs / 3, placeAnew);
+  const projects = startLimitedProjects(backend, leaseMs / 3, placeBacklog);
 
-  function placeAnew(): void {
+  function placeBacklog(): void {
     fleet.clear();
     backlog.nudge();
   }
@@ -71,17 +72,17 @@ export function startScheduler(backend: Backend, leaseMs: number): Scheduler {
       return projects.explain(withCurrentWait(task, await fleet.get(), redis.fault()));
     },
     outage: async () => describeOutage(await fleet.get(), redis.fault()),
-    statusChanged: (id) => parents.add(id),
+    statusChanged: (id) => dependents.add(id),
     taskChanged(id, state) {
-      if (state === 'queued') queued.add(id);
+      if (state === 'queued') requeued.add(id);
       if (state !== 'running') projects.taskChanged(id);
     },
     fleetChanged() {
-      placeAnew();
+      placeBacklog();
       projects.fleetChanged();
     },
     async stop() {
-      const parts = [parents, queued, backlog, redis, startTimes, projects];
+      const parts = [dependents, requeued, backlog, redis, startTimes, projects];
       await Promise.all(parts.map((part) => part.stop()));
     },
   };

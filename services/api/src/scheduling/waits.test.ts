@@ -1,7 +1,7 @@
 import type { Fleet, TaskOutline } from '@debrief/shared/task';
 import { expect, test } from '@jest/globals';
-import { withCurrentWait } from './current.ts';
-import { routeSteadily } from './steady.ts';
+import { withCurrentWait } from './current-wait.ts';
+import { routeWithoutChurn } from './lapsed-holds.ts';
 
 const runner = { name: 'one', account: 'default', agents: ['claude', 'codex'], redis_id: 'r' };
 const fleet = { runners: [runner], holds: [], lapsed: [] };
@@ -28,7 +28,7 @@ test('a task behind a long hold moves to an agent whose hold has just run out', 
     held_until: hold('claude', -1).until,
   });
   const behind = (seconds: number) =>
-    routeSteadily(task, {
+    routeWithoutChurn(task, {
       ...fleet,
       holds: [hold('codex', seconds)],
       lapsed: [hold('claude', -1)],
@@ -46,7 +46,7 @@ test.each([
   'behind a %s hold with %d s to go, a task that never ran (blocked: %s) is blocked: %s',
   (reason, seconds, before, after) => {
     const task = queued({ agent: { type: 'claude' }, state_reason: reason, blocked: before });
-    const event = routeSteadily(task, {
+    const event = routeWithoutChurn(task, {
       ...fleet,
       holds: [{ ...hold('claude', seconds), reason }],
     });
@@ -78,11 +78,11 @@ test('a runner that has lost Redis is named only when no other can take the task
 
 test('a limit on a queue hides neither a missing runner nor a fallback', () => {
   const limited = { ...fleet, limits: [{ queue: 'runs-claude', limit: 'limited to 2 at once' }] };
-  expect(routeSteadily(queued(), limited)).toMatchObject({ wait: { reason: 'paused' } });
-  expect(routeSteadily(queued(), { ...limited, runners: [] })).toMatchObject({
+  expect(routeWithoutChurn(queued(), limited)).toMatchObject({ wait: { reason: 'paused' } });
+  expect(routeWithoutChurn(queued(), { ...limited, runners: [] })).toMatchObject({
     wait: { reason: 'no_runner' },
   });
-  expect(routeSteadily(queued(), { ...limited, holds: [hold('claude', 600)] })).toMatchObject({
+  expect(routeWithoutChurn(queued(), { ...limited, holds: [hold('claude', 600)] })).toMatchObject({
     type: 'rerouted',
     agent: { type: 'codex' },
   });

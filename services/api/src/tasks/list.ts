@@ -4,7 +4,7 @@ import type { Scope } from '@debrief/shared/project';
 import { countByStatus, listRows, type Selection } from '@debrief/shared/store';
 import { type RowRecord, type Status, statusSchema } from '@debrief/shared/task';
 import type { Api } from '../api.ts';
-import { ADDED_REASONS } from '../scheduling/current.ts';
+import { ADDED_REASONS } from '../scheduling/current-wait.ts';
 
 const PAGE = 200;
 

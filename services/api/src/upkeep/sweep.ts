@@ -1,6 +1,6 @@
 // Repairs what a crash or a lost message left undone. For example, it sends the job of a task whose
 // API died just after queueing it, and finishes a deletion that stopped half-way. It reads only the
-// tasks that have changed lately; backlog.ts looks after those that have long been waiting.
+// tasks that have changed lately; scheduling/backlog.ts looks after those that have long waited.
 import type { Backend, Service } from '@debrief/shared/service';
 import {
   catchUpMigrations,
@@ -12,9 +12,9 @@ import {
   pageNeedingCleanup,
   pagePendingOn,
 } from '@debrief/shared/store';
-import { placeTasks } from './placing.ts';
-import { resendJobs } from './resend.ts';
-import { takeTurns } from './turns.ts';
+import { everyUnderLock } from '../every-under-lock.ts';
+import { placeTasks } from '../scheduling/placing.ts';
+import { resendJobs } from '../scheduling/resend.ts';
 
 /** Runs three times in each lease period. */
 export function startSweep(backend: Backend, leaseMs: number): Service {
@@ -33,10 +33,10 @@ export function startSweep(backend: Backend, leaseMs: number): Service {
     await expireUploads(store);
   }
 
-  return takeTurns(backend, { name: 'sweep', intervalMs }, sweep);
+  return everyUnderLock(backend, { name: 'sweep', intervalMs }, sweep);
 }
 
-/** Those tasks, and the ones that depend on them. */
+/** Places the tasks that have changed, and the ones that depend on them. */
 async function* placeChangedSince(backend: Backend, since: Date): AsyncGenerator<void> {
   const { store } = backend;
   for await (const page of pageChangedSince(store, since)) {

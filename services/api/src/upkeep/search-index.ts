@@ -1,6 +1,6 @@
 import type { Backend, Service } from '@debrief/shared/service';
 import { indexForSearch } from '@debrief/shared/store';
-import { takeTurns } from './turns.ts';
+import { everyUnderLock } from '../every-under-lock.ts';
 
 const INTERVAL_MS = 30_000;
 
@@ -12,7 +12,7 @@ const INTERVAL_MS = 30_000;
 export function startSearchIndex(backend: Backend): Service {
   const { store } = backend;
   let previousPass = store.now();
-  return takeTurns(backend, { name: 'search index', intervalMs: INTERVAL_MS }, () => {
+  return everyUnderLock(backend, { name: 'search index', intervalMs: INTERVAL_MS }, () => {
     const until = new Date(previousPass.getTime() - INTERVAL_MS);
     previousPass = store.now();
     return indexForSearch(store, until);

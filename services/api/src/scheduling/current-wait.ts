@@ -1,42 +1,16 @@
-// What is stored says why a task waits, but not what changes too often to be written on each of
-// thousands: the end of a hold that keeps returning, a Redis that takes no jobs, or a runner that
-// has lost its Redis.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { explainRefusal, probeRedis } from '@debrief/shared/queue';
-import type { Backend } from '@debrief/shared/service';
+// Adds to a reply the reasons for a wait that are not stored. When Redis goes down, for example,
+// writing that on each of 20,000 queued tasks, and erasing it a minute later, would cost too much.
+// The same goes for a runner that has lost its Redis, and for a hold's latest end.
 import { type Fleet, type Reason, routeQueued, type TaskOutline } from '@debrief/shared/task';
-import { every, type Loop } from '@debrief/shared/util';
 
 /** The reasons that a reply may give although they are not stored. */
 export const ADDED_REASONS: Reason[] = ['queue_unavailable', 'no_runner', 'max_running'];
 
-const PROBE_MS = 2000;
-const UNREACHABLE = 'Debrief cannot reach Redis. The task goes on when Redis is back.';
 const CUT_OFF = 'It cannot use Redis, although the API can. Check its REDIS_URL and its network.';
 
 /** A runner whose Redis does not answer reports an empty `redis_id`. */
 interface FleetWithRedis extends Fleet {
   runners: (Fleet['runners'][number] & { redis_id?: string })[];
-}
-
-export interface RedisWatch extends Loop {
-  /** Why Redis takes no jobs, as last seen. */
-  fault(): string | undefined;
-}
-
-/** It probes in the background, so that no request waits on Redis. */
-export function watchRedis({ redis, log }: Backend): RedisWatch {
-  let fault: string | undefined;
-  async function probe(): Promise<void> {
-    const answer = probeRedis(redis).then(
-      () => undefined,
-      (error: unknown) => explainRefusal(error) ?? UNREACHABLE,
-    );
-    const found = await Promise.race([answer, sleep(PROBE_MS, UNREACHABLE, { ref: false })]);
-    if (found && found !== fault) log.warn({ cause: found }, 'Redis takes no jobs');
-    fault = found;
-  }
-  return { ...every(PROBE_MS, probe, () => {}), fault: () => fault };
 }
 
 /** Changes when Redis fails or recovers, for the API or for a runner. Empty while all is well. */

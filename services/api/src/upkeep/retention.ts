@@ -1,5 +1,5 @@
 // Expires the tasks that have been merged, closed or cancelled for `DEBRIEF_RETAIN_DAYS`.
-import { advanceIfUnchanged, type Backend, type Service } from '@debrief/shared/service';
+import { advanceOutline, type Backend, type Service } from '@debrief/shared/service';
 import { cleanUpTask, isAwaitedAsStart, pageEndedBefore } from '@debrief/shared/store';
 import { canExpire } from '@debrief/shared/task';
 import { every } from '@debrief/shared/util';
@@ -25,11 +25,7 @@ export function startRetention(backend: Backend, days: number, intervalMs: numbe
       for (const task of page.filter(canExpire)) {
         if (stopped) return;
         if (await isAwaitedAsStart(store, task.id)) continue;
-        const saved = await advanceIfUnchanged(
-          backend,
-          { instructions: '', ...task },
-          { type: 'expired' },
-        );
+        const saved = await advanceOutline(backend, task, { type: 'expired' });
         if (saved && !saved.refusal) await cleanUpTask(store, saved.task);
       }
       since = performance.now();

@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import type { Backend } from '@debrief/shared/service';
 import { holdLock, type Lock, releaseLock } from '@debrief/shared/store';
 import { every, type Loop } from '@debrief/shared/util';
-import { logFailure } from '../log-failure.ts';
+import { logFailure } from './log-failure.ts';
 
 /**
  * Repeats `work` in whichever API process takes the lock of that name. The work yields after each
  * page, for the lock to be renewed.
  */
-export function takeTurns(
+export function everyUnderLock(
   { store, log }: Backend,
   { name, intervalMs }: { name: string; intervalMs: number },
   work: () => AsyncGenerator<void>,
