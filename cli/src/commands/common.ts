@@ -12,7 +12,7 @@ export const ATTACH_FLAG = [
 export const ID_ARGUMENT = ['<id>', 'a task id, or the start of one'] as const;
 export const IDS_ARGUMENT = ['<ids...>', 'task ids, or the start of each'] as const;
 
-export const EXIT_CODES = `
+export const EXIT_CODES_HELP = `
 Exit codes when waiting:
   0 done   3 waiting on you   4 blocked   5 cancelled   1 error   2 bad usage`;
 
@@ -22,7 +22,7 @@ export function addWaitFlags(command: Command): Command {
     .option('-w, --wait', 'show progress, and exit when it is done or needs you')
     .option(...QUIET_FLAG)
     .option(...JSON_FLAG)
-    .addHelpText('after', EXIT_CODES);
+    .addHelpText('after', EXIT_CODES_HELP);
 }
 
 type Action = (...args: never[]) => Promise<void>;

@@ -4,7 +4,7 @@ import { IDS_ARGUMENT, JSON_FLAG, lazy, QUIET_FLAG } from './common.ts';
 const landing = (): Promise<typeof import('../client/landing.ts')> =>
   import('../client/landing.ts');
 
-const EXIT_CODES = `
+const EXIT_CODES_HELP = `
 Exit codes when waiting:
   0 all merged   3 one needs you   4 blocked   5 cancelled or closed   1 error   2 bad usage`;
 
@@ -18,7 +18,7 @@ export function addLandingCommands(program: Command): void {
     .option('-w, --wait', 'exit when each is merged or needs you')
     .option(...QUIET_FLAG)
     .option(...JSON_FLAG)
-    .addHelpText('after', EXIT_CODES)
+    .addHelpText('after', EXIT_CODES_HELP)
     .action(lazy(landing, 'merge'));
 
   program

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { addTaskFlags } from '../flags/task.ts';
 import {
   ATTACH_FLAG,
-  EXIT_CODES,
+  EXIT_CODES_HELP,
   IDS_ARGUMENT,
   JSON_FLAG,
   lazy,
@@ -42,6 +42,9 @@ export function addRunCommands(program: Command): void {
     .argument(...IDS_ARGUMENT)
     .option(...QUIET_FLAG)
     .option(...JSON_FLAG)
-    .addHelpText('after', `${EXIT_CODES}\nWith several tasks, the first that is not done decides.`)
+    .addHelpText(
+      'after',
+      `${EXIT_CODES_HELP}\nWith several tasks, the first that is not done decides.`,
+    )
     .action(lazy(() => import('../client/wait.ts'), 'wait'));
 }

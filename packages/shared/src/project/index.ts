@@ -24,8 +24,7 @@ export {
   projectSchema,
   putProjectSchema,
   type Schedule,
-  type Token,
   tokenSchema,
 } from './schema.ts';
-export { DEFAULT_FIELDS, type TaskDefaults, type TaskRequest, taskRequestSchema } from './unset.ts';
+export { DEFAULT_FIELDS, type TaskRequest, taskRequestSchema } from './unset.ts';
 export { usageGroupSchema, usageQuerySchema, usageRowSchema } from './usage.ts';

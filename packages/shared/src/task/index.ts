@@ -30,7 +30,7 @@ export {
   roundCost,
 } from './limits.ts';
 export { describeUnsaved, namePaths } from './obstacles.ts';
-export { type Flag, type Proof, proofOf, type Review } from './proof.ts';
+export { type Flag, proofOf, type Review } from './proof.ts';
 export { kindOf, lastEndedWorkRun, latestWorkRun } from './run-kind.ts';
 export { isHoldReason, type Reason, reasonSchema } from './reasons.ts';
 export {
@@ -111,10 +111,8 @@ export {
   type HostPattern,
   hostsOf,
   parseHostPattern,
-  type Sandbox,
 } from './sandbox.ts';
 export {
-  type Attachment,
   ATTACHMENT_BYTES,
   attachmentNameSchema,
   attachmentSchema,
