@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from '@jest/globals';
 import { createRepo } from '../support/git.ts';
-import { ask, byRun, finish, shellTask } from '../support/shell-agent.ts';
+import { ask, byRun, finish, print, shellTask } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import {
   button,
@@ -109,6 +109,19 @@ describeInBrowser("a morning's review", () => {
     await field(page, 'Follow-up message').fill('Round down');
     await cluster.client.sendMessage(failed.id, { content: 'Theirs' });
     await page.getByRole('alert').getByText('Round down').waitFor();
+  });
+
+  test("a reviewer's findings and its messages are told apart from a person's", async () => {
+    const review = print('It rounds **down**.\nReview: changes - round up');
+    const { id } = await cluster.runTask({
+      ...shellTask(`if [ $DEBRIEF_RUN_KIND = review ]; then ${review}; else ${finish()}; fi`),
+      repo: { url: createRepo(cluster.dir) },
+      review: { rounds: 1 },
+    });
+    const page = await browser.open(`/tasks/${id}`);
+    await region(page, 'Proof').getByText('It rounds down.').waitFor();
+    await region(page, 'Q&A History').locator('[data-cause="review"]').getByText('round up').waitFor();
+    await expectAccessible(page);
   });
 
   test('a task is retried with another check, renamed and deleted', async () => {

@@ -1,6 +1,7 @@
 import type { Review, Task, Verify } from '@debrief/shared/client';
 import type { ReactNode } from 'react';
 import { Fold } from '../ui/Fold.tsx';
+import { Markdown } from '../ui/Markdown.tsx';
 import { Fact, Panel } from '../ui/Panel.tsx';
 import { FailedOutput, Output } from '../ui/Text.tsx';
 import { PROOFS } from './Badges.tsx';
@@ -64,7 +65,7 @@ function ReviewResult({ review }: { review: Review }): ReactNode {
   );
   return (
     <Fold label={label} startsOpen={!approved}>
-      <Output text={[findings, report].filter(Boolean).join('\n\n') || 'It gave no report.'} />
+      <Markdown text={[findings, report].filter(Boolean).join('\n\n') || 'It gave no report.'} />
     </Fold>
   );
 }

@@ -21,6 +21,11 @@ function canRetry({ state, state_reason: reason, brief }: TaskRow): boolean {
   return reviewerWasSilent || REPEATABLE.includes(reason ?? '');
 }
 
+/** Only an admin's retry pushes workflow files that a sandbox changed. */
+function awaitsApproval({ state, state_reason, brief }: TaskRow): boolean {
+  return state === 'completed' && state_reason === 'push' && Boolean(brief?.evidence.held_workflows?.length);
+}
+
 function isUnmerged({ landing, repo, git }: TaskRow): boolean {
   // A task of release 0.1 has work but no `landing`.
   if (!landing) return repo !== undefined && Boolean(git?.files_changed);
@@ -41,7 +46,7 @@ export const STEPS = {
   retry: {
     label: 'Retry',
     effect: 'Each goes on from where it stopped, with the settings that it has.',
-    offered: (task, session) => maySteer(session, task) && canRetry(task),
+    offered: (task, session) => maySteer(session, task) && canRetry(task) && (session?.role === 'admin' || !awaitsApproval(task)),
     take: ({ id }) => api.retry(id),
   },
   cancel: {
