@@ -92,6 +92,7 @@ function figuresOf({
   agent,
   model,
   runner,
+  sandboxed,
   started_at,
   ended_at,
   cost_usd,
@@ -99,7 +100,7 @@ function figuresOf({
 }: Run): string[] {
   return [
     ended_at && formatDuration((Date.parse(ended_at) - Date.parse(started_at)) / 1000),
-    `${describeAgent({ type: agent, model })} on ${runner}`,
+    `${describeAgent({ type: agent, model })} on ${runner}${sandboxed ? ', in a sandbox' : ''}`,
     formatCost(cost_usd),
     tokens && `${formatCount(tokens.input)} tokens in, ${formatCount(tokens.output)} out`,
   ].filter((figure) => figure !== undefined);
