@@ -120,7 +120,10 @@ describeInBrowser("a morning's review", () => {
     });
     const page = await browser.open(`/tasks/${id}`);
     await region(page, 'Proof').getByText('It rounds down.').waitFor();
-    await region(page, 'Q&A History').locator('[data-cause="review"]').getByText('round up').waitFor();
+    await region(page, 'Q&A History')
+      .locator('[data-cause="review"]')
+      .getByText('round up')
+      .waitFor();
     await expectAccessible(page);
   });
 

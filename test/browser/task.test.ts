@@ -181,7 +181,9 @@ describeInBrowser('the task page', () => {
     await button(page, 'Interrupt and send').click();
     await page.locator('.qa-item', { hasText: 'Not that way' }).waitFor();
     await button(page, 'Cancel').click();
+    await field(page, 'Reason').fill('Wrong branch');
     await button(page, 'Cancel task').click();
+    await region(page, 'History').getByText('Cancelled by tester (Wrong branch)').waitFor();
     await statusBecomes(page, 'Cancelled');
     await writeFile(gate, '');
     await button(page, 'Retry').click();

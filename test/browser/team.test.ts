@@ -44,7 +44,7 @@ describeInBrowser('projects, tokens and usage', () => {
     await field(page, 'Cron').fill('0 3 29 2 *');
     await field(page, 'Instructions').fill('Update the dependencies');
     await button(page, 'Create project').click();
-    await page.getByText('Daily budget (USD): must be a number').waitFor();
+    await page.getByText('Daily budget (USD): must be an amount').waitFor();
     await field(page, 'Daily budget (USD)').fill('$2,50');
     await button(page, 'Create project').click();
     await page.getByText('Repository: must be an https').waitFor();

@@ -70,6 +70,7 @@ function SettingField({ setting, text, error, onType }: FieldProps): ReactNode {
             case 'line':
               return <input {...control} {...typing} />;
             case 'number':
+            case 'dollars':
               return <input {...control} {...typing} inputMode="decimal" />;
             default:
               return <TextArea {...control} {...typing} rows={kind === 'rest' ? 2 : 1} />;

@@ -3,6 +3,7 @@
 import { messageOf } from '@debrief/shared/util';
 import { parse, stringify } from 'yaml';
 import type { Fault } from '../data/faults.ts';
+import { dollars, whole } from '../new-task/notations.ts';
 import type { Setting } from './settings.ts';
 
 export type Fields = Record<string, unknown>;
@@ -12,8 +13,6 @@ export interface Edits {
   /** By path. A switch is `on` or empty. */
   typed: Record<string, string>;
 }
-
-const AMOUNT = /^\$?(\d+(?:\.\d+|,\d{1,2})?)$/;
 
 export function textOf(setting: Setting, all: Setting[], { stored, typed }: Edits): string {
   const { path, kind } = setting;
@@ -78,10 +77,8 @@ function applyEdit(fields: Fields, setting: Setting, all: Setting[], text: strin
 function read(kind: Setting['kind'], text: string): unknown {
   if (kind === 'words') return text.split(/[\s,]+/).filter(Boolean);
   if (kind === 'lines') return text.split(/\s*\n\s*/);
-  if (kind !== 'number') return text;
-  const [, digits] = AMOUNT.exec(text) ?? [];
-  if (digits === undefined) throw new Error('must be a number, such as 5 or 2.50');
-  return Number(digits.replace(',', '.'));
+  if (kind === 'dollars') return dollars.read(text);
+  return kind === 'number' ? whole.read(text) : text;
 }
 
 function readYaml(text: string): Fields | undefined {

@@ -5,7 +5,7 @@ export interface Setting {
   label: string;
   hint?: string;
   /** `rest` is YAML, and holds whatever lies under its path that no other setting has. */
-  kind: 'line' | 'text' | 'number' | 'words' | 'lines' | 'switch' | 'rest';
+  kind: 'line' | 'text' | 'number' | 'dollars' | 'words' | 'lines' | 'switch' | 'rest';
   /** What a switch stores when it is on, if not `true`. Settings under its path show only then. */
   on?: object;
 }
@@ -123,8 +123,8 @@ export const SECTIONS: Record<string, Setting[]> = {
     },
   ],
   Limits: [
-    { path: 'daily_budget_usd', label: 'Daily budget (USD)', kind: 'number', hint: DAILY_BUDGET },
-    { path: 'defaults.agent.max_budget_usd', label: 'Budget of a task (USD)', kind: 'number' },
+    { path: 'daily_budget_usd', label: 'Daily budget (USD)', kind: 'dollars', hint: DAILY_BUDGET },
+    { path: 'defaults.agent.max_budget_usd', label: 'Budget of a task (USD)', kind: 'dollars' },
     {
       path: 'max_running',
       label: 'Runs at once',

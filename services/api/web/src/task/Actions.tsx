@@ -74,9 +74,13 @@ function describeReading(asked: Task, now: Task): string | undefined {
 /** A button that asks before it takes the step. */
 export function StepButton({ task, step }: { task: Task; step: Step }): ReactNode {
   const [asking, setAsking] = useState(false);
+  const [reason = '', setReason] = useTextDraft(`${step.label} ${task.id}`);
   const take = useTaskAction(task.id, {
-    mutationFn: () => step.take(task),
-    onSuccess: () => setAsking(false),
+    mutationFn: () => step.take(task, reason.trim() || undefined),
+    onSuccess() {
+      setReason(undefined);
+      setAsking(false);
+    },
   });
   const offered = step.offered(task, useSession());
   return (
@@ -96,6 +100,17 @@ export function StepButton({ task, step }: { task: Task; step: Step }): ReactNod
           onClose={() => setAsking(false)}
         >
           <p>{step.effect}</p>
+          {step.takesReason && (
+            <Field label="Reason" hint="Optional. It goes in the task's history.">
+              {(control) => (
+                <input
+                  {...control}
+                  value={reason}
+                  onChange={({ target }) => setReason(target.value)}
+                />
+              )}
+            </Field>
+          )}
         </Confirm>
       )}
     </>

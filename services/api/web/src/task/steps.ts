@@ -9,7 +9,8 @@ export interface Step {
   effect: string;
   danger?: boolean;
   offered: (task: TaskRow, session: Session | undefined) => boolean;
-  take: (task: TaskRow) => Promise<Task>;
+  takesReason?: boolean;
+  take: (task: TaskRow, reason?: string) => Promise<Task>;
 }
 
 /** A completed task that waits for one of these can have that step alone run again. */
@@ -23,7 +24,11 @@ function canRetry({ state, state_reason: reason, brief }: TaskRow): boolean {
 
 /** Only an admin's retry pushes workflow files that a sandbox changed. */
 function awaitsApproval({ state, state_reason, brief }: TaskRow): boolean {
-  return state === 'completed' && state_reason === 'push' && Boolean(brief?.evidence.held_workflows?.length);
+  return (
+    state === 'completed' &&
+    state_reason === 'push' &&
+    Boolean(brief?.evidence.held_workflows?.length)
+  );
 }
 
 function isUnmerged({ landing, repo, git }: TaskRow): boolean {
@@ -46,7 +51,10 @@ export const STEPS = {
   retry: {
     label: 'Retry',
     effect: 'Each goes on from where it stopped, with the settings that it has.',
-    offered: (task, session) => maySteer(session, task) && canRetry(task) && (session?.role === 'admin' || !awaitsApproval(task)),
+    offered: (task, session) =>
+      maySteer(session, task) &&
+      canRetry(task) &&
+      (session?.role === 'admin' || !awaitsApproval(task)),
     take: ({ id }) => api.retry(id),
   },
   cancel: {
@@ -58,7 +66,8 @@ export const STEPS = {
       maySteer(session, task) &&
       (task.landing?.state === 'merging' ||
         !['completed', 'failed', 'cancelled'].includes(task.state)),
-    take: ({ id }) => api.cancel(id),
+    takesReason: true,
+    take: ({ id }, reason?: string) => api.cancel(id, { reason }),
   },
   close: {
     label: 'Close',
