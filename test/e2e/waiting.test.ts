@@ -63,6 +63,8 @@ test('a chain runs while a long queue is being placed, which is then left unread
   const locks = cluster.db.collection<{ _id: string } & Record<string, unknown>>('locks');
   const lock = { _id: 'backlog', holder: 'another', renewed_at: new Date(), ttl_ms: 600_000 };
   await until('the lock', () => locks.insertOne(lock));
+  // The search index reads each new task once, which must not be counted against the sweep below.
+  await until('the other lock', () => locks.insertOne({ ...lock, _id: 'search index' }));
   await copy(id, 5000);
 
   const parent = await cluster.client.createTask(shellTask(finish()));
