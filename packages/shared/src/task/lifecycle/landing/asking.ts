@@ -86,9 +86,12 @@ export function closed(task: TaskRecord, { by }: EventOf<'closed'>, now: Date): 
 }
 
 export function close(task: TaskRecord, by: string, now: Date): Patch {
+  // Work that fails the forge's checks must not become done by being given up.
+  const failsChecks = task.state_reason === 'checks';
   return {
     ...NO_MERGE,
     ...clearLandingStop(task),
+    ...(failsChecks && { state: 'cancelled', brief: task.brief }),
     ...setLanding(task, { state: 'closed' }),
     ...addToHistory(task, { action: 'closed', by }, now),
   };

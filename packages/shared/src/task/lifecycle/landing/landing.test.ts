@@ -207,6 +207,19 @@ test("a retry cannot turn a forge's failed check into done", () => {
   });
 });
 
+test.each([{ type: 'closed', by }, { type: 'pull_closed' }] as const)(
+  "$type cancels a task that fails the forge's checks, so nothing that depends on it starts",
+  (event) => {
+    const red = send({ type: 'checks_failed', checks: [{ name: 'lint', output: 'No.' }] });
+    expect(play(create(), ...DONE, red, send(event))).toMatchObject({
+      status: 'cancelled',
+      brief: { finished: false },
+      landing: { state: 'closed' },
+    });
+    expect(play(create(), ...DONE, send(event)).status).toBe('done');
+  },
+);
+
 test("Re-summarize overrules neither a forge's failed check nor a refused merge", () => {
   const again = send({ type: 'resummarized' });
   const red = send({ type: 'checks_failed', checks: [{ name: 'lint', output: 'No.' }] });
