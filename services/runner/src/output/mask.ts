@@ -4,7 +4,7 @@ import { forgeSecretsIn } from '../workspace/forge-token.ts';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
 /** A shorter value would match ordinary text. */
-const MIN_BYTES = 8;
+export const MIN_SECRET_BYTES = 8;
 const MASK = Buffer.from('[masked]');
 const NOTHING = Buffer.alloc(0);
 
@@ -23,7 +23,7 @@ export class Masker {
   constructor(secrets: string[]) {
     // Agents print JSON, in which a quote or a newline inside a secret is escaped.
     const forms = secrets
-      .filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES)
+      .filter((secret) => Buffer.byteLength(secret) >= MIN_SECRET_BYTES)
       .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
     this.#secrets = [...new Set(forms)]
       .map((form) => Buffer.from(form))

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
-import { execa } from 'execa';
 import which from 'which';
+import { capture } from '../processes/host.ts';
 import { mountArguments } from './mounts.ts';
 
 /** Its own users, processes and network; no privileges; no terminal; and it dies with the runner. */
@@ -39,10 +39,12 @@ export async function probeSandbox(env: Env): Promise<SandboxSupport> {
   let problem = process.platform === 'linux' ? 'bwrap is not on PATH' : 'it needs Linux';
   if (found && process.platform === 'linux') {
     const bwrap = resolve(found);
-    const args = [...ISOLATION, ...mountArguments([]), '/bin/sh', '-c', ':'];
-    const options = { env: {}, extendEnv: false, reject: false, timeout: PROBE_TIMEOUT_MS };
-    const { failed, stderr } = await execa(bwrap, args, options);
-    if (!failed) return { ok: true, bwrap };
+    const { ok, stderr } = await capture({
+      argv: [bwrap, ...ISOLATION, ...mountArguments([]), '/bin/sh', '-c', ':'],
+      env: {},
+      signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
+    });
+    if (ok) return { ok: true, bwrap };
     problem = stderr || 'bwrap failed, and gave no reason';
   }
   const advice = adviceFor({

@@ -1,10 +1,10 @@
-import { execFile } from 'node:child_process';
 import { mkdir, readdir, realpath, rm } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { hasCode, messageOf, UserError } from '@debrief/shared/util';
+import { capture } from '../processes/host.ts';
 
+const CHMOD_TIMEOUT_MS = 600_000;
 const FOLDER_NAME = /^(.*)-(\d+)-[0-9a-f]{8}$/;
 
 /** Makes this runner's folder, and removes those that a crash of the whole machine left behind. */
@@ -30,7 +30,11 @@ export async function removeFolder(path: string): Promise<void> {
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 2 });
   await remove().catch(async () => {
     // Go, for one, makes the folders of its module cache read-only.
-    await promisify(execFile)('chmod', ['-R', 'u+rwX', path]).catch(() => {});
+    await capture({
+      argv: ['chmod', '-R', 'u+rwX', path],
+      env: { PATH: process.env.PATH },
+      signal: AbortSignal.timeout(CHMOD_TIMEOUT_MS),
+    });
     await remove();
   });
 }

@@ -2,14 +2,12 @@
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { MIN_SECRET_BYTES } from '../output/mask.ts';
 import { asLines, isEmptyTree } from './git.ts';
 import { lfsPath } from './lfs.ts';
 import type { Repository } from './repository.ts';
 import type { Snapshot } from './work.ts';
 import type { Workspace } from './workspace.ts';
-
-/** A shorter value would match ordinary text. */
-const MIN_BYTES = 8;
 
 interface Outgoing {
   commit: string;
@@ -28,7 +26,7 @@ cd "$GIT_DIR" && xargs cat /dev/null`;
 export function secretsOf({ secrets, memory }: Workspace): string[] {
   // A variable that was filled from a file ends in a newline, which a program that writes it drops.
   const values = [...secrets, ...memory.secrets].map((secret) => secret.trim());
-  return [...new Set(values)].filter((secret) => Buffer.byteLength(secret) >= MIN_BYTES);
+  return [...new Set(values)].filter((secret) => Buffer.byteLength(secret) >= MIN_SECRET_BYTES);
 }
 
 /** Those of them that are anywhere in the work. It starts no command if there are none, or no work. */
