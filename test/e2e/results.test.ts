@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { cliOf } from '../support/cli.ts';
+import { createRepo } from '../support/git.ts';
 import { expectProblem, json } from '../support/http.ts';
 import { useRealAgents } from '../support/real-agents.ts';
 import { byRun, finalMessage, finish, print, shellTask } from '../support/shell-agent.ts';
@@ -103,6 +104,21 @@ test("a result outlasts a failed check, but not a person's follow-up", async () 
   expect([status, (await cluster.client.getResult(id)).json]).toEqual(['done', { total: 1 }]);
   await cluster.client.sendMessage(id, { content: 'Now for 2025.' });
   expect((await cluster.waitForTask(id)).state_reason).toBe('result');
+});
+
+test("the message stays the author's through a retry of the check alone, and a review", async () => {
+  await startRunner();
+  const work = `echo work > work; ${finish('Counted.')}`;
+  const { id } = await cluster.runTask({
+    ...shellTask(byRun(work, ':', print('Review: changes - recount'), 'sleep 600')),
+    repo: { url: createRepo(cluster.dir) },
+    verify: 'false',
+    review: {},
+  });
+  await cluster.client.retry(id, { verify: 'true' });
+  await until('the author to run again', async () => (await cluster.client.listRuns(id)).data[3]);
+  expect((await cluster.client.getResult(id)).message).toBe(finalMessage('Counted.'));
+  await cluster.client.cancel(id);
 });
 
 test('a bad or huge schema is a 400, and fetches nothing', async () => {

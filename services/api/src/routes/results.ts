@@ -3,8 +3,8 @@
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { indexSchema, RESULT_LIMITS, type ResultIndex, resultSchema } from '@debrief/shared/result';
-import { downloadFile, downloadRange, getRun, readOutput, type Store } from '@debrief/shared/store';
-import { formatBytes, lastEndedWorkRun, type TaskRecord } from '@debrief/shared/task';
+import { downloadFile, downloadRange, listRuns, readOutput, type Store } from '@debrief/shared/store';
+import { formatBytes, kindOf, type TaskRecord } from '@debrief/shared/task';
 import { createReader } from '@debrief/transcript';
 import { z } from 'zod';
 import { BINARY, markAsDownload } from '../http/download.ts';
@@ -69,13 +69,19 @@ async function readIndex(store: Store, task: TaskRecord): Promise<ResultIndex> {
   return stored ? indexSchema.parse(await json(downloadFile(store, stored))) : [];
 }
 
-/** From the log, since a task keeps only its summary. */
+/**
+ * From the log, since a task keeps only its summary. A run in which the agent never started, such
+ * as a retry of the check alone, leaves the earlier message standing.
+ */
 async function readLastMessage(store: Store, task: TaskRecord): Promise<string> {
-  const run = await getRun(store, task, lastEndedWorkRun(task));
-  if (!run) return '';
-  const reader = createReader(run.format, { messageChars: RESULT_LIMITS.message });
-  for await (const bytes of readOutput(store, task.id, run, 'stdout')) reader.push(bytes);
-  return reader.finish().last_message;
+  const ended = (await listRuns(store, task)).filter((run) => kindOf(run) === 'work' && run.ended_at);
+  for (const run of ended.toReversed()) {
+    const reader = createReader(run.format, { messageChars: RESULT_LIMITS.message });
+    for await (const bytes of readOutput(store, task.id, run, 'stdout')) reader.push(bytes);
+    const { last_message } = reader.finish();
+    if (last_message || run.exit_code !== undefined) return last_message;
+  }
+  return '';
 }
 
 export const resultEndpoints = [result, file];
