@@ -37,6 +37,7 @@ function publicFields(
     url: `${baseUrl}/tasks/${task.id}`,
     brief: task.brief && { ...task.brief, ...(proof && { proof }) },
     runner: run?.runner,
+    run_kind: run && kindOf(run),
     phase: run?.phase,
     last_output_at: run?.last_output_at,
     // A stored `not_before` is an old runner's retry backoff, which no client may see.

@@ -63,7 +63,7 @@ export interface SavedResult {
 export type Progress = Pick<Task, 'phase' | 'last_output_at'>;
 
 /** The public fields that are not stored under their own names. */
-export type Derived = Pick<Task, 'url' | 'runner' | keyof Progress>;
+export type Derived = Pick<Task, 'url' | 'runner' | 'run_kind' | keyof Progress>;
 
 export interface RunRecord extends Omit<Run, 'verify' | 'kind'>, Progress {
   /** Release 0.1 stored none, so read it with `kindOf`. */

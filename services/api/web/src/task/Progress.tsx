@@ -12,12 +12,13 @@ const PHASES: Record<NonNullable<TaskRow['phase']>, string> = {
 
 /** Tells a hung agent from a busy one. */
 export function Progress({ task }: { task: TaskRow }): ReactNode {
-  const { runner, phase, last_output_at } = task;
+  const { runner, run_kind, phase, last_output_at } = task;
   if (!runner) return null;
+  const phases = run_kind === 'review' ? { ...PHASES, agent: 'Running the reviewer' } : PHASES;
   return (
     <p className="meta">
       <span>
-        {phase ? PHASES[phase] : 'Starting'} on {runner}
+        {phase ? phases[phase] : 'Starting'} on {runner}
       </span>
       {last_output_at && (
         <span>

@@ -40,7 +40,7 @@ function explain(task: TaskRow): string {
       }
       return error ?? 'Waits for a free slot. If this lasts, all slots are busy.';
     case 'running':
-      return task.landing?.state === 'merging' ? 'It is being merged.' : 'The agent is at work.';
+      return describeRun(task);
     case 'summarizing':
       return error ?? 'The run has ended, and is being read.';
     case 'awaiting_answer':
@@ -52,6 +52,13 @@ function explain(task: TaskRow): string {
     case 'completed':
       return explainVerdict(task.brief);
   }
+}
+
+function describeRun({ run_kind, landing }: TaskRow): string {
+  if (run_kind === 'review') return 'A reviewer is checking the work.';
+  if (run_kind === 'merge') return 'It is being merged.';
+  if (landing?.state === 'merging') return 'The agent is mending the work, so that it can be merged.';
+  return 'The agent is at work.';
 }
 
 /** The line of a failed check's output that says what is wrong. */
