@@ -74,6 +74,21 @@ function play(start: TaskRecord, ...moves: Move[]): TaskRecord {
 }
 
 describe('the lifecycle', () => {
+  test('a retry that allows a host answers an open question, and any other is refused', () => {
+    const asking = play(create(), claim, asks);
+    expect(() => play(asking, retry)).toThrow('wrong_state');
+    const sandbox = { allow_hosts: ['example.org'] };
+    const allow: Move = () => ({ type: 'retried', overrides: { sandbox }, by: 'ann' });
+    const allowed = play(asking, allow);
+    expect(allowed).toMatchObject({ state: 'queued', question: undefined, sandbox });
+    expect(allowed.interactions?.at(-1)).toMatchObject({
+      type: 'answer',
+      by: 'ann',
+      content: expect.stringContaining('now allows example.org'),
+    });
+    expect(() => play(allowed, allow)).toThrow('wrong_state');
+  });
+
   test('a task fails at its third fault in a row, and a retry starts the count again', () => {
     const twice = play(create(), claim, fault, claim, fault);
     expect(twice).toMatchObject({ state: 'queued', held_until: '2030-01-01T00:00:02.000Z' });

@@ -53,7 +53,7 @@ const TABLE: Table = {
   judging_failed: { from: ANY, step: judgingFailed },
   answered: { from: ANY, step: answered },
   followed_up: { from: ANY, step: followedUpOnce },
-  retried: { from: ['failed', 'cancelled', 'completed'], step: retried },
+  retried: { from: ANY, step: retried },
   cancelled: { from: ANY, step: cancelled },
   resummarized: {
     from: ['summarizing', 'awaiting_answer', 'completed', 'failed', 'cancelled'],

@@ -123,7 +123,7 @@ export const actionEndpoints = [
     access: 'member',
     memberFields: AGENT_CHOICE,
     body: retrySchema,
-    problems: { 409: 'The task is neither failed nor cancelled.' },
+    problems: { 409: 'The task is neither failed nor cancelled, and has no step to run again.' },
     event: ({ body, by }) => ({ type: 'retried', overrides: body, by }),
   }),
   action({

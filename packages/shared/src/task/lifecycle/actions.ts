@@ -91,6 +91,15 @@ export function followedUp(
 
 export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date): Step {
   const { overrides, by, by_member } = event;
+  if (task.state === 'awaiting_answer' && overrides.sandbox) {
+    return answerWithSandbox(task, event, overrides.sandbox, now);
+  }
+  if (!['failed', 'cancelled', 'completed'].includes(task.state)) {
+    return refuse(
+      'wrong_state',
+      `The task is ${task.state}. It can be retried only when it is failed, cancelled, or completed.`,
+    );
+  }
   const repeat = stepToRepeat(task, overrides);
   const history = addToHistory(task, { action: 'retried', by }, now);
   if (task.state === 'completed' && !repeat && !task.under_review && !isLandingStopped(task)) {
@@ -129,6 +138,22 @@ export function retried(task: TaskRecord, event: EventOf<'retried'>, now: Date):
   if (!task.under_review || !onlyRaisesLimits(overrides)) return resumed;
   // It was the review that stopped, so the author need not run again.
   return { ...resumed, ...startReview(task, task.under_review.brief) };
+}
+
+/** An agent that is refused a host often asks for it, and an answer alone cannot allow one. */
+function answerWithSandbox(
+  task: TaskRecord,
+  { overrides, by }: EventOf<'retried'>,
+  sandbox: Sandbox,
+  now: Date,
+): Step {
+  const corrections = correct(task, overrides);
+  if ('refused' in corrections) return corrections;
+  const answer = { answer: describeSandbox(sandbox) };
+  const step = answered(task, { type: 'answered', answer, by }, now);
+  if ('refused' in step) return step;
+  const history = addToHistory(task, { action: 'retried', by }, now);
+  return { ...step, ...overrideRun(task, overrides), ...corrections, ...history };
 }
 
 function describeSandbox(sandbox: Sandbox): string {
