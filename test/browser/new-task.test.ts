@@ -333,6 +333,13 @@ describeInBrowser('a new task', () => {
     await page.getByText('Set: Agent, Push').waitFor();
     expect(await create(page)).toMatchObject({ agent: { type: 'codex' }, repo: { push: false } });
 
+    await cluster.client.putProject('blog', { defaults: { repo, review: { rounds: 1 } } });
+    await page.goto(`${cluster.url}/new?project=blog`);
+    await field(page, 'Instructions').fill('Too small to review');
+    await page.getByText('More options').click();
+    await field(page, 'Have a second agent review the work').uncheck();
+    expect(await create(page)).not.toHaveProperty('review');
+
     const member = await tokenFor(cluster, 'member', ['shop']);
     await page.goto(`${cluster.url}/new#token=${member.secret}`);
     await page.getByText(member.name).waitFor();

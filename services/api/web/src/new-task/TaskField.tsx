@@ -4,7 +4,7 @@ import type { Fault } from '../data/faults.ts';
 import { type ControlProps, Field, TextArea } from '../ui/Form.tsx';
 import { AGENT, type FormField, INSTRUCTIONS } from './fields.ts';
 import type { FormView } from './form.ts';
-import { OFF, ON, presence } from './notations.ts';
+import { OFF, ON } from './notations.ts';
 import type { Texts } from './request.ts';
 
 interface State {
@@ -68,14 +68,11 @@ function Control({ field, ...described }: ControlProps & { field: FormField }): 
   };
 
   if (control === 'checkbox') {
-    // A request has no way to take away its project's review.
-    const fixed = field.notation === presence && usual === ON;
     return (
       <input
         {...common}
         type="checkbox"
-        disabled={fixed}
-        checked={fixed || (typed ?? usual) === ON}
+        checked={(typed ?? usual) === ON}
         onChange={({ target }) => onType(name, target.checked ? ON : OFF)}
       />
     );

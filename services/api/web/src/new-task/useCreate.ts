@@ -9,6 +9,7 @@ import { type Fault, faultsOf } from '../data/faults.ts';
 import { sendDraft, type TaskDraft } from './draft.ts';
 import { AGENT } from './fields.ts';
 import type { FormView } from './form.ts';
+import { OFF } from './notations.ts';
 import { toRequest } from './request.ts';
 
 interface Options {
@@ -46,7 +47,11 @@ export function useCreate({ id, draft, view, form }: Options): Creating {
   });
 
   function send(): void {
-    const rest = { project: draft.project || undefined, attachments: idsOf(draft.files) };
+    const rest = {
+      project: draft.project || undefined,
+      attachments: idsOf(draft.files),
+      without: view.given.review === OFF ? ['review'] : undefined,
+    };
     const texts = { ...view.given, [AGENT.name]: view.type };
     const { request, faults } = toRequest(taskRequestSchema, view.fields, texts, rest);
     faults.push(...findHalfFilled(form.current));
