@@ -99,6 +99,25 @@ describeInBrowser('projects, tokens and usage', () => {
     );
   });
 
+  test("a colleague's change to the same field, or to the schedules, is not overwritten unseen", async () => {
+    await cluster.client.putProject('both', { defaults: { verify: 'make' } });
+    const page = await browser.open('/projects/both');
+    await field(page, 'Verify').fill('make mine');
+    await button(page, 'Add a schedule').click();
+    await button(page, 'Remove this schedule').click();
+    const theirs = await cluster.client.putProject('both', {
+      defaults: { verify: 'make theirs' },
+      schedules: [{ name: 'leap', cron: '0 3 29 2 *', task: { instructions: 'Tidy' } }],
+    });
+    await page.reload();
+    await button(page, 'Save project').click();
+    await page.getByText('Verify: someone else has changed this to make theirs.').first().waitFor();
+    await page.getByText('schedules: someone else has changed this to leap').waitFor();
+    expect(await cluster.client.getProject('both')).toEqual(theirs);
+    await button(page, 'Save project').click();
+    await region(page, 'both').getByText('make mine').waitFor();
+  });
+
   test('a token is shown once, works, and stops working when it is deleted', async () => {
     await cluster.client.putProject('docs', {});
     const page = await browser.open('/tokens');

@@ -41,7 +41,7 @@ function ProjectForm({ project }: { project?: Project }): ReactNode {
   const id = project?.name ?? '';
   const [, navigate] = useLocation();
   const unsaved = projectDrafts.useOne(id);
-  const draft = unsaved ?? { typed: {} };
+  const draft = unsaved ?? { typed: {}, seen: project };
   const change = (part: Partial<Draft>): void => projectDrafts.set(id, { ...draft, ...part });
   const leave = async (): Promise<void> => {
     await queryClient.invalidateQueries({ queryKey: projectsQuery.queryKey });

@@ -4,13 +4,15 @@ import { nameSchema } from '@debrief/shared/project';
 import { z } from 'zod';
 import { api } from '../data/api.ts';
 import { createDrafts } from '../data/drafts.ts';
-import { FaultsError } from '../data/faults.ts';
-import { applyEdits, type Edits } from './edits.ts';
+import { type Fault, FaultsError } from '../data/faults.ts';
+import { applyEdits, type Edits, type Fields, textOf } from './edits.ts';
 import { PROJECT_SETTINGS, SCHEDULE_SETTINGS } from './settings.ts';
 
 const typedSchema = z.record(z.string(), z.string());
 const draftSchema = z.object({
   typed: typedSchema,
+  /** The project as its editor last knew it, so that a colleague's later change can be told. */
+  seen: z.record(z.string(), z.unknown()).optional(),
   /** All of them, once one has been added, changed or removed. */
   schedules: z
     .array(z.object({ stored: z.record(z.string(), z.unknown()), typed: typedSchema }))
@@ -38,8 +40,35 @@ export async function saveProject(existing: string | undefined, draft: Draft): P
     return { task: {}, ...schedule.fields };
   });
   if (faults.length > 0) throw new FaultsError(faults);
+  const clashes = existing ? findClashes(draft, stored) : [];
+  if (clashes.length > 0) {
+    // Its editor has now been told, so the next save goes ahead.
+    projectDrafts.set(name, { ...draft, ...projectDrafts.get(name), seen: stored });
+    throw new FaultsError(clashes);
+  }
   const project: object = { ...fields, ...(schedules && { schedules }) };
   return api.putProject(name, project, { credentials: 'keep' });
+}
+
+/** What the draft would overwrite of the changes that others have made since it began. */
+function findClashes({ seen, typed, schedules }: Draft, now: Project): Fault[] {
+  if (!seen) return [];
+  const clash = (field: string, value: string): Fault => ({
+    field,
+    message: `someone else has changed this to ${value || 'nothing'}. Save again to replace it with yours`,
+  });
+  const clashes = PROJECT_SETTINGS.filter(({ path }) => path in typed).flatMap((setting) => {
+    const textIn = (stored: Fields): string =>
+      textOf(setting, PROJECT_SETTINGS, { stored, typed: {} });
+    const theirs = textIn(now);
+    const isKnown = theirs === textIn(seen) || theirs === typed[setting.path]?.trim();
+    return isKnown ? [] : [clash(setting.path, theirs)];
+  });
+  if (schedules && JSON.stringify(seen.schedules ?? []) !== JSON.stringify(now.schedules ?? [])) {
+    const theirs = (now.schedules ?? []).map(({ name, cron }) => `${name} (${cron})`);
+    clashes.push(clash('schedules', theirs.join(', ')));
+  }
+  return clashes;
 }
 
 async function readNewName({ typed }: Draft): Promise<string> {
