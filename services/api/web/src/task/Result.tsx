@@ -24,7 +24,7 @@ export function Result({ task }: { task: Task }): ReactNode {
   );
 }
 
-function Contents({ task: { id, status } }: { task: Task }): ReactNode {
+function Contents({ task: { id, status, expired_at } }: { task: Task }): ReactNode {
   const query = useQuery({ queryKey: ['result', id, status], queryFn: () => api.getResult(id) });
   const address = (path: string): string =>
     `${BASE}/api/tasks/${id}/files/${path.split('/').map(encodeURIComponent).join('/')}`;
@@ -32,7 +32,7 @@ function Contents({ task: { id, status } }: { task: Task }): ReactNode {
     <Loaded query={query}>
       {({ message, json, files }) => (
         <div className="stack result">
-          <Output text={shorten(message) || 'The agent left no message.'} />
+          {!expired_at && <Output text={shorten(message) || 'The agent left no message.'} />}
           {json !== null && <Output text={shorten(JSON.stringify(json, null, 2))} />}
           <ul className="rows">
             {files.slice(0, SHOWN_FILES).map(({ path, size }) => (

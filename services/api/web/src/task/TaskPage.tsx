@@ -57,7 +57,7 @@ function Sections({ task }: { task: Task }): ReactNode {
       <Evidence task={task} />
       {expired_at ? (
         <p className="notice">
-          Its work, result and output were removed on <Time at={expired_at} />, as{' '}
+          Its work and output were removed on <Time at={expired_at} />, as{' '}
           <code>DEBRIEF_RETAIN_DAYS</code> asks.
         </p>
       ) : (
@@ -69,7 +69,7 @@ function Sections({ task }: { task: Task }): ReactNode {
         </section>
       )}
       <Landing task={task} />
-      {!expired_at && <Result task={task} />}
+      <Result task={task} />
       {!expired_at && <Activity taskId={task.id} />}
       <Runs taskId={task.id} hasLogs={!expired_at} />
       <Changes taskId={task.id} />
