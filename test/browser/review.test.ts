@@ -1,7 +1,8 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { createRepo } from '../support/git.ts';
-import { ask, byRun, finish, print, shellTask } from '../support/shell-agent.ts';
+import { ask, byRun, finish, print, shellTask, waitForFile } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import {
   button,
@@ -113,12 +114,16 @@ describeInBrowser("a morning's review", () => {
 
   test("a reviewer's findings and its messages are told apart from a person's", async () => {
     const review = print('It rounds **down**.\nReview: changes - round up');
-    const { id } = await cluster.runTask({
-      ...shellTask(`if [ $DEBRIEF_RUN_KIND = review ]; then ${review}; else ${finish()}; fi`),
+    const gate = join(cluster.dir, 'review-gate');
+    const reviewer = `${waitForFile(gate)}; ${review}`;
+    const { id } = await cluster.client.createTask({
+      ...shellTask(`if [ $DEBRIEF_RUN_KIND = review ]; then ${reviewer}; else ${finish()}; fi`),
       repo: { url: createRepo(cluster.dir) },
       review: { rounds: 1 },
     });
     const page = await browser.open(`/tasks/${id}`);
+    await region(page, 'Overview').getByText('A reviewer is checking the work.').waitFor();
+    await writeFile(gate, '');
     await region(page, 'Proof').getByText('It rounds down.').waitFor();
     await region(page, 'Q&A History')
       .locator('[data-cause="review"]')
@@ -127,7 +132,7 @@ describeInBrowser("a morning's review", () => {
     await expectAccessible(page);
   });
 
-  test('a task is retried with another check, renamed and deleted', async () => {
+  test('a task is retried with another check, edited and deleted', async () => {
     const { id } = await cluster.runTask({ ...finishingTask('Typo'), verify: 'false' });
     const page = await browser.open(`/tasks/${id}`);
     await button(page, 'Retry with…').click();
@@ -140,15 +145,48 @@ describeInBrowser("a morning's review", () => {
     await button(page, 'Retry task').click();
     await statusBecomes(page, 'Done');
     await region(page, 'History').getByText('Retried by tester').waitFor();
-    await button(page, 'Rename').click();
+    await button(page, 'Edit').click();
     await field(page, 'Name').fill('Mended');
+    await field(page, 'Tags').fill('docs, small');
+    await field(page, 'Priority').selectOption('high');
+    await expectAccessible(page);
     await button(page, 'Save').click();
     await page.getByRole('heading', { name: 'Mended' }).waitFor();
-    expect((await cluster.client.getTask(id)).timeout_seconds).toBe(150);
+    expect(await cluster.client.getTask(id)).toMatchObject({
+      timeout_seconds: 150,
+      tags: ['docs', 'small'],
+      priority: 'high',
+    });
+    await button(page, 'Edit').click();
+    await field(page, 'Tags').fill('');
+    await cluster.client.changeTask(id, { name: 'Theirs' });
+    await button(page, 'Save').click();
+    expect((await cluster.waitForTask(id, ({ tags }) => !tags)).name).toBe('Theirs');
     await button(page, 'Delete').click();
     await button(page, 'Delete task').click();
     await page.getByRole('heading', { name: 'Board' }).waitFor();
     await expect(cluster.client.getTask(id)).rejects.toMatchObject({ problem: { status: 404 } });
+  });
+
+  test('a host that the agent gave up on is allowed, and no other', async () => {
+    const { id } = await cluster.runTask(
+      shellTask(byRun(print('Outcome: blocked - no access'), 'sleep 600')),
+    );
+    // As a sandbox reports them. The sandbox's own tests cover that.
+    const refusal = {
+      sandbox: { allow_hosts: ['a.example'] },
+      'brief.evidence.refused_hosts': ['b.example', 'c.example'],
+    };
+    await cluster.db.collection<{ _id: string }>('tasks').updateOne({ _id: id }, { $set: refusal });
+    const page = await browser.open(`/tasks/${id}`);
+    await button(page, 'Allow a host…').click();
+    await button(page, 'Allow and retry').click();
+    await page.getByText('tick at least one').waitFor();
+    await field(page, 'b.example').check();
+    await expectAccessible(page);
+    await button(page, 'Allow and retry').click();
+    await region(page, 'Q&A History').getByText('now allows a.example, b.example.').waitFor();
+    await cluster.client.cancel(id);
   });
 
   test("a task's files download, and the page says when retention has removed its work", async () => {
@@ -184,7 +222,8 @@ describeInBrowser("a morning's review", () => {
       .collection<{ _id: string }>('tasks')
       .updateOne({ _id: id }, { $set: { expired_at } });
     await page.reload();
-    await page.getByText('Its work, result and output were removed').waitFor();
+    await page.getByText('Its work and output were removed').waitFor();
+    expect(await download('Result', 'a b.csv')).toBe('1,2\n');
     await region(page, 'Runs').getByText('Run 2').waitFor();
     expect(await page.getByRole('alert').count()).toBe(0);
   });

@@ -3,7 +3,13 @@
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { indexSchema, RESULT_LIMITS, type ResultIndex, resultSchema } from '@debrief/shared/result';
-import { downloadFile, downloadRange, listRuns, readOutput, type Store } from '@debrief/shared/store';
+import {
+  downloadFile,
+  downloadRange,
+  listRuns,
+  readOutput,
+  type Store,
+} from '@debrief/shared/store';
 import { formatBytes, kindOf, type TaskRecord } from '@debrief/shared/task';
 import { createReader } from '@debrief/transcript';
 import { z } from 'zod';
@@ -74,7 +80,9 @@ async function readIndex(store: Store, task: TaskRecord): Promise<ResultIndex> {
  * as a retry of the check alone, leaves the earlier message standing.
  */
 async function readLastMessage(store: Store, task: TaskRecord): Promise<string> {
-  const ended = (await listRuns(store, task)).filter((run) => kindOf(run) === 'work' && run.ended_at);
+  const ended = (await listRuns(store, task)).filter(
+    (run) => kindOf(run) === 'work' && run.ended_at,
+  );
   for (const run of ended.toReversed()) {
     const reader = createReader(run.format, { messageChars: RESULT_LIMITS.message });
     for await (const bytes of readOutput(store, task.id, run, 'stdout')) reader.push(bytes);

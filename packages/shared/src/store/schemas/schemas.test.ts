@@ -17,7 +17,15 @@ describe.each([
     name: 'Task',
     zod: taskSchema,
     fields: TASK_FIELDS,
-    derived: ['url', 'not_before', 'runner', 'run_kind', 'phase', 'last_output_at', 'result_schema'],
+    derived: [
+      'url',
+      'not_before',
+      'runner',
+      'run_kind',
+      'phase',
+      'last_output_at',
+      'result_schema',
+    ],
   },
   { name: 'Run', zod: runSchema, fields: RUN_FIELDS, derived: ['verify', 'kind'] },
   {

@@ -10,13 +10,15 @@ import { Confirm } from '../ui/Confirm.tsx';
 import { Field } from '../ui/Form.tsx';
 import { STATUS_LABELS } from '../ui/format.ts';
 import { Problem } from '../ui/Loaded.tsx';
+import { AllowHosts } from './AllowHosts.tsx';
+import { EditDialog } from './EditDialog.tsx';
 import { currentBrief } from './explain.ts';
 import { PinForm } from './PinForm.tsx';
 import { RetryDialog } from './RetryDialog.tsx';
 import { type Step, STEPS } from './steps.ts';
 
 type Action = 'summarize' | 'unpin' | 'retry';
-type Opened = 'pin' | 'retry' | 'rename' | 'delete';
+type Opened = 'pin' | 'retry' | 'edit' | 'delete';
 
 export function Actions({ task }: { task: Task }): ReactNode {
   const { id } = task;
@@ -39,6 +41,7 @@ export function Actions({ task }: { task: Task }): ReactNode {
       <div className="actions" data-steady>
         {mayRetry && button('Retry', () => act.mutate('retry'))}
         {mayRetry && button('Retry with…', () => setOpened('retry'))}
+        <AllowHosts task={task} />
         {admin && task.pin && button('Unpin', () => act.mutate('unpin'))}
         {mayPin && !task.pin && button('Pin', () => setOpened(opened ? undefined : 'pin'))}
         {admin && currentBrief(task) && button('Re-summarize', () => act.mutate('summarize'))}
@@ -48,7 +51,7 @@ export function Actions({ task }: { task: Task }): ReactNode {
             Duplicate
           </Link>
         )}
-        {admin && button('Rename', () => setOpened('rename'))}
+        {admin && button('Edit', () => setOpened('edit'))}
         {admin && task.state !== 'running' && button('Delete', () => setOpened('delete'))}
         <output className="small muted">
           {act.data && act.variables === 'summarize' && describeReading(act.data, task)}
@@ -56,7 +59,7 @@ export function Actions({ task }: { task: Task }): ReactNode {
       </div>
       {opened === 'pin' && mayPin && <PinForm taskId={id} onPinned={close} />}
       {opened === 'retry' && <RetryDialog task={task} onClose={close} />}
-      {opened === 'rename' && <RenameDialog task={task} onClose={close} />}
+      {opened === 'edit' && <EditDialog task={task} onClose={close} />}
       {opened === 'delete' && <DeleteDialog task={task} onClose={close} />}
       <Problem error={act.error} />
     </>
@@ -114,38 +117,6 @@ export function StepButton({ task, step }: { task: Task; step: Step }): ReactNod
         </Confirm>
       )}
     </>
-  );
-}
-
-function RenameDialog({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
-  const [typed, setName] = useTextDraft(`name ${task.id}`);
-  const name = typed ?? task.name;
-  const rename = useTaskAction(task.id, {
-    mutationFn: () => api.changeTask(task.id, { name }),
-    onSuccess() {
-      setName(undefined);
-      onClose();
-    },
-  });
-  return (
-    <Confirm
-      title="Rename this task"
-      action="Save"
-      request={rename}
-      onConfirm={() => rename.mutate()}
-      onClose={onClose}
-    >
-      <Field label="Name">
-        {(control) => (
-          <input
-            {...control}
-            required
-            value={name}
-            onChange={(event) => setName(event.target.value)}
-          />
-        )}
-      </Field>
-    </Confirm>
   );
 }
 

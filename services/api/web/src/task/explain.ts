@@ -57,7 +57,8 @@ function explain(task: TaskRow): string {
 function describeRun({ run_kind, landing }: TaskRow): string {
   if (run_kind === 'review') return 'A reviewer is checking the work.';
   if (run_kind === 'merge') return 'It is being merged.';
-  if (landing?.state === 'merging') return 'The agent is mending the work, so that it can be merged.';
+  if (landing?.state === 'merging')
+    return 'The agent is mending the work, so that it can be merged.';
   return 'The agent is at work.';
 }
 

@@ -7,6 +7,7 @@ import { api } from '../data/api.ts';
 import { createDrafts } from '../data/drafts.ts';
 import { faultsOf } from '../data/faults.ts';
 import { projectsQuery } from '../data/queries.ts';
+import { Choices } from '../ui/Choices.tsx';
 import { Field, Form } from '../ui/Form.tsx';
 import { humanize } from '../ui/format.ts';
 import { Problem } from '../ui/Loaded.tsx';
@@ -94,21 +95,13 @@ interface ChoiceProps {
 function ProjectChoice({ chosen, onChange }: ChoiceProps): ReactNode {
   const stored = useQuery(projectsQuery).data?.map(({ name }) => name) ?? [];
   return (
-    <fieldset className="choices">
-      <legend>Projects</legend>
-      {[...new Set([...stored, ...chosen])].map((name) => (
-        <label key={name} className="checkbox">
-          <input
-            type="checkbox"
-            checked={chosen.includes(name)}
-            onChange={({ target }) =>
-              onChange(target.checked ? [...chosen, name] : chosen.filter((each) => each !== name))
-            }
-          />
-          {name}
-        </label>
-      ))}
+    <Choices
+      legend="Projects"
+      options={[...new Set([...stored, ...chosen])]}
+      chosen={chosen}
+      onChange={onChange}
+    >
       {chosen.length === 0 && <p className="small muted">With no project, it sees no task.</p>}
-    </fieldset>
+    </Choices>
   );
 }
