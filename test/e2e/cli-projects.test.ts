@@ -118,6 +118,18 @@ test('a project is edited in its file, where a fault that only the server can se
   await expect(cluster.client.getProject('edited')).rejects.toThrow('no project');
 });
 
+test('showing a project and storing that again keeps its credentials', async () => {
+  const defaults = { repo: { url: 'https://bot:made-up-token@git.example/shop.git' } };
+  await cluster.client.putProject('private', { defaults });
+  const file = join(cluster.dir, 'private.yaml');
+  writeFileSync(file, `${(await debrief(['project', 'show', 'private'])).stdout}\nmax_running: 2`);
+  await debrief(['project', 'set', file]);
+  expect(await cluster.db.collection('projects').findOne({ name: 'private' })).toMatchObject({
+    defaults,
+    max_running: 2,
+  });
+});
+
 test("a member's token runs tasks from the command line until it is removed", async () => {
   await cluster.client.putProject('team', { defaults: { sandbox: true, needs: ['idle'] } });
   const { stdout } = await debrief([

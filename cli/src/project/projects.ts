@@ -23,7 +23,9 @@ export async function set(path: string | undefined, { json }: Options): Promise<
   const file = await readProjectFile(path ?? (await ownFile()));
   const project = file.project();
   const { client } = await connect();
-  const stored = await client.putProject(project.name, project).catch((error: unknown) => {
+  // A file that is committed holds no credentials, and storing it must not drop them.
+  const keeping = { credentials: 'keep' } as const;
+  const stored = await client.putProject(project.name, project, keeping).catch((error: unknown) => {
     // Only the server knows, for example, which agents there are.
     const faults = error instanceof ApiError ? error.problem.errors : undefined;
     if (!faults) throw error;
