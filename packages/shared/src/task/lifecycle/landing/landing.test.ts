@@ -112,6 +112,17 @@ test('a merge tells webhooks nothing, unless it comes to need a person', () => {
   expect(play(create(), ...mending, more, ...DONE).told).toEqual(['done', 'working', 'done']);
 });
 
+test('work that was undone is not taken for merged', () => {
+  const more = send({ type: 'followed_up', message: { content: 'Undo it' }, by });
+  const workspace = { base_sha: 'b', head_sha: 'revert', tree_sha: 'old', files_changed: 0 };
+  const undone: Move = (task) => end(task, 'work', { checkpoint: { workspace } });
+  const standing = { state: 'merged', sha: 'b' } as const;
+  const seen = send({ type: 'target_seen', head_sha: 'revert', standing });
+  const task = play(create(), ...DONE, more, claim, undone, judge(false));
+  expect(task.landing?.state).toBe('ready');
+  expect(transition(task, seen(task), NOW)).toHaveProperty('refused');
+});
+
 test('a merge that goes on after a stop sends no second task.done', () => {
   const refused = [turn, claim, found({ outcome: 'refused', error: 'No.' })];
   const stopped = play(create(), ...DONE, merge, ...refused);

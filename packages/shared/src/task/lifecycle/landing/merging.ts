@@ -59,6 +59,8 @@ export function targetSeen(task: TaskRecord, event: EventOf<'target_seen'>, now:
   const { state, detail } = task.landing ?? {};
   const still = task.status !== 'working' && task.git?.head_sha === event.head_sha;
   if (!still || (state !== 'ready' && state !== 'conflicts')) return STALE;
+  // Work that the agent has undone adds nothing to the target either, but it was never merged.
+  if (standing.state === 'merged' && task.git?.files_changed === 0) return UNCHANGED;
   if (standing.state === 'merged') return markMerged(task, standing.sha, 'debrief', now);
   if (standing.state === 'ready') {
     const why = isLandingStopped(task) ? task.error : undefined;
