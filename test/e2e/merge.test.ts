@@ -235,6 +235,15 @@ describe('a conflict', () => {
     expect(await mergeAndWait(task)).toMatchObject({ landing: { state: 'merged' } });
   });
 
+  test('that breaks setup still reaches the agent, and setup runs again before the check', async () => {
+    const { url, task } = await conflicting(RESOLVE, {
+      setup: "touch begun; ! grep -q '^<<<' list.txt && touch built",
+      verify: 'test -f built',
+    });
+    expect(await mergeAndWait(task)).toMatchObject({ landing: { state: 'merged' } });
+    expect(git(url, 'ls-tree', '--name-only', 'main')).toBe('list.txt');
+  });
+
   test('goes back three times at most', async () => {
     const { url, task } = await conflicting('git merge --abort', { verify: 'true' });
     const stopped = await mergeAndWait(task);

@@ -1,5 +1,5 @@
 // A run in which the agent works on its task: its phases, in order.
-import type { RunResult } from '@debrief/shared/task';
+import type { RunResult, TaskRecord } from '@debrief/shared/task';
 import { AgentSession } from '../agents/session.ts';
 import type { ConversationSource } from '../checkpoint/checkpointer.ts';
 import type { ClaimedRun } from '../worker/claim.ts';
@@ -12,9 +12,12 @@ import { planRepeat } from './phases/repeat.ts';
 import { findParent, restoreWorkspace } from './phases/restore.ts';
 import { collectResult, restoreResult, resultFileOf } from './phases/result.ts';
 import { commitWork, save, windDown } from './phases/save.ts';
-import { setUpForWork } from './phases/setup.ts';
+import { setUp, setUpForWork } from './phases/setup.ts';
 import { verify } from './phases/verify.ts';
 import type { RunResources } from './resources.ts';
+
+/** What runs once the work is committed. */
+type CheckCommands = Pick<TaskRecord, 'setup' | 'verify'>;
 
 /** Never rejects: whatever goes wrong is the run's ending. */
 export async function work(claimed: ClaimedRun, resources: RunResources): Promise<RunResult> {
@@ -23,6 +26,7 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
   const { store } = runner.backend;
 
   let agent: AgentSession;
+  let toRun: CheckCommands;
   try {
     if (!task.repeat) checkBudget(task);
     const parent = await findParent(store, task);
@@ -33,12 +37,15 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
     );
     await restoreResult(store, task, workspace);
     const repeat = await planRepeat(task, workspace, lease.signal);
-    if (repeat?.checks !== false) await setUpForWork(commands, task.setup, workspace, lease.signal);
+    const checks = repeat?.checks ?? true;
+    const setup = checks ? task.setup : undefined;
+    const { putOff } = await setUpForWork(commands, setup, workspace, lease.signal);
+    toRun = { setup: putOff ? setup : undefined, verify: checks ? task.verify : undefined };
     if (repeat) {
       const conversation = { saveConversation: async () => task.checkpoint?.conversation };
       return await runPhases(log, [
         async () => ({ evidence: repeat.evidence }),
-        ...afterTheAgent(claimed, resources, conversation, repeat.checks),
+        ...afterTheAgent(claimed, resources, conversation, toRun),
       ]);
     }
 
@@ -58,7 +65,7 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
   return runPhases(log, [
     () => runAgent(agent, { task, settings, commands, output, checkpointer, lease, log }),
     ({ ending }) => holdIfLimited(store, settings.DEBRIEF_ACCOUNT, run, ending),
-    ...afterTheAgent(claimed, resources, agent, true),
+    ...afterTheAgent(claimed, resources, agent, toRun),
     () => agent.cleanUp().catch((err: unknown) => log.warn({ err }, 'cannot clean up')),
   ]);
 }
@@ -67,7 +74,7 @@ function afterTheAgent(
   claimed: ClaimedRun,
   resources: RunResources,
   conversation: ConversationSource,
-  checks: boolean,
+  toRun: CheckCommands,
 ): Phase[] {
   const { task } = claimed;
   const { workspace, commands, checkpointer, lease, log } = resources;
@@ -79,7 +86,13 @@ function afterTheAgent(
   const sandboxed = resources.sandbox !== undefined;
   return [
     ifCompleted(() => commitWork(workspace, task.name, lease.saving)),
-    ifCompleted(() => verify(commands, checks ? task.verify : undefined, saveFirst)),
+    ifCompleted(async ({ evidence }) => {
+      // With the conflict still there it would fail again, and the reason would not be `unsaved`.
+      if (!toRun.setup || evidence?.unsaved) return;
+      await saveFirst();
+      await setUp(commands, toRun.setup);
+    }),
+    ifCompleted(() => verify(commands, toRun.verify, saveFirst)),
     ...windDown(resources),
     (soFar) => save(checkpointer, conversation, workspace, soFar, lease.saving),
     ifCompleted(({ checkpoint }) => inspect(task, workspace, checkpoint?.workspace, lease.saving)),

@@ -16,6 +16,9 @@ import { Halt, quote } from '../halt.ts';
  */
 const WITH_MARKED_SLEEP = `(/bin/sh -c 'sleep 2000000; :' "${MARK_VARIABLE}=$${MARK_VARIABLE}" > /dev/null 2>&1 &); exec /bin/sh -c "$0"`;
 
+const SETUP_PUT_OFF =
+  'The setup command failed, probably because of the conflict, so dependencies may be missing. Debrief runs it again once you have resolved that.';
+
 /** Runs the task's `setup`. What it starts in the background lasts until the run ends. */
 export async function setUp(commands: Commands, command: string | undefined): Promise<void> {
   if (!command) return;
@@ -31,22 +34,34 @@ export async function setUp(commands: Commands, command: string | undefined): Pr
   throw new Halt('failed', 'setup', error);
 }
 
-/** The same, before work that will be committed: what the command makes is kept out of that work. */
+/**
+ * The same, before work that will be committed: what the command makes is kept out of that work.
+ * It may fail while there is a conflict, as `npm ci` does on markers in package.json, since the agent
+ * must still get to resolve that. It then has to run again before the check.
+ */
 export async function setUpForWork(
   commands: Commands,
   command: string | undefined,
   workspace: Workspace,
   signal: AbortSignal,
-): Promise<void> {
-  if (!command || !workspace.remote) return setUp(commands, command);
-  const repos = await record(workspace, workspace.open(signal));
-  await setUp(commands, command);
+): Promise<{ putOff: boolean }> {
+  const repos = command && workspace.remote ? await record(workspace, workspace.open(signal)) : [];
+  const conflicted = Boolean(repos[0]?.files.unmerged.length || workspace.memory.marked.length);
+  let putOff = false;
+  try {
+    await setUp(commands, command);
+  } catch (error) {
+    putOff = conflicted && error instanceof Halt && error.ending.reason === 'setup';
+    if (!putOff) throw error;
+    workspace.news.push(SETUP_PUT_OFF);
+  }
   for (const before of repos) {
     const { path } = before.repo;
     // The command may have removed a submodule.
     if (existsSync(join(path, '.git')))
       workspace.setupChanges.set(path, await settleSetup(workspace, before));
   }
+  return { putOff };
 }
 
 /** A repository and each submodule in it, where a build leaves its output too. */
