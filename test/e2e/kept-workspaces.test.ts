@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { logOf } from '../support/artifacts.ts';
 import { createRepo } from '../support/git.ts';
-import { tasksOn } from '../support/repositories.ts';
+import { addSubmodule, tasksOn } from '../support/repositories.ts';
 import { ask, byRun, finish } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
@@ -31,7 +31,7 @@ git update-index --assume-unchanged .gitignore
 mv c build; git checkout -q c
 mkdir -p a/build/.git; echo ignored > a/build/file
 echo 'exit 1' > .git/hooks/pre-commit
-mv a swap; mv b a; mv swap b; chmod +x run.sh`;
+mv a swap; mv b a; mv swap b; chmod +x run.sh; chmod 700 z .`;
 
 const BORN = 'stat -c %z still.txt';
 const DESCRIBE = `
@@ -73,6 +73,15 @@ test('new line endings in .gitattributes reach the files that were kept', async 
   const work = 'echo "*.txt eol=crlf" > .gitattributes; git add .; git commit -qm Endings';
   const { seen } = await withRunner({}, () => resume(work, false));
   expect(seen).toContainEqual(expect.stringMatching(/^\d+ 7 .\/still.txt$/));
+});
+
+test('a folder that was moved into a submodule does not keep that from being checked out', async () => {
+  const url = createRepo(cluster.dir, FILES);
+  addSubmodule(cluster.dir, url);
+  const script = byRun(`mv c lib; ${ask('Go on?')}`, `cat lib/lib.txt lib/c/file; ${finish()}`);
+  const task = await withRunner({}, async () => answer(await run({ url }, script)));
+  expect(task.brief?.evidence.notes).toEqual([expect.stringMatching(/^lib is a submodule with/)]);
+  expect(await logOf(cluster, task.id)).toMatch(/^lib\nc\n/);
 });
 
 test('files are kept while their task waits, and go once it is cancelled', async () => {

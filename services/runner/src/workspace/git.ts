@@ -26,6 +26,8 @@ const CONFIG = {
   'maintenance.auto': 'false',
   'core.compression': '1',
   'core.splitIndex': 'false',
+  // With `minimal`, two files of one size and age could swap places unseen.
+  'core.checkStat': 'default',
   'checkout.workers': String(Math.min(availableParallelism(), MAX_CHECKOUT_WORKERS)),
   // A name that is not UTF-8 survives the trip through a string only when it is quoted.
   'core.quotePath': 'true',

@@ -6,7 +6,7 @@ import { copyFile, rename, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Env } from '@debrief/shared/settings';
 import { capture } from '../processes/host.ts';
-import { emptyTree, formatOf } from './git.ts';
+import { asLines, emptyTree, formatOf } from './git.ts';
 import type { Remote } from './remote.ts';
 import { Repository } from './repository.ts';
 import type { Workspace } from './workspace.ts';
@@ -20,12 +20,13 @@ export interface KeptFiles {
 /**
  * Writing, renaming, linking or changing the mode of a file sets its ctime, which no program can
  * set back. This deletes each file whose ctime is later than the index "$1", and every `.git`.
+ * The folders that remain get the mode of a new one.
  */
 const DELETE_TOUCHED = String.raw`
 find . -xdev -depth -mindepth 1 \
   \( -type d -empty -o ! -type d \( -cnewer "$1" -o -path '*/.git/*' \) \) -delete \
-  -o -type d ! -perm -700 -exec chmod u+rwx {} + &&
-du -sk .`;
+  -o -type d -cnewer "$1" -exec chmod =rwx {} + &&
+chmod =rwx . && du -sk .`;
 
 /** Call it after the checkout, and before anything of the task's runs. */
 export async function markCheckout(workspace: Workspace): Promise<void> {
@@ -61,7 +62,12 @@ export async function deleteUntracked(
 ): Promise<void> {
   const { gitFolder } = remote.mirror(signal);
   const files = new Repository(remote.git, { gitFolder, workTree: folder }, signal);
-  await files.git(['clean', '--quiet', '-ffdx'], { env: { GIT_INDEX_FILE: index } });
+  const env = { GIT_INDEX_FILE: index };
+  // `git clean` never looks into a submodule's folder, so submodules leave the index first.
+  const entries = await files.git(['ls-files', '--stage'], { env });
+  const input = asLines([...entries.matchAll(/^160000 .*\t(.*)/gm)].map(([, path = '']) => path));
+  if (input) await files.git(['update-index', '--force-remove', '--stdin'], { env, input });
+  await files.git(['clean', '--quiet', '-ffdx'], { env });
 }
 
 /**
@@ -69,7 +75,7 @@ export async function deleteUntracked(
  * differ. It replaces the workspace's folder, so no sandbox may have been started on that yet.
  */
 export async function moveIn({ folder, index }: KeptFiles, workspace: Workspace): Promise<void> {
-  // Git would read each file again that is no older than its index. The ctimes have shown that needless.
+  // Git reads a file again if it is no older than the index. `deleteTouched` has made that needless.
   const now = new Date();
   await utimes(index, now, now);
   await rename(index, join(workspace.gitFolder, 'index'));
