@@ -191,6 +191,40 @@ describe('a conflict', () => {
   });
 
   test.each([
+    [
+      'by keeping our side, with no `git add`',
+      'git merge origin/main; echo Ours > README.md',
+      'Ours',
+    ],
+    ['in a cherry-pick', 'git cherry-pick origin/main; echo Both > README.md', 'Both'],
+    ['by `git revert --no-commit`', `${commit('README.md', 'Next')}; git revert -n HEAD`, 'Ours'],
+  ])('that is settled %s lacks only its commit', async (_, script, text) => {
+    const repo = conflicted();
+    const task = await run(repo, `${OURS}; ${script}; ${finish()}`);
+    expect([task.status, unsavedIn(task)]).toEqual(['done', undefined]);
+    expect(git(repo.url, 'show', `${task.git?.branch}:README.md`)).toBe(text);
+  });
+
+  test.each([
+    ['is binary', '', '\0'],
+    ['git may not merge', 'data -merge', ''],
+  ])('is seen, with no markers, in a file that %s', async (_, rule, start) => {
+    const { url, push } = createServed(cluster.dir, { '.gitattributes': rule, data: `${start}a` });
+    const ref = git(url, 'rev-parse', 'main');
+    push('main', { data: `${start}theirs` });
+    const ours = 'echo ours >> data; git commit -qam Ours';
+    const task = await run({ url, ref }, `${ours}; git merge origin/main; ${finish()}`);
+    expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', ['data']]);
+  });
+
+  test('that is settled, with more commits still to pick, is not done', async () => {
+    const side = `git checkout -qb side; ${commit('README.md', 'Side')}; ${commit('more')}; git checkout -q -`;
+    const pick = 'git cherry-pick side~ side; echo Both > README.md; git add .';
+    const task = await run(conflicted(), `${side}; ${OURS}; ${pick}; ${finish()}`);
+    expect([task.state_reason, unsavedIn(task)]).toEqual(['unsaved', ['.']]);
+  });
+
+  test.each([
     ['is marked -diff', 'list -diff', 'git merge origin/main', 'list'],
     ['has longer markers', 'list conflict-marker-size=32', 'git merge origin/main', 'list'],
     [
@@ -411,6 +445,13 @@ describe('what git cannot take as it is', () => {
       run({ url }, `${stash}; git stash apply -q; ${finish()}`),
     ]);
     expect([unsavedIn(kept), applied.status]).toEqual([['README.md'], 'done']);
+  });
+
+  test('a stash is not unsaved for what only setup made', async () => {
+    const url = createRepo(cluster.dir, { lock: 'old\n' });
+    const setup = 'echo new > lock; echo made > generated; echo made > edited';
+    const task = await run({ url }, `echo mine > edited; git stash -qu; ${finish()}`, { setup });
+    expect(unsavedIn(task)).toEqual(['edited']);
   });
 });
 

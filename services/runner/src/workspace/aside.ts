@@ -109,15 +109,21 @@ export async function findLeftOnBranches(
   return found;
 }
 
-/** A stash that was applied and not dropped, as after a conflict, holds nothing more. */
-export async function findStashed({ branch }: Workspace, work: Work): Promise<Unsaved[]> {
+/** What was applied and not dropped, as after a conflict, is not lost. Nor is what `setup` made. */
+export async function findStashed(workspace: Workspace, work: Work): Promise<Unsaved[]> {
   const { repo, tree } = work;
+  const setup = workspace.setupChanges.get(repo.path);
   const paths: string[] = [];
+  async function add(before: string, stashed: string): Promise<void> {
+    const missing = await findMissing(work, workspace.branch, [before, stashed]);
+    const edited = setup && (await differ(repo, setup.treeAfter, stashed));
+    paths.push(...missing.filter((path) => !setup?.paths.has(path) || edited?.has(path)));
+  }
+
   for (const stash of await repo.lines(['rev-list', '--walk-reflogs', 'refs/stash'])) {
-    paths.push(...(await findMissing(work, branch, [`${stash}^1`, stash])));
+    await add(`${stash}^1`, stash);
     const untracked = await repo.findCommit(`${stash}^3`);
-    if (untracked)
-      paths.push(...(await findMissing(work, branch, [emptyTree(formatOf(tree)), untracked])));
+    if (untracked) await add(emptyTree(formatOf(tree)), untracked);
   }
   return [...new Set(paths)].map((path) => ({ path, detail: STASHED }));
 }

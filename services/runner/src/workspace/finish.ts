@@ -62,20 +62,20 @@ async function commitLeftovers(
   return { ...snapshot, base, head, uncommitted: false, operation: undefined };
 }
 
-/** A merge whose conflicts are all resolved lacks only its commit, and is no conflict. */
+/** A merge, or a single cherry-pick or revert, lacks only its commit once its conflicts are resolved. */
 async function findConflicts(snapshot: Snapshot): Promise<Unsaved[]> {
   const { operation } = snapshot;
   const marked = snapshot.memory?.marked ?? [];
   const found = marked.map((path) => ({ path, detail: MARKERS }));
   if (!operation) return found;
 
-  const { name, unmerged } = operation;
-  const concludes = name === 'merge' || name === 'conflict';
+  const { name, files, unmerged } = operation;
+  const hasStepsLeft = name === 'rebase' || files.includes('sequencer');
   for (const path of unmerged.filter((other) => !marked.includes(other))) {
-    if (!(await wasEdited(snapshot, path)))
+    if (!(await wasEdited(snapshot, path)) && !(await hadMarkers(snapshot, path)))
       found.push({ path, detail: 'has a conflict that was not resolved.' });
   }
-  if (concludes) return found;
+  if (!hasStepsLeft) return found;
   return [
     ...found,
     { path: '.', detail: `is in the middle of a ${name}, which is kept as it stands.` },
@@ -90,9 +90,17 @@ async function wasEdited({ repo, tree }: Snapshot, path: string): Promise<boolea
   return left !== (await idOf(`${tree}:${path}`));
 }
 
+/** If git merged two text files by lines, a file that now equals one side was resolved that way. */
+async function hadMarkers({ repo }: Snapshot, path: string): Promise<boolean> {
+  const stages = await repo.git(['ls-files', '--unmerged', `:(literal,attr:!merge)${path}`]);
+  const sides = stages.match(/(?<=^100\d{3} )\w+(?= [23]\t)/gm) ?? [];
+  // A binary file has dashes in place of its counts.
+  return sides.length === 2 && /^\d/.test(await repo.git(['diff', '--numstat', ...sides]));
+}
+
 /**
- * Forgotten work looks just like an abandoned experiment, so a person hears of it once, as of a loss.
- * The branches themselves go on travelling with the work.
+ * Forgotten work looks just like an abandoned experiment, so each branch's changes are reported as
+ * `unsaved` only once. The branch itself stays in the checkpoint.
  */
 async function judgeOtherBranches(workspace: Workspace, snapshot: Snapshot): Promise<Snapshot> {
   const left = await findLeftOnBranches(workspace, snapshot, snapshot.memory?.judged ?? []);

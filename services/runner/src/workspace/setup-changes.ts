@@ -10,6 +10,7 @@ export interface SetupChanges {
   entries: Map<string, { before: string; after: string }>;
   /** The tree from before. */
   tree: string;
+  treeAfter: string;
   paths: Set<string>;
 }
 
@@ -19,10 +20,11 @@ export async function findSetupChanges(
   after: Files,
 ): Promise<SetupChanges> {
   const lost = after.lost.map(({ path }) => path);
-  if (tree === after.tree) return { tree, entries: new Map(), paths: new Set(lost) };
+  const trees = { tree, treeAfter: after.tree };
+  if (tree === after.tree) return { ...trees, entries: new Map(), paths: new Set(lost) };
   const names = await repo.lines(['diff-tree', '-r', '-z', '--name-only', tree, after.tree]);
   const entries = await compare(repo, tree, after.tree);
-  return { tree, entries, paths: new Set([...names, ...lost]) };
+  return { ...trees, entries, paths: new Set([...names, ...lost]) };
 }
 
 /** Takes the changes back in `index`, which holds `tree`. Returns the tree without them. */
