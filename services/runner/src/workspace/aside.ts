@@ -16,15 +16,15 @@ export const STASHED = 'was stashed, and a stash is not saved.';
 /** The branches that `rescueStrays` makes. */
 export const RESCUED = /^refs\/heads\/((?:detached|worktree)-[0-9a-f]{7})$/;
 
-/** The reflog's entries that make no commit. Debrief's own have no words. */
+/** Reflog entries that move HEAD without making a commit. Debrief's `update-ref` leaves an empty one. */
 const ONLY_MOVES = /^(?:checkout:|reset:|clone:|$)/;
 
-/** How a branch gets someone else's commits that no remote branch has, such as a pull request's. */
+/** Reflog entries of a branch that was fetched, as by `git fetch origin pull/1/head:pr`. */
 const FETCHES = /^(?:fetch .*\borigin |branch: Created from FETCH_HEAD)/;
 
 const PATCH = ['--patch', '-U0', '--full-index', '--no-renames', '--no-textconv', '--no-color'];
 
-/** Gives a branch to the work that has none, so that it travels too. */
+/** Names a branch for work left on a detached HEAD or in another worktree, so the checkpoint keeps it. */
 export async function rescueStrays(workspace: Workspace, work: Work): Promise<Work> {
   const { repo, head } = work;
   const [branches, lost] = [{ ...work.branches }, [...work.lost]];
@@ -73,7 +73,7 @@ export async function findFetched({ repo, branches }: Work): Promise<string[]> {
   return moves.flat().flatMap(({ to, action }) => (FETCHES.test(action) ? [to] : []));
 }
 
-/** For `rev-list --not`: what the repository has for good. A push may overwrite the task's own branch. */
+/** For `rev-list --not`: the remote's branches, except the task's own, which a push may overwrite. */
 export function published({ branch }: Workspace): string[] {
   return [`--exclude=origin/${branch}`, '--remotes'];
 }
@@ -129,10 +129,10 @@ export async function findStashed(workspace: Workspace, work: Work): Promise<Uns
 }
 
 /**
- * The paths at which a change has not reached the work. It has if the work changes that path too, and
- * each of its lines was on the task's branch at some time. So a change that was cherry-picked or
- * squashed and then improved is not missing, and nor is a backup from before an amend or a rebase.
- * It has also arrived if it was one side of the last conflict, however that was resolved.
+ * The paths whose change from `before` to `after` is missing from the work. A change is not missing
+ * if the work changes that path too, and one of these holds:
+ * - Each changed line was on the task's branch at some time, as after a squash or with a backup.
+ * - The changed file was one side of the last conflict, however that was resolved.
  */
 async function findMissing(
   work: Work,

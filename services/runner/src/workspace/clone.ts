@@ -21,7 +21,7 @@ const LIST_TRACKED_BUT_IGNORED = [
   '--cached',
 ];
 
-/** Leaves out each file whose attributes let it through unchanged, and so also lists every Git LFS file. */
+/** The files that an attribute may convert on checkout, such as `eol=crlf` or `filter=lfs`. */
 const LIST_CONVERTED = [
   'ls-files',
   ...['!text !eol !crlf', 'text=auto', '-text'].map(
@@ -29,7 +29,7 @@ const LIST_CONVERTED = [
   ),
 ];
 
-export interface CloneRequest {
+interface CloneRequest {
   ref?: string;
   target?: string;
   /** Earlier work, which keeps its base and its target. */
@@ -111,7 +111,7 @@ export async function checkOut(
     snapshot && repo.git(LIST_TRACKED_BUT_IGNORED),
   ]);
   const looksChanged = converted && (await keepAsCheckedOut(repo));
-  // Only a fresh checkout shows which files those are.
+  // Files that look changed are found only just after git writes them, so such a checkout is not kept.
   if (!looksChanged) await markCheckout(workspace);
   if (!snapshot) return { converted };
   // The snapshot commit only carried the uncommitted files, so it is taken off the branch.

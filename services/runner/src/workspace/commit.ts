@@ -9,13 +9,13 @@ import type { Workspace } from './workspace.ts';
 /** A key that wants a passphrase or a touch would otherwise hold the run until its timeout. */
 const SIGNING_MS = 30_000;
 
-/** Debrief's own settings are left out, since they turn hooks off. */
+/** GIT_CONFIG_COUNT=0 drops Debrief's own settings, whose `core.hooksPath` would hide the user's. */
 const LIST_HOOKS = `hooks=$(GIT_CONFIG_COUNT=0 git config --type=path core.hooksPath)
 for hook in pre-commit prepare-commit-msg commit-msg; do
   [ ! -x "\${hooks:-$GIT_DIR/hooks}/$hook" ] || echo $hook
 done`;
 
-export interface NewCommit {
+interface NewCommit {
   tree: string;
   parents: string[];
   message: string;

@@ -15,7 +15,7 @@ const IN_SUBMODULE =
 /** A git command of the agent's may have been killed while it held the lock, or broken the index. */
 const RESET = 'rm -f "$GIT_DIR/index.lock"; git "$@" || { rm -f "$GIT_DIR/index"; git "$@"; }';
 
-/** No agent may be running. From here on, the workspace's snapshot is what this saw. */
+/** Call it once the agent has exited. Later checkpoints reuse its snapshot, and so omit what `verify` makes. */
 export async function finishWork(
   workspace: Workspace,
   message: string,
@@ -82,7 +82,7 @@ async function findConflicts(snapshot: Snapshot): Promise<Unsaved[]> {
   ];
 }
 
-/** Git leaves no markers in a binary file, or in one that the other side deleted: it leaves one side. */
+/** For a binary file, or one that a side deleted, git writes no markers and leaves one side's version. */
 async function wasEdited({ repo, tree }: Snapshot, path: string): Promise<boolean> {
   const idOf = async (name: string): Promise<string> =>
     (await repo.tryGit(['rev-parse', '--verify', '--quiet', name])).stdout;

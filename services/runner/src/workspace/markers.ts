@@ -4,7 +4,7 @@ import { readReflog } from './reflog.ts';
 import type { Repository } from './repository.ts';
 import type { Snapshot } from './work.ts';
 
-/** Either end is enough. The `conflict-marker-size` attribute makes them longer. */
+/** A conflict's first or last marker. The `conflict-marker-size` attribute makes them longer. */
 const ENDS = '^(<{7,} |>{7,} |(<{7}|>{7})\r?$)';
 /** These also underline headings and draw tables, so they count only where git stopped at a conflict. */
 const DIVIDERS = '^(={7}\r?$|\\|{7} )';
@@ -18,7 +18,7 @@ const CHANGES_MARKERS = [
   `-S${ENDS}|${DIVIDERS}`,
 ];
 
-/** The markers and the other side's lines can make up most of a short file. */
+/** A low threshold: a conflict can change most lines of a short file that was also renamed. */
 const RENAMES = ['--find-renames=20%', '--diff-filter=R'];
 
 /** How the reflog names a commit that was made after git had stopped. */
@@ -73,7 +73,7 @@ async function findClashed({ repo, operation }: Snapshot): Promise<string[]> {
   return paths;
 }
 
-/** The reflog still has the commits that were squashed. */
+/** Whether any version of the file had no markers. The reflog still has those that were squashed away. */
 async function wasOnceClean({ repo }: Snapshot, base: string, names: string[]): Promise<boolean> {
   const list = ['rev-list', '--full-history', '--reflog', '--branches', `^${base}`];
   const versions = await repo.tryGit(['--literal-pathspecs', ...list, '--', ...names]);

@@ -10,7 +10,7 @@ import { findTooLarge } from './size.ts';
 import type { Work } from './work.ts';
 import type { Workspace } from './workspace.ts';
 
-export interface NewFile {
+interface NewFile {
   id: string;
   path: string;
   /** For a Git LFS file, the size of its content. */
@@ -55,16 +55,12 @@ export async function listNewFiles<Found extends Work>(
   const smaller = await withoutPaths(workspace, work, large, published);
   if (smaller.head === head && smaller.tree === tree && aside.length === 0)
     throw new Error(`${large[0]?.path} is too large, and could not be left out.`);
-  // The same content may lie at another path too.
+  // Git lists a blob under one path only, so a copy of the large file may remain. Look again.
   return listNewFiles(workspace, smaller, known);
 }
 
 /** Every version of a file that `tips` hold and `known` do not. */
-export async function findFiles(
-  repo: Repository,
-  tips: string[],
-  known: string[],
-): Promise<NewFile[]> {
+async function findFiles(repo: Repository, tips: string[], known: string[]): Promise<NewFile[]> {
   // Without --objects-edge-aggressive, a tip that is a tree would list all of the known files too.
   const args = ['rev-list', '--objects-edge-aggressive', ...tips, '--not', ...known];
   const objects = (await repo.lines(args)).filter((line) => /^\w+ ./.test(line));

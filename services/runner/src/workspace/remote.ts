@@ -44,7 +44,7 @@ export class Remote {
   readonly git: Git;
   readonly #mirrors: Mirrors;
   readonly #gitFor: (url: string) => Git;
-  /** A clone's objects are then copies. Through a hard link, a sandbox could change the mirror's. */
+  /** Clones copy their objects: through a hard link, a sandbox could change the mirror's. */
   readonly #forSandbox: boolean;
   #userSettings: Map<string, string> | undefined;
 

@@ -29,7 +29,7 @@ export function secretsOf({ secrets, memory }: Workspace): string[] {
   return [...new Set(values)].filter((secret) => Buffer.byteLength(secret) >= MIN_SECRET_BYTES);
 }
 
-/** Those of them that are anywhere in the work. It starts no command if there are none, or no work. */
+/** The secrets that appear anywhere in the work. It starts no command if there are none, or no work. */
 export async function findHeldSecrets(workspace: Workspace, work: Snapshot): Promise<string[]> {
   const { repo, base, head, tree, uncommitted, operation, branches, lfs } = work;
   const secrets = secretsOf(workspace);

@@ -3,7 +3,7 @@ import { formatBytes, LIMITS, type Unsaved } from '@debrief/shared/task';
 
 const MB = 1024 * 1024;
 /** A binary file counts once in the bundle, and 1.3 times in the patch, which encodes it as text. */
-export const MAX_WORK_BYTES = Math.floor(LIMITS.checkpoint / 2.3);
+const MAX_WORK_BYTES = Math.floor(LIMITS.checkpoint / 2.3);
 
 /** The fewest files without which the rest fits, largest first. */
 export function findTooLarge(sizes: ReadonlyMap<string, number>): Unsaved[] {

@@ -14,8 +14,8 @@ import { commitSnapshot, readHead, type Snapshot, type Tip, type Work } from './
 import type { Workspace } from './workspace.ts';
 
 /**
- * Nothing, and no git command, for a plain folder that is empty. In a run's `last` snapshot, files
- * that cannot be recorded, as on a full disk, do not cost the commits too.
+ * Returns nothing for a plain folder that is empty. If a run's `last` snapshot cannot record the
+ * uncommitted files, as on a full disk, it reports them as lost and still keeps the commits.
  */
 export async function takeSnapshot(
   workspace: Workspace,
@@ -128,7 +128,8 @@ async function readSubmodules(
     const own = await findOwnCommits(workspace, inner, at ? [at, recorded] : [], start);
     const ahead = at !== undefined && own.has(at);
     if (ahead) unpublished.push(path);
-    // If it has not moved, the index may be ahead of it: after a merge, or with a commit since undone.
+    // Record where it is. But if it is still at `start`, and a merge has put a published commit in the
+    // index, the index is right.
     else if (at && at !== recorded && (at !== start || own.has(recorded))) moved.push([path, at]);
     const aside = Object.keys(work.branches).length > 0;
     if (ahead || aside || work.uncommitted || work.operation || work.submodules.size > 0)

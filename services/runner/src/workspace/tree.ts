@@ -205,7 +205,7 @@ async function addAll(
   }
 }
 
-/** Git passes over a repository inside another, unless the index has a file in it, even a missing one. */
+/** `git add` skips the files of a nested repository unless the index lists one, so this lists a dummy. */
 async function openUp(workspace: Workspace, repo: Repository, folders: string[]): Promise<void> {
   const blob = await repo.git(['hash-object', '--stdin']);
   const input = folders.map((folder) => `100644 ${blob}\t${folder}.debrief-absent\0`).join('');

@@ -5,7 +5,7 @@ import type { Operation } from './operation.ts';
 import { DEBRIEF_IDENTITY } from './remote.ts';
 import type { Repository } from './repository.ts';
 
-/** What a later run cannot work out again. */
+/** Facts that a checkpoint stores, since a later run cannot read them from the files. */
 export interface Memory {
   /** The files that had conflict markers when a run last ended. */
   marked: string[];
@@ -31,7 +31,7 @@ export interface Work {
   lfs: string[];
   /** By path: the submodules that hold anything which their own repository does not. */
   submodules: Map<string, Work>;
-  /** What is in the folder, and not in all this. */
+  /** What is in the folder but could not be recorded, such as an unreadable file. */
   lost: Unsaved[];
   /** Only the workspace's own repository has one. */
   memory?: Memory;

@@ -63,7 +63,7 @@ export class Workspace {
   /** The work as the agent left it. Nothing that changes later, as in `verify`, is saved. */
   finished: Snapshot | undefined;
 
-  /** The task's head, once nothing speaks against pushing it. */
+  /** The task's head, once it is known to have no conflict and no unpublished work in a submodule. */
   pushable: string | undefined;
 
   /** For the evidence. */
