@@ -11,7 +11,7 @@ export default {
     ],
   },
   // Each end-to-end file runs servers of its own, and mostly waits for them.
-  maxWorkers: Math.max(2, Math.floor(availableParallelism() / 3)),
+  maxWorkers: Math.max(3, Math.floor(availableParallelism() / 3)),
   // Tests wait for states, so this only bounds one that has hung.
   testTimeout: 300_000,
 };

@@ -14,7 +14,8 @@ import { type Cluster, TOKEN } from '../support/cluster.ts';
 import { cleanEnv } from '../support/processes.ts';
 import { until } from '../support/wait.ts';
 
-const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+// The headless shell is first, since it draws no window around each page, and so is much quicker.
+const BROWSERS = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 const QUIET = [
   '--disable-background-networking',
   '--disable-component-update',
