@@ -15,7 +15,13 @@ import { cleanEnv } from '../support/processes.ts';
 import { until } from '../support/wait.ts';
 
 // The headless shell is first, since it draws no window around each page, and so is much quicker.
-const BROWSERS = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+const BROWSERS = [
+  'chromium-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+];
 const QUIET = [
   '--disable-background-networking',
   '--disable-component-update',

@@ -184,6 +184,13 @@ test('a cancel calls off the merge, and leaves the work done', () => {
   expect(play(asked, turn, claim, conflict, claim, cancel).status).toBe('cancelled');
 });
 
+test('an automatic merge that was cancelled starts again for new work, not for a new verdict', () => {
+  const cancelled = play(create({ auto_merge: true }), ...DONE, send({ type: 'cancelled', by }));
+  const more = send({ type: 'followed_up', message: { content: 'More', interrupt: false }, by });
+  expect(play(cancelled, send({ type: 'resummarized' }), judge(true)).landing?.state).toBe('ready');
+  expect(play(cancelled, more, ...DONE).landing?.state).toBe('merging');
+});
+
 test('what a member touched is never merged automatically', () => {
   const automatic = create({ auto_merge: true });
   const member = send({ ...answer, by_member: true });

@@ -14,6 +14,8 @@ import {
   reopenPull,
 } from './patches.ts';
 
+const CANCELLED = 'The merge was cancelled.';
+
 /** `task` is as the step left it. */
 export function syncLanding(
   before: TaskRecord,
@@ -61,7 +63,9 @@ function offer(task: TaskRecord): Patch {
 }
 
 function mergesItself(task: TaskRecord): boolean {
-  const { state } = task.landing ?? {};
+  const { state, detail } = task.landing ?? {};
+  // A new verdict on the same work does not undo a person's cancel.
+  if (detail === CANCELLED) return false;
   return (state === 'ready' || state === 'conflicts') && mayMergeUnseen(task);
 }
 
@@ -81,7 +85,7 @@ function syncMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
   // Whoever asked for the merge has not seen what these lead to.
   if (event.by_member) return giveUp(task, 'The merge stopped, since a member acted on the task.');
   if (event.type === 'followed_up') return giveUp(task, 'The merge stopped for a follow-up.');
-  if (event.type === 'cancelled') return giveUp(task, 'The merge was cancelled.');
+  if (event.type === 'cancelled') return giveUp(task, CANCELLED);
 
   const needsRun = merge.step === 'agent' || merge.step === 'run';
   // A run that is queued may be blocked, say by a login that has expired, and still start later.
