@@ -1,9 +1,10 @@
 // The flag that asks a task for a JSON result.
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import type { CreateTask } from '@debrief/shared/client';
 import { decodeTextStrictly, messageOf } from '@debrief/shared/util';
 import { type Command, InvalidArgumentError } from 'commander';
-import { parse } from 'yaml';
+import type * as Yaml from 'yaml';
 
 export interface ResultFlags {
   /** As JSON text, so that a repeat of the flag is refused like any other. */
@@ -29,6 +30,8 @@ export function resultFields({ resultSchema }: ResultFlags): Partial<CreateTask>
 }
 
 function readSchema(given: string): string {
+  // An import at the top would slow the start of every command by a fifth.
+  const { parse } = createRequire(import.meta.url)('yaml') as typeof Yaml;
   try {
     const inline = given.trimStart().startsWith('{');
     const text = inline ? given : decodeTextStrictly(readFileSync(given), 'it');
