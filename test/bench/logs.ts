@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { cleanEnv, DEBRIEF } from '../support/processes.ts';
 import { claudeRecord, finalMessage } from '../support/shell-agent.ts';
-import { alternate, LARGE, MB, memoryRow, type Row, ratioRow, timeMs } from './measure.ts';
+import { alternate, MB, memoryRow, type Row, ratioRow, timeMs } from './measure.ts';
 
-const LOG_MB = LARGE ? 200 : 100;
+const LOG_MB = 200;
 const JQ_FILTER =
   'select(.type == "assistant") | .message.content[] | select(.type == "text") | .text';
 const REPORT_MEMORY =

@@ -29,12 +29,12 @@ const ANSWER_AFTER_MS = 1000;
 const NOW = 'date +%s%3N';
 const WORK = 'echo edit >> p0/d0/f0.ts; git commit -qam Edit; echo new > p1/new.ts';
 
-/** Each round writes two checkouts of 120 MB, so several rounds fit only in memory, or with `--large`. */
+/** Each round writes two checkouts of 120 MB, so it uses the disk only with `--large`, or if it must. */
 function choosePlace() {
   const { bavail, bsize } = statfsSync('/dev/shm');
   return !LARGE && bavail * bsize > 2048 * MB
     ? { parent: '/dev/shm', rounds: 7, where: 'in memory' }
-    : { parent: tmpdir(), rounds: LARGE ? 7 : 1, where: 'on disk' };
+    : { parent: tmpdir(), rounds: LARGE ? 3 : 1, where: 'on disk' };
 }
 
 export async function repository(): Promise<Row[]> {

@@ -67,11 +67,13 @@ export function waiting(): Promise<Row[]> {
       const chains = await compare(9, timeChain);
       await until('the jobs to be sent again', async () => (await countJobs(crowded)) >= 2 * EACH);
       await compare(1, noOps);
+      // Until here, the restart of Redis was a true reason to rewrite them.
+      const steadyAt = new Date().toISOString();
       const rates = await compare(5, noOps);
 
       const rewritten = await crowded.db
         .collection('tasks')
-        .countDocuments({ created_at: { $lt: seededAt }, updated_at: { $gt: seededAt } });
+        .countDocuments({ created_at: { $lt: seededAt }, updated_at: { $gt: steadyAt } });
       const ways = new Intl.ListFormat('en').format(Object.keys(WAYS_TO_WAIT));
       return [
         ratioRow(
@@ -88,7 +90,7 @@ export function waiting(): Promise<Row[]> {
           'at most',
           1.5,
         ),
-        noneRow('Those that were rewritten meanwhile', rewritten),
+        noneRow('Those that were rewritten during the no-op tasks', rewritten),
         noneRow('Processes and slots that they hold', await countHeld(crowded)),
       ];
     }),
