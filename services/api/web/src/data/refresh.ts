@@ -26,13 +26,14 @@ export function refresh(queryKey: QueryKey): void {
 
 async function reloadWhileOutdated(name: string, queryKey: QueryKey): Promise<void> {
   while (outdated.get(name)) {
+    outdated.set(name, false);
     // A request in flight may predate the change. It is left to finish, and then repeated.
     await queryClient.refetchQueries(
       { queryKey, fetchStatus: 'fetching' },
       { cancelRefetch: false },
     );
-    outdated.set(name, false);
-    await queryClient.invalidateQueries({ queryKey });
+    // One that began meanwhile is fresh enough. It may be a press of "Show more", so it is not cancelled.
+    await queryClient.invalidateQueries({ queryKey }, { cancelRefetch: false });
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   }
   outdated.delete(name);
