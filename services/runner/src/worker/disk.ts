@@ -89,8 +89,8 @@ async function probe(folder: string): Promise<string | undefined> {
   }
 }
 
-function isFull(folder: string): boolean {
+export function isFull(folder: string, leastFreeBytes = LEAST_FREE_BYTES): boolean {
   const { bavail, blocks, bsize } = statfsSync(folder);
   // Some network file systems report no size at all.
-  return blocks > 0 && bavail * bsize < LEAST_FREE_BYTES;
+  return blocks > 0 && bavail * bsize < leastFreeBytes;
 }

@@ -1,6 +1,6 @@
 // The workspaces that a runner keeps for tasks that will run again. They only save time: any of
 // them can go at any moment, and they all go with the runner's folder.
-import { mkdirSync, mkdtempSync, renameSync, statfsSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from '@debrief/shared/service';
 import type { Env } from '@debrief/shared/settings';
@@ -8,6 +8,7 @@ import type { TaskRecord } from '@debrief/shared/task';
 import { messageOf } from '@debrief/shared/util';
 import { removeFolder } from '../workspace/folders.ts';
 import { deleteTouched, type KeptFiles } from '../workspace/kept-files.ts';
+import { isFull } from './disk.ts';
 
 /** Few enough for a sweep to look up all of their tasks in one query. */
 const MAX_KEPT = 500;
@@ -118,9 +119,7 @@ export class KeptWorkspaces {
   #isDiskShort(): boolean {
     // Someone who frees space may well delete the folder itself.
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    const { blocks, bavail, bsize } = statfsSync(this.#folder);
-    // Some network file systems report no size at all.
-    return blocks > 0 && bavail * bsize < this.#limits.reserveBytes;
+    return isFull(this.#folder, this.#limits.reserveBytes);
   }
 
   async #drop(id: string): Promise<void> {
