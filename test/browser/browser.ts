@@ -1,6 +1,6 @@
 // Real Chromium, for a file's tests. Any page that throws, breaks the Content-Security-Policy or
 // calls on another host fails its test.
-import { afterAll, afterEach, beforeAll, describe, expect } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import axe from 'axe-core';
 import {
   type Browser,
@@ -11,6 +11,7 @@ import {
 } from 'playwright-core';
 import which from 'which';
 import { type Cluster, TOKEN } from '../support/cluster.ts';
+import { describeIf } from '../support/needs.ts';
 import { cleanEnv } from '../support/processes.ts';
 import { until } from '../support/wait.ts';
 
@@ -36,12 +37,7 @@ const executablePath =
   process.env.DEBRIEF_TEST_BROWSER ||
   BROWSERS.map((name) => which.sync(name, { nothrow: true })).find((path) => path !== null);
 
-export function describeInBrowser(name: string, tests: () => void) {
-  if (executablePath) return describe(name, tests);
-  if (process.env.CI) throw new Error(MISSING);
-  process.stderr.write(`\n*** SKIPPED: the browser tests of ${name}. ${MISSING} ***\n\n`);
-  return describe.skip(name, tests);
-}
+export const describeInBrowser = describeIf(executablePath, MISSING);
 
 export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 
