@@ -66,7 +66,7 @@ export async function run(words: string[], options: RunOptions): Promise<void> {
     ids.push(task.id);
     if (!options.json && !options.quiet) note(`Sent "${oneLine(task.name)}": ${task.url}`);
     if (options.wait) continue;
-    // Said now, a mistyped label does not cost the night.
+    // Shown at once, so that a mistyped --needs is not first noticed in the morning.
     if (!options.json && !options.quiet && task.error) note(`  ${oneLine(task.error)}`);
     if (options.json) printJson(task);
     else console.log(task.id);

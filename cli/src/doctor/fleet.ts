@@ -50,7 +50,8 @@ function describeRunners(runners: Runner[]): Finding {
     return { check, level: 'warn', detail: 'every one is draining', fix };
   }
   const agents = new Set(runners.flatMap((runner) => runner.agents));
-  // One that was started before bubblewrap was installed has none, whatever the sandbox's check says.
+  // A runner that was started before bubblewrap was installed has no sandbox, even if `doctor` has
+  // just made one.
   const sandboxes = runners.some(({ sandbox }) => sandbox)
     ? ''
     : '. None could make a sandbox when it started';

@@ -69,7 +69,7 @@ const KNOWN: [phrases: RegExp[], error: KnownError][] = [
       /(?:usage|5-hour|session|weekly) limit reached|hit your .{0,24}limit|out of (?:extra )?usage/i,
       /RESOURCE_EXHAUSTED|Resource (?:has been )?exhausted|Quota exceeded for (?:quota )?metric/,
       /Rate limit (?:reached|exceeded)|Too Many Requests|rate_limit_(?:error|exceeded)/i,
-      // Gemini adds the second to every 429, of which some tell the user to check their billing.
+      // Gemini adds "To increase your limits…" to every 429, even one that also mentions billing.
       /Please retry in \d|To increase your limits, request a quota increase/,
     ],
     { reason: 'rate_limit' },

@@ -4,6 +4,7 @@ import { atMost, connectBackend, createLogger, type Service } from '@debrief/sha
 import { type Env, parseSettings } from '@debrief/shared/settings';
 import { connectWorkers, listen } from '@debrief/shared/queue';
 import { getStatuses } from '@debrief/shared/store';
+import { MB } from '@debrief/shared/task';
 import { every } from '@debrief/shared/util';
 import { loadAgents } from './agents/registry.ts';
 import { watchTargets } from './landing/watch.ts';
@@ -27,7 +28,6 @@ const RECORD_MS = 10_000;
 const REDIS_GOODBYE_MS = 1000;
 /** How long a runner takes no work after its disk has failed a run. */
 const DISK_REST_LEASES = 2;
-const MB = 1024 * 1024;
 const KEPT_RESERVE_BYTES = 1024 * MB;
 const KEPT_SWEEP_MS = 5000;
 

@@ -27,8 +27,9 @@ export async function joinFleet(
   await store.persist(announce);
   backend.wake('fleet', {});
 
-  // On another Redis than the API's, it gets no jobs. It then lets its presence run out, so that
-  // tasks say `no_summarizer`. A wipe also parts the two ids, but for less than a lease.
+  // A summarizer on another Redis than the API's gets no jobs. It then stops its heartbeat, so that
+  // tasks say `no_summarizer`. After a wipe the two Redis ids also differ, but for less than a
+  // lease.
   let agreedAt = performance.now();
   let astray = false;
   async function compareRedis(): Promise<void> {

@@ -50,7 +50,7 @@ function detectGo(files: Files): Toolchain | undefined {
     language: 'Go',
     setup: 'go mod download',
     verify: 'go test ./...',
-    // The proxy redirects to the last for large modules.
+    // Go's proxy redirects large modules to storage.googleapis.com.
     hosts: ['proxy.golang.org', 'sum.golang.org', 'storage.googleapis.com'],
   };
 }

@@ -8,7 +8,7 @@ const RECONNECT_MS = 1000;
 /** The API sends a comment every 15 s, so a longer silence means a dead connection. */
 const SILENCE_MS = 45_000;
 
-/** A proxy's timeout and its rate limit pass, unlike the other statuses below 500. */
+/** A proxy's timeout and rate limit are worth a retry. Any other status below 500 is final. */
 const PASSING = [408, 429];
 
 export interface StreamOptions {

@@ -95,7 +95,8 @@ export async function resendMissing(
 
   async function resend(job: Job): Promise<boolean> {
     const queue = queues.get(job.queue);
-    // Nearly every job is in one of these two. BullMQ would go through the whole list for each.
+    // Nearly every job is in the prioritized set or the wait list. Those are checked first, since
+    // `getJobState` would search the whole wait list once for each job.
     if ((await redis.zscore(queue.toKey('prioritized'), job.id)) !== null) return false;
     if ((await readWaitList(queue)).has(job.id)) return false;
     if (!DEAD_ENDS.has(await queue.getJobState(job.id))) return false;

@@ -1,9 +1,6 @@
 // What a task gives back: its agent's last message, a JSON value, and files.
 import { z } from 'zod';
-import { byteLength, formatBytes } from '../task/limits.ts';
-
-const KB = 1024;
-const MB = 1024 * KB;
+import { byteLength, formatBytes, KB, MB } from '../task/limits.ts';
 
 /** In bytes, but for `message`, which is in characters. */
 export const RESULT_LIMITS = {

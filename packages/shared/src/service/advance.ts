@@ -23,7 +23,8 @@ export async function submit(
   { waitsItsTurn = false } = {},
 ): Promise<TaskRecord> {
   const stored = await insertTask(backend.store, task);
-  // Compared with itself, it is owed no new job.
+  // `announce` sends the jobs that the task did not need before. With itself as "before", that is
+  // none.
   if (stored.id === task.id) announce(backend, waitsItsTurn ? stored : undefined, stored);
   return stored;
 }

@@ -8,7 +8,7 @@ import type { TaskFilter } from './models.ts';
 export type Noticed = Required<Pick<TaskRecord, 'id' | 'notice'>>;
 
 export interface Audience {
-  /** Stands for one receiver. */
+  /** Identifies one channel, such as an ntfy topic. */
   key: string;
   statuses: Status[];
   since: Date;

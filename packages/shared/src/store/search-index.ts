@@ -6,7 +6,7 @@ import type { TaskRecord } from '../task/record.ts';
 import type { Store } from './connect.ts';
 import { termsOf } from './search-terms.ts';
 
-/** The paths that a search reads, and the same texts in a task. */
+/** Each searched field: its path in MongoDB, and how to read its text from a task. */
 export const SEARCHED: Record<string, (task: TaskRecord) => string | undefined> = {
   name: (task) => task.name,
   instructions: (task) => task.instructions,

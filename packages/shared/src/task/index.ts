@@ -26,7 +26,9 @@ export {
   cutText,
   firstLine,
   formatBytes,
+  KB,
   LIMITS,
+  MB,
   roundCost,
 } from './limits.ts';
 export { describeUnsaved, namePaths } from './obstacles.ts';

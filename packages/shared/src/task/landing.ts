@@ -107,7 +107,7 @@ export interface LandingRecord {
   /** The head that `landing` is about. Later work makes a merged or closed task `ready` again. */
   landing_head?: string;
   merge?: Merge;
-  /** That of the latest merge, for a retry. */
+  /** The method of the latest merge, which a retry uses again. */
   last_method?: MergeMethod;
   /** The target whose turn it holds. A unique index keeps two tasks from holding one. */
   merge_turn?: string;
@@ -148,7 +148,7 @@ export function waitsForAgent(task: Merging, paths: string[], all: Merging[]): b
     ({ merge, ...other }) =>
       other.id !== task.id &&
       merge?.mending &&
-      // One that waits on a person, for an answer or an approval, holds nobody up.
+      // A task that waits on a person, for an answer or an approval, keeps no other merge waiting.
       (other.status === 'working' || merge.step === 'turn' || other.merge_turn) &&
       targetKey(other) === targetKey(task) &&
       merge.conflicts?.some((path) => paths.includes(path)),

@@ -45,7 +45,7 @@ const TABLE: Table = {
   waiting: { from: ['pending', 'queued', 'summarizing'], step: waiting },
   rerouted: { from: ['queued'], step: rerouted },
   claimed: { from: ['queued'], step: claimed },
-  // These go by the lease. A person can move the task on while its run still holds that.
+  // These check the lease and not the state: a cancelled task's run, for one, still saves its work.
   checkpointed: { from: ANY, step: checkpointed },
   run_ended: { from: ANY, step: runEnded },
   lease_expired: { from: ANY, step: leaseExpired },
@@ -95,7 +95,8 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
   const { status } = next;
   const [rev, timestamp] = [task.rev + 1, now.toISOString()];
   const queued = patch.state === 'queued' && task.state !== 'queued';
-  // Last month's tasks do not belong among this morning's changes.
+  // Expiry keeps `updated_at`, or `ls --since 12h` would list the old tasks that expired last
+  // night.
   const updated_at = event.type === 'expired' ? task.updated_at : timestamp;
   return {
     set: { ...patch, status, rev, updated_at, ...(queued && { queued_at: timestamp }) },

@@ -1,5 +1,5 @@
-const KB = 1024;
-const MB = 1024 * KB;
+export const KB = 1024;
+export const MB = 1024 * KB;
 
 /** In UTF-8 bytes. */
 export const LIMITS = {

@@ -226,7 +226,7 @@ export interface TaskRecord
   result_schema?: string;
   result?: SavedResult;
   history?: HistoryEntry[];
-  /** Those of the latest follow-ups that had one, as in `idempotency`. */
+  /** The `Idempotency-Key`s of the latest follow-ups, each with a hash of its body. */
   follow_up_keys?: { key: string; digest: string }[];
   /** The ids of the latest writes. A writer whose reply was lost looks here to see if it landed. */
   operations?: string[];

@@ -127,7 +127,8 @@ function explainWait(task: Queued, choices: AgentChoice[], fleet: Fleet, whole: 
     return { reason: 'no_runner', error };
   }
   const { reason, error, until } = hold;
-  // Behind a short hold, each task soon has a try of its own. Behind a cap until next month, none does.
+  // A task is blocked once its own run has met the fault. Behind a long hold, such as a spending
+  // cap until next month, no task gets to try, so all are blocked at once.
   const isStuck =
     task.run?.reason === reason || hold.long || (task.blocked && task.state_reason === reason);
   return { reason, error, held_until: until, blocked: isStuck && reason !== 'rate_limit' };

@@ -13,7 +13,10 @@ import { RecordFinder } from './records.ts';
 
 /** Prose may quote this many records without being a log. */
 const QUOTED_RECORDS = 2;
-/** Up to here every line is parsed, which finds any fault. Skimming the rest finds those of a cut. */
+/**
+ * Up to here every line is parsed, which finds any broken record. The rest is skimmed, which finds
+ * only records that were cut short.
+ */
 const CHECKED_BYTES = 4 * 1024 * 1024;
 
 export interface LogFile {

@@ -18,7 +18,10 @@ export async function setCookie(call: Call, value: string): Promise<void> {
   call.res.cookie(await ownName(call.api), value, { ...optionsFor(call), maxAge: SESSION_MS });
 }
 
-/** Under the plain name it may be another Debrief's, so that one goes only if it holds `value`. */
+/**
+ * A `debrief_session` with no suffix may be another Debrief's, so it is cleared only if it holds
+ * `value`.
+ */
 export async function clearCookie(call: Call, value: string | undefined): Promise<void> {
   const plain = parseCookie(call.req.headers.cookie ?? '')[SESSION_COOKIE];
   if (value && plain === value) call.res.clearCookie(SESSION_COOKIE, optionsFor(call));

@@ -45,7 +45,10 @@ function toRecord(session: Session): SessionRecord {
   return { token: session.token.name, seal: sealOf(session), expires_at };
 }
 
-/** It takes the cookie to compute, so the database gives no way to test guesses at a weak token. */
+/**
+ * Keyed by the cookie, which is not stored, so a stolen database cannot be used to guess a weak
+ * token.
+ */
 function sealOf({ cookie, token }: Session): string {
   return createHmac('sha256', cookie).update(token.hash).digest('base64url');
 }

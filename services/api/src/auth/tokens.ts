@@ -1,4 +1,4 @@
-// Tokens come from two places: `DEBRIEF_TOKEN`, whose are admins, and the store.
+// Tokens come from two places: `DEBRIEF_TOKEN`, which lists admins' tokens, and the store.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { findToken, type TokenRecord } from '@debrief/shared/store';
 import { z } from 'zod';

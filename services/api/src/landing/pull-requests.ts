@@ -53,7 +53,7 @@ export function startPullRequests(
     );
   }
 
-  /** By repository. Nothing if another API does the work. */
+  /** Groups the tasks by repository. Empty if another API holds the lock. */
   async function share(tasks: Pulling[]): Promise<Map<Repository, Pulling[]>> {
     const shares = new Map<Repository, Pulling[]>();
     for (const task of tasks.length > 0 && (await leads()) ? tasks : []) {

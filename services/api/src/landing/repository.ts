@@ -90,7 +90,7 @@ export function startRepository(
       await tend(current, isOwed(task) || hasChanged(task));
       if (current.again) setTimeout(() => visitSoon(id), SOON_MS).unref();
     } catch (error) {
-      // The change that outdated it brings another visit.
+      // The task changed during the visit. That change causes another visit, so nothing is lost.
       if (error instanceof Outdated || stopping.aborted) return;
       failed.add(id);
       if (!(error instanceof ForgeError)) throw error;
@@ -104,7 +104,7 @@ export function startRepository(
     loop.nudge();
   }
 
-  // Only nudges run it.
+  // The interval is the longest that Node allows, so the work runs only on `loop.nudge()`.
   const loop = every(2 ** 31 - 1, work, onError, { atOnce: false });
   return {
     poll(tasks) {

@@ -26,8 +26,8 @@ export class Playback {
   }
 
   /**
-   * The frames of the chunk that it is at, or nothing if that is not stored yet. One past an
-   * ended run's last chunk, it gives the lines that had no line end.
+   * The frames of chunk `number`, or nothing if it is not stored yet. For an ended run, the number
+   * after its last chunk gives any final line that had no line end.
    */
   async step(run: RunRecord, number: number): Promise<Buffer | undefined> {
     this.#next = undefined;

@@ -27,7 +27,8 @@ export async function sendMissing(backend: Backend, jobs: Job[]): Promise<number
   const { store, redis, log } = backend;
   const now = store.now().toISOString();
   const isEarly = ({ due }: Job): boolean => due !== undefined && due > now;
-  // The process that is keeping one back may not live until it is due.
+  // A job that is not yet due waits in a timer of the process that made it. That process may have
+  // died, so this one sets a timer too.
   for (const job of jobs.filter(isEarly)) backend.send(job);
   if (redis.status !== 'ready') return 0;
   try {

@@ -140,7 +140,7 @@ export class Checkpointer {
       workspace.note(
         'The patch leaves out binary files, which are too large for it. The bundle has them.',
       );
-      // Onto the same path.
+      // This overwrites the file at `patch`.
       await writePatch(workspace, found, { binary: false, signal });
     }
     checkSize(bytes + (await stat(patch)).size);

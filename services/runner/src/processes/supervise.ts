@@ -71,7 +71,10 @@ export async function waitForExit(child: Started, signal: AbortSignal): Promise<
 }
 
 interface Pump {
-  /** All that is left at the exit is what the pipe holds, and it must be read within the grace. */
+  /**
+   * Stops pausing the pipe. After the exit, what it still holds must be read within
+   * `PIPE_GRACE_MS`.
+   */
   drain: () => void;
   /** Writes out the last bytes that the masker holds back. */
   flush: () => void;

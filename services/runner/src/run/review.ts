@@ -59,7 +59,7 @@ function asReview(turn: Turn, task: TaskRecord): Turn {
     options: { ...limits, system_prompt: undefined },
     assignment: {
       instructions,
-      // A nudge quotes the author's account.
+      // Nudges are left out: they quote the author's own account, which would lead the reviewer.
       interactions: interactions.filter(({ cause }) => cause !== 'nudge'),
       continuing: false,
       attachments: turn.assignment.attachments,

@@ -87,7 +87,7 @@ function afterTheAgent(
   return [
     ifCompleted(() => commitWork(workspace, task.name, lease.saving)),
     ifCompleted(async ({ evidence }) => {
-      // With the conflict still there it would fail again, and the reason would not be `unsaved`.
+      // While a conflict remains, `setup` would fail again, and its reason would hide `unsaved`.
       if (!toRun.setup || evidence?.unsaved) return;
       await saveFirst();
       await setUp(commands, toRun.setup);

@@ -111,7 +111,8 @@ export async function checkOut(
     snapshot && repo.git(LIST_TRACKED_BUT_IGNORED),
   ]);
   const looksChanged = converted && (await keepAsCheckedOut(repo));
-  // Files that look changed are found only just after git writes them, so such a checkout is not kept.
+  // `keepAsCheckedOut` finds such files only just after git has written them. It would miss them
+  // among reused files, so this checkout is not kept for the next run.
   if (!looksChanged) await markCheckout(workspace);
   if (!snapshot) return { converted };
   // The snapshot commit only carried the uncommitted files, so it is taken off the branch.

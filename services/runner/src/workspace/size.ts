@@ -1,7 +1,6 @@
 // Which files are too large for a checkpoint. Their sizes tell, so nothing is read or packed first.
-import { formatBytes, LIMITS, type Unsaved } from '@debrief/shared/task';
+import { formatBytes, LIMITS, MB, type Unsaved } from '@debrief/shared/task';
 
-const MB = 1024 * 1024;
 /** A binary file counts once in the bundle, and 1.3 times in the patch, which encodes it as text. */
 const MAX_WORK_BYTES = Math.floor(LIMITS.checkpoint / 2.3);
 

@@ -79,7 +79,8 @@ function environmentFor({ env, url, key }: Connection): Env {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(MAX_OUTPUT_TOKENS),
     CLAUDE_CODE_MAX_RETRIES: '2',
-    // The CLI heeds the first only for older models. One that always thinks is asked to be brief.
+    // MAX_THINKING_TOKENS works only on older models. A model that always thinks is given low
+    // effort.
     MAX_THINKING_TOKENS: '0',
     CLAUDE_CODE_DISABLE_THINKING: '1',
     CLAUDE_CODE_EFFORT_LEVEL: 'low',

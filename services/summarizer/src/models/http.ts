@@ -91,7 +91,7 @@ export function overHttp(post: Post, read: (body: unknown) => ModelReply): Send 
     const askPlainly = async (error: unknown): Promise<unknown> => {
       if (!SCHEMA_REFUSED.includes(statusOf(error) ?? 0)) throw error;
       const body = await ask(false).catch((again: unknown) => {
-        // Either may be the true cause: the first, if it had nothing to do with the schema.
+        // Both errors are reported, since the first may have had nothing to do with the schema.
         if (!statusOf(again) || messageOf(again) === messageOf(error)) throw again;
         const message = `${messageOf(error)} Without a schema: ${messageOf(again)}`;
         throw Object.assign(new Error(message), { status: statusOf(again) });

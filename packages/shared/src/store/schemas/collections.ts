@@ -45,7 +45,7 @@ export interface RunnerPresence
     Offer {
   /** How long after a heartbeat the runner still counts as live. */
   ttl_ms: number;
-  /** The time of the drain that it has seen. It has no claim under way. */
+  /** Confirms a drain, by its time. The runner sets it only once it is claiming no task. */
   drained_at?: string;
   /** It has had SIGTERM. */
   stopping?: boolean;

@@ -10,7 +10,8 @@ export function changed(task: TaskRecord, { changes, by }: EventOf<'changed'>, n
     (field) => JSON.stringify(patch[field]) !== JSON.stringify(task[field]),
   );
   if (fields.length === 0) return UNCHANGED;
-  // A job's priority is set when it is sent. A new delivery number sends another, and voids it.
+  // A job's priority is fixed once it is sent. Raising `delivery` voids that job and sends a new
+  // one.
   const moves = task.state === 'queued' && fields.includes('priority');
   return {
     ...patch,

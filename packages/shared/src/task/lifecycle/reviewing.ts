@@ -33,7 +33,7 @@ export function afterReview(task: TaskRecord, result: RunResult, now: Date): Mov
   if ('reason' in ending && !isReviewersOwn(ending.reason)) {
     return afterFailure(task, ending, evidence, now);
   }
-  // Only a person's action clears it, and that takes the task out of `running` first.
+  // Only a person's action clears `under_review`, and that takes the task out of `running` first.
   if (!task.under_review) throw new Error(`Task ${task.id} is reviewed with no verdict waiting.`);
   const { brief } = task.under_review;
   const review = ending.outcome === 'completed' ? evidence.review : undefined;

@@ -30,7 +30,8 @@ export function applyVerdict(
   if (earlier && task.state_reason === 'review') return {};
 
   const brief = enforce(task, found, judgement.declared);
-  // Nor can it mend a refused merge or a forge's failed check. The verdict waits behind those.
+  // Nor can it mend a refused merge or a forge's failed check. The new verdict is kept in
+  // `done_brief`, and shown once that fault is cleared.
   if (earlier && isLandingStopped(task)) {
     const { done_brief: held } = task;
     return { done_brief: held && { ...brief, evidence: held.evidence }, model_failures: undefined };

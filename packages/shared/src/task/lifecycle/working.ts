@@ -42,7 +42,8 @@ function awaitAnswer(task: TaskRecord, asked: Asked, evidence: Evidence, now: Da
     faults: 0,
     failed_verify: undefined,
     failed_checks: undefined,
-    // One that does not fit is entered only with its answer, so cancels and retries add nothing.
+    // A question that would pass the limit joins the history only when it is answered. Otherwise
+    // each cancel and retry would add it again.
     append: overLimit(task, append) ? [] : append,
   };
 }

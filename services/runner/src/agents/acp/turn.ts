@@ -52,7 +52,8 @@ export class AcpTurn {
 
   /** Gives the log's last line. `broken` rejects when the agent's process fails. */
   async run(broken: Promise<never>): Promise<AcpRecord> {
-    // A closed connection says less than the exit that closed it.
+    // If the connection closes, wait for the agent's exit: "exited with code 1" is the better
+    // error.
     const talking = this.#talk().catch(async (error: unknown) => {
       if (!(error instanceof RequestError)) await Promise.race([broken, sleep(3000)]);
       throw error;

@@ -49,7 +49,8 @@ export async function combine(
     parents: string[],
     message = `${title}\n\n${body}`,
   ): Promise<string> => createCommit(workspace, { tree, parents, message }, signal);
-  // The work's own commits were never checked, so even in a new repository they are not its first.
+  // An empty repository gets the work as one commit, since the agent's own were not checked one by
+  // one.
   if (!target.sha) return { commit: await commitOn(`${work}^{tree}`, []), target };
 
   const sides = { base, work, target: target.sha };

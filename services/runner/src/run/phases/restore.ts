@@ -75,8 +75,8 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
   const merged = await adjust?.();
   const moved = Boolean(added || merged) || workspace.baseSha !== baseSha;
 
-  // The host writes into the workspace no later than this. The state may hold anything that the
-  // agent put there, such as a link to a folder of the host's.
+  // This is the host's last write into the workspace. It must come before `restoreState`, which may
+  // bring back a link that the agent made to a folder of the host's.
   const checkOutLfs = await fetchExtras(
     workspace,
     { tips: [theirs, merged], mayHaveLfs: converted || moved },
@@ -157,7 +157,8 @@ async function takeInCommits(
     return;
   }
   if (snapshot) {
-    // Git merges only what is committed. After `debrief checkout`, they built on the snapshot itself.
+    // Git merges only what is committed, so the uncommitted work gets a commit. A person who used
+    // `debrief checkout` has built on the snapshot, which then serves as that commit.
     const work = {
       tree: `${snapshot}^{tree}`,
       parents: head ? [head] : [],

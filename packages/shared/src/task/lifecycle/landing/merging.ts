@@ -37,7 +37,7 @@ export function turnCame(task: TaskRecord): Step {
 export function afterMerge(task: TaskRecord, result: RunResult, now: Date): Move {
   const { merge } = task;
   const { ending, evidence = {} } = result;
-  // Only a person's action clears it, and that takes the task out of `running` first.
+  // Only a person's action clears `merge`, and that takes the task out of `running` first.
   if (!merge) throw new Error(`Task ${task.id} had a merge run with no merge asked for.`);
   const back = backFromMergeRun(task, merge);
   // A push that went through counts, even if the run then failed.

@@ -34,7 +34,7 @@ export function pullClosed(task: TaskRecord, _: EventOf<'pull_closed'>, now: Dat
 }
 
 export function pullMerged(task: TaskRecord, event: EventOf<'pull_merged'>, now: Date): Step {
-  // One that is working again is looked at once it has stopped.
+  // If the task is working again, its pull request is read once more after it has stopped.
   if (task.status === 'working' || !task.pull) return STALE;
   if (event.whole) return markMerged(task, event.sha, 'debrief', now);
   const detail = `${task.landing?.url} was merged without the latest work, which gets a new pull request.`;

@@ -82,7 +82,7 @@ function giveUp(task: TaskRecord, detail: string): Patch {
 }
 
 function syncMerge(task: TaskRecord, merge: Merge, event: TaskEvent): Patch {
-  // Whoever asked for the merge has not seen what these lead to.
+  // These end the merge, since the person who asked for it has not seen the work that follows.
   if (event.by_member) return giveUp(task, 'The merge stopped, since a member acted on the task.');
   if (event.type === 'followed_up') return giveUp(task, 'The merge stopped for a follow-up.');
   if (event.type === 'cancelled') return giveUp(task, CANCELLED);
