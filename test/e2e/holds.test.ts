@@ -112,7 +112,7 @@ test('a bad login blocks the task that met it, and holds the others', async () =
 });
 
 test('a cap that lasts until a named date blocks every task behind it', async () => {
-  const day = new Date(Date.now() + 7 * 86_400_000).toISOString().slice(0, 10);
+  const day = new Date(Date.now() + 90 * 86_400_000).toISOString().slice(0, 10);
   const result = `You have reached your specified API usage limits. You will regain access on ${day} at 00:00 UTC.`;
   const capped = printRecords(claudeRecord.result({ is_error: true, result }));
   const met = await cluster.runTask(shellTask(firstThen(capped), 'shell-claude'));

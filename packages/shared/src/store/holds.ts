@@ -4,8 +4,11 @@ import type { Hold, HoldScope } from '../fleet/schema.ts';
 import type { Store } from './connect.ts';
 import { keyOf } from './models.ts';
 
-/** No quota resets less often than monthly, so a later time has been misread. */
-const LONGEST_HOLD_MS = 32 * 24 * 3600 * 1000;
+/**
+ * No quota resets less often than monthly, so a later time has been misread. A spending cap may name
+ * any date, since its tasks are `blocked`, and so a person sees it.
+ */
+const LONGEST_QUOTA_MS = 32 * 24 * 3600 * 1000;
 
 function idOf({ account, agent, model }: HoldScope): string {
   return keyOf(model === undefined ? agent : `${agent}/${model}`, account);
@@ -34,7 +37,8 @@ export function raiseHold(
     const strikes =
       earlier?.reason === hold.reason ? earlier.strikes + (isInForce(earlier, now) ? 0 : 1) : 1;
     const named = Date.parse(resetsAt ?? '') - now.getTime();
-    const ms = named > 0 && named <= LONGEST_HOLD_MS ? named : holdDurationMs(hold.reason, strikes);
+    const isCredible = named > 0 && (named <= LONGEST_QUOTA_MS || hold.reason === 'billing');
+    const ms = isCredible ? named : holdDurationMs(hold.reason, strikes);
     const until = new Date(now.getTime() + ms).toISOString();
     const raised = await store.holds.findOneAndUpdate(
       { _id },
