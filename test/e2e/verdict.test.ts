@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LIMITS } from '@debrief/shared/task';
 import { afterAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { modelReply } from '../support/cases.ts';
 import { startAnthropicModel } from '../support/models/anthropic.ts';
@@ -166,6 +167,27 @@ test('a question in prose is opened with its options, and joins the history when
       { type: 'answer', content: 'SQLite', tool_use_id: task.question!.id },
     ],
   });
+});
+
+test('a task whose interactions are at the limit can be answered, and stays within it', async () => {
+  const gate = join(cluster.dir, 'filled');
+  const parent = await cluster.client.createTask(shellTask(`${waitForFile(gate)}; ${finish()}`));
+  const hears = `grep -q 'SQLit[e]' <<<"$PROMPT" && ${finish()}`;
+  const { id } = await cluster.client.createTask({
+    ...shellTask(byRun(ask('Which?'), hears)),
+    depends_on: [parent.id],
+  });
+  for (let sent = 0; sent < LIMITS.interactions; sent += LIMITS.message) {
+    await cluster.client.sendMessage(id, { content: 'x'.repeat(LIMITS.message) });
+  }
+  await writeFile(gate, '');
+  await cluster.waitForTask(id, (task) => task.question);
+
+  await cluster.client.answer(id, { answer: 'SQLite' });
+  const { status, interactions = [] } = await cluster.waitForTask(id);
+  const contents = interactions.map(({ content }) => content);
+  expect([status, ...contents.slice(32)]).toEqual(['done', 'Which?', 'SQLite']);
+  expect([contents.join('').length, interactions[0]!.shortened]).toEqual([LIMITS.interactions, true]);
 });
 
 test('Re-summarize asks the model to re-test the step, and a pin outlasts it until the next run', async () => {

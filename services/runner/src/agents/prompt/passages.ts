@@ -15,6 +15,8 @@ export interface Passage {
   id: string;
   text: string;
   exchange?: Exchange;
+  /** Its text was cut after the agent had read it, which changed its id. */
+  shortened?: boolean;
 }
 
 const NOT_ANSWERED = 'Nobody answered this question. Ask it again if you still need the answer.';
@@ -60,6 +62,11 @@ export function passageIdsIn(texts: string[]): Set<string> {
   return new Set(texts.flatMap((text) => text.match(/debrief-[0-9a-f]{12}/g) ?? []));
 }
 
+/** The passages that a conversation which holds these ids has yet to be told. */
+export function unseenIn(passageIds: Set<string>, passages: Passage[]): Passage[] {
+  return passages.filter(({ id, shortened }) => !shortened && !passageIds.has(id));
+}
+
 export function tagged(tag: string, body: string): string {
   return `<${tag}>\n${body}\n</${tag}>`;
 }
@@ -76,7 +83,8 @@ export function taskPassages(assignment: Assignment): Passage[] {
     passage('task', instructions),
     ...interactions.flatMap((interaction, place) => {
       if (interaction.type === 'answer') return [];
-      if (interaction.type === 'follow_up') return [followUpPassage(interaction, place)];
+      if (interaction.type === 'follow_up')
+        return [{ ...followUpPassage(interaction, place), shortened: interaction.shortened }];
       const next = interactions[place + 1];
       const answer = next?.type === 'answer' ? next : undefined;
       return [exchangePassage({ question: interaction, answer }, place)];
@@ -104,5 +112,6 @@ function exchangePassage(exchange: Exchange, place: number): Passage {
   const { question, answer } = exchange;
   const reply = answer ? wordAnswer(answer) : NOT_ANSWERED;
   const body = `${tagged('your_question', question.content)}\n${reply}`;
-  return { ...passage('exchange', body, place), exchange };
+  const shortened = question.shortened ?? answer?.shortened;
+  return { ...passage('exchange', body, place), exchange, shortened };
 }
