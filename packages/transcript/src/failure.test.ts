@@ -24,6 +24,10 @@ test.each([
   ],
   ['stream disconnected before completion: Rate limit reached for gpt-5', 'rate_limit'],
   ['stream disconnected before completion: error sending request', 'api_error'],
+  ['unexpected status 403: Project `p` does not have access to model `gpt-9`', 'agent_error'],
+  ['unexpected status 429: Request too large for gpt-5 in organization o', 'prompt_too_long'],
+  [`[API Error: Your prepayment credits are depleted.]${GEMINI_HINT}`, 'billing'],
+  ['Your authentication token has been invalidated. Please try signing in again.', 'auth'],
 ])('%j is %s', (message, reason) => {
   expect(toFailure({ message }).reason).toBe(reason);
 });
@@ -37,6 +41,8 @@ test.each([
   'Tool "network_probe" is unavailable',
   'The hook exited with code 401',
   'Unknown setting model_context_window',
+  'Invalid config: max turns must be a number',
+  'Unknown model. See the docs for each model and its spend limit',
 ])('a loose word in %j decides nothing', (message) => {
   expect(toFailure({ message })).toEqual({
     outcome: 'failed',
@@ -107,6 +113,14 @@ describe('plain text', () => {
     ["/usr/bin/env: 'node': No such file or directory", 'agent_error'],
     ['bash: /opt/bin/codex: Permission denied', 'agent_error'],
     ['Killed', 'agent_error'],
+    ['Terminated', 'agent_error'],
+    ['OAuth token revoked · Please run /login', 'auth'],
+    ['Spending cap reached resets 8pm', 'billing'],
+    ['Selected model is at capacity. Please try a different model.', 'api_error'],
+    ['[ERROR] Maximum session turns exceeded', 'max_turns'],
+    ['Codex CLI\n\nIf no subcommand is specified\n\nUsage: codex [OPTIONS] [PROMPT]', 'agent_error'],
+    ['npm error code ENOENT', 'agent_error'],
+    ['Traceback (most recent call last):\n  File "agent.py", line 1\nKeyError: 1', 'agent_error'],
     ['Reading prompt from stdin...\nNo prompt provided via stdin.', 'agent_error'],
     ['Warning: no stdin data received in 3s\nError: Input must be provided', 'agent_error'],
     ['--dangerously-skip-permissions cannot be used with root/sudo privileges', 'agent_error'],
@@ -119,6 +133,7 @@ describe('plain text', () => {
   test.each([
     'The client now retries after "API Error: 529".',
     'Added the command.\nUsage: greet NAME',
+    'Rate limit exceeded errors are now retried.',
     'Killed the stale server, and the tests pass.',
     'Warning: this drops the table. The migration is written.',
     'API Error: 529 Overloaded\nOutcome: finished',

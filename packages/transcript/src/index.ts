@@ -4,7 +4,7 @@ export { evidenceIn } from './evidence.ts';
 export { toFailure } from './failure.ts';
 export { type LogFile, readLogFile } from './file/read-file.ts';
 export type { AcpRecord } from './formats/acp.ts';
-export { isFields } from './json.ts';
+export { isFields, parseJson } from './json.ts';
 export { forEachLine, LineFramer } from './lines.ts';
 export { createReader, type Reader } from './read.ts';
 export type { AgentEvent, Reading } from './reading.ts';

@@ -42,7 +42,20 @@ const KNOWN: [phrases: RegExp[], error: KnownError][] = [
     ],
     { reason: 'prompt_too_long' },
   ],
-  [[/max(?:imum)? (?:session |number of )?turns/i], { reason: 'max_turns' }],
+  [
+    // It comes as a 429, but one request is over the allowance of a whole minute, so no wait helps.
+    [/Request too large for \S+ in organization/],
+    { reason: 'prompt_too_long' },
+  ],
+  [
+    // These come as a 403, but the login is good, and other tasks can go on.
+    [/does not have access to model|Your input was flagged/],
+    { reason: 'agent_error' },
+  ],
+  [
+    [/Reached max(?:imum)? (?:session |number of )?turns|Maximum session turns exceeded/i],
+    { reason: 'max_turns' },
+  ],
   [[/Exceeded USD budget/], { reason: 'budget' }],
   [
     [/Missing environment variable: `/],
@@ -53,9 +66,15 @@ const KNOWN: [phrases: RegExp[], error: KnownError][] = [
     { reason: 'auth', advice: 'Give the CLI a key or a login of an organization that is active.' },
   ],
   [
-    [/\b(?:spend|spending) (?:cap|limit)\b/i, /reached your specified .{0,24}usage limits/],
+    [
+      /\b(?:hit|reached|exceeded) .{0,40}\bspend(?:ing)? (?:cap|limit)\b/i,
+      /\b(?:spend(?:ing)? (?:cap|limit)|Billing hard limit)\b.{0,40}\b(?:reached|exceeded)/i,
+      /reached your specified .{0,24}usage limits/,
+    ],
     { reason: 'billing', advice: RAISE_CAP },
   ],
+  // Before the rate limits, since Gemini adds its hint about those to this 429 too.
+  [[/prepayment credits are depleted/], { reason: 'billing' }],
   [
     [
       /hit your (?:Opus|Sonnet) limit|(?:Opus|Sonnet) weekly limit reached/,
@@ -78,7 +97,7 @@ const KNOWN: [phrases: RegExp[], error: KnownError][] = [
     [
       /Credit balance is too low|insufficient[ _](?:quota|credits?|funds|balance)/i,
       /check your plan and billing details|workspace is out of credits/i,
-      /To use Codex with your ChatGPT plan/,
+      /To use Codex with your ChatGPT plan|Your account is not active, please check your billing/,
     ],
     { reason: 'billing' },
   ],
@@ -87,6 +106,7 @@ const KNOWN: [phrases: RegExp[], error: KnownError][] = [
       /(?:Invalid|Incorrect) API key|API key (?:not valid|invalid|expired)|API_KEY_INVALID/i,
       /Not logged in|Please run \/login|Failed to authenticate|Invalid auth token/,
       /access token could not be refreshed|OAuth token (?:has expired|(?:has been )?revoked)/,
+      /authentication token has been invalidated|refresh token was already used/,
       /had invalid (?:authentication )?credentials|UNAUTHENTICATED|authentication_error/,
       /Please set an Auth method|you must specify the GEMINI_API_KEY|Manual authorization is required/,
     ],

@@ -30,6 +30,7 @@ test.each([
   '**Outcome:**\n\nfinished',
   'Outcome: finished\n## Summary\nIt now prints:\n```\nOutcome: failed\n```',
   'Outcome: finished\n## Summary\nA log that says `Outcome: unfinished` is now flagged.',
+  'Outcome: finished\n## Summary\nThe report now ends:\n> Outcome: 3 passed',
   'Outcome: finished\n## Summary\nAdded the field\n\n    outcome: string;',
 ])('%j is finished', async (text) => {
   expect(await outcomeOf(text)).toBe('finished');
@@ -52,6 +53,16 @@ test.each([
   '```sh\nnpm test\nOutcome: unfinished - the docs',
   'Outcome: finished\n```sh\nnpm test\nOutcome: unfinished - the docs',
   'Outcome: finished\nOutcome: failed',
+  'Outcome: finished\nThe docs would not build. Outcome: unfinished',
+  'Outcome: finished\n```sh\nnpm test\nOutcome: needs review',
+  '```\nOutcome: finished (tests skipped)\n```',
+  '> Outcome: error',
+  '    Outcome: WIP',
+  '[agent] Outcome: needs review',
+  'Added it. Outcome: finished with two gaps',
+  'Added it.\\nOutcome: unfinished',
+  '\u001b[>4;2mOutcome: unfinished',
+  '## Outcome\nAbandoned',
 ])('%j is unfinished', async (text) => {
   expect(await outcomeOf(text)).toBe('unfinished');
 });
@@ -60,6 +71,19 @@ test("a word of the agent's own choosing is kept for the user to read", () => {
   expect(read('text', 'Outcome: finished partly; the tests still fail').declared?.detail).toBe(
     'finished partly; the tests still fail',
   );
+});
+
+test.each([
+  'Added the field:\n```go\nOutcome: result,\n```',
+  'Added the field\n\n    outcome: string',
+  'Open the page. Expected Outcome: it loads.',
+  '## Outcome\nError handling is in place.',
+])('%j declares nothing', async (text) => {
+  expect(await outcomeOf(text)).toBeUndefined();
+});
+
+test.each(['.env is missing', '--dry-run is missing'])('the detail %j keeps its start', (detail) => {
+  expect(read('text', `Outcome: unfinished - ${detail}`).declared?.detail).toBe(detail);
 });
 
 test('a live run is read in UTF-16, as its saved file is', () => {

@@ -8,22 +8,29 @@ import { unstamp } from './stamps.ts';
 const DETAIL_BYTES = 1000;
 
 const MARKUP = /<\/?[a-z]{1,8}>|\p{Cf}|\uFE0F/giu;
-const LABEL = /(?<![a-z])outcome(?<end>[^\p{L}\p{N}]{0,64})/giu;
+/** `echo` without `-e` prints a line break as the two characters `\n`. */
+const LABEL = /(?:(?<![a-z])|(?<=\\n))outcome(?<end>[^\p{L}\p{N}]{0,64})/giu;
 /** What may stand before the label of a line: bullets, emphasis, emoji, "1.", "[x]" or "Final". */
 const LEAD_IN = /^[^\p{L}]{0,64}(?:x\][^\p{L}]{0,16})?(?:(?:final|task|overall)[^\p{L}]{1,8})?$/iu;
+/** The end of a sentence, or a logger's prefix such as "[agent]", "assistant:" or "INFO". */
+const NEW_START = /(?:[.!\]]\s|^\s{0,8}(?:[\w-]{1,20}:|[A-Z]{4,7})\s|\\n)[\s*_]{0,8}$/;
+/** A field of a type or of an object, as in `Outcome: result,`. */
+const CODE = /[,;{(]$/;
 const QUOTATION = /^(?: {4}|\t)|>/;
 /** A "?" or a "❌" after the word takes it back, and so does striking it through. */
 const PLAIN_FINISHED = /^finished[\s*_`"'”’.!\])|#✅✓✔🎉]{0,32}$/iu;
 const NOT_FINISHED =
-  /^(?:un-?fin|not\b|blocked|fail|partial|partly|incomplete|in progress|finished[\s,;(–—-]{1,8}(?:part|but|except|most))/i;
-const OWN_WORD = /^(unfinished|not finished|blocked)(?![a-z])[*_`.]{0,4}[\s.,;:–—-]{0,12}/i;
+  /^(?:un-?fin|not\b|blocked|fail|partial|partly|incomplete|in progress|abandoned|aborted|stuck|gave up|finished[\s,;(–—-]{1,8}(?:part|but|except|most|with (?:error|fail)))/i;
+const OWN_WORD = /^(unfinished|not finished|blocked)(?![a-z])[*_`.]{0,4}(?:\s{0,4}[,;:–—]|\s{0,4}-{1,2}(?=\s|$)|-)?/i;
 
 export interface OutcomeLine {
   /**
-   * `own`: the line that the preamble asks for. `loose`: it starts with the label too, but is
-   * quoted, indented or has no colon. `inline`: the label stands inside a sentence.
+   * `own`: the line that the preamble asks for. `loose`: the label starts a line or a sentence, but
+   * is quoted, indented, prefixed or has no colon. `inline`: the label stands inside a sentence.
    */
   form: 'own' | 'loose' | 'inline';
+  /** The label is spelt as the preamble spells it, with a capital and a colon. */
+  exact: boolean;
   /** What follows the label. If it is empty, the next line holds the value. */
   value: string;
 }
@@ -37,12 +44,14 @@ export function parseOutcomeLine(raw: string): OutcomeLine | undefined {
     const value = rest && end.includes('~') ? `~~${rest}` : rest;
     const before = line.slice(0, Math.min(index, DETAIL_BYTES));
     const hasColon = /^[*_`"'\]\s]{0,12}[:：]/.test(end);
-    if (!found && LEAD_IN.test(before)) {
-      const isOwn = hasColon && !QUOTATION.test(before);
-      found = { form: isOwn ? 'own' : 'loose', value };
+    const exact = hasColon && label.startsWith('O');
+    const startsLine = LEAD_IN.test(before);
+    if (!found && (startsLine || (exact && NEW_START.test(before)))) {
+      const isOwn = startsLine && hasColon && !QUOTATION.test(before);
+      found = { form: isOwn ? 'own' : 'loose', exact, value };
       if (isOwn || saysNotFinished(value)) break;
     } else if (hasColon && saysNotFinished(value)) {
-      return { form: 'inline', value };
+      return { form: 'inline', exact, value };
     }
   }
   return found;
@@ -53,7 +62,7 @@ function valueOn(line: string): string {
   return withoutMarkup(line).replace(/^[^\p{L}\p{N}~]{0,64}/u, '');
 }
 
-/** Outside of the agent's own line, `outcome: string` is code, and only a telling word counts. */
+/** Outside of the agent's own line, `outcome: string` is code, but a telling word counts. */
 function saysNotFinished(value: string): boolean {
   return NOT_FINISHED.test(value.replace(/^~~/, ''));
 }
@@ -93,7 +102,7 @@ export class Declarations {
   take(line: string, fenced: boolean): boolean {
     const label = this.#label;
     this.#label = undefined;
-    if (label) this.#record({ form: label.form, value: valueOn(line) }, fenced);
+    if (label) this.#record({ ...label, value: valueOn(line) }, fenced);
 
     const found = parseOutcomeLine(line);
     if (!found) return false;
@@ -108,11 +117,14 @@ export class Declarations {
     this.#fenced = undefined;
   }
 
-  #record({ form, value }: OutcomeLine, fenced: boolean): void {
-    if (form !== 'own' && !saysNotFinished(value)) return;
+  #record({ form, exact, value }: OutcomeLine, fenced: boolean): void {
     const declared = toDeclared(value);
-    if (form === 'inline') this.#mentioned = declared;
-    else if (fenced) this.#fenced = declared;
-    else this.#stated = declared;
+    const isTelling = form === 'own' || saysNotFinished(value);
+    // "> Outcome: needs review" has no telling word, but it is no plain "finished" either.
+    const isDoubtful = exact && declared.outcome !== 'finished' && !CODE.test(value);
+    if (!isTelling && !isDoubtful) return;
+    if (fenced && form !== 'inline') this.#fenced = declared;
+    else if (isTelling && form !== 'inline') this.#stated = declared;
+    else this.#mentioned = declared;
   }
 }

@@ -8,9 +8,21 @@ import { unstamp } from './stamps.ts';
 
 /** How the CLIs start the line with which they give up, when they print plain text. */
 const CLI_ERROR = new RegExp(
-  `^(?:ERROR: |Error: |■ )?(?:${[
+  `^(?:Error: |\\[ERROR\\] |■ )?(?:${[
     String.raw`\[?API Error: `,
-    String.raw`(?:Claude (?:AI )?usage|5-hour|Session|(?:Opus |Sonnet )?weekly) limit reached`,
+    '(?:(?:Claude (?:AI )?)?usage|5-hour|Session|(?:Opus |Sonnet )?weekly) limit reached',
+    'Spending cap reached',
+    'You have exhausted your .{0,24}(?:quota|capacity)',
+    'Your project has exceeded its monthly',
+    '(?:Usage credits are|Extra usage is) required for',
+    'This organization has been disabled',
+    'Your (?:account|organization) does not have access to Claude',
+    '(?:.{0,100}· )?Please run /login$',
+    'Selected model is at capacity',
+    "We['’]re currently experiencing high demand",
+    String.raw`Request too large \(max`,
+    String.raw`Reconnecting\.\.\. \d`,
+    String.raw`(?:Overloaded|Connection error|Invalid API key|Rate limit exceeded|(?:429 )?Too Many Requests)\.?$`,
     "You(?:['’]ve| have)? (?:hit|reached) your .{0,40}(?:limit|cap)",
     "You['’]re out of (?:extra )?usage",
     'Credit balance is too low',
@@ -22,6 +34,7 @@ const CLI_ERROR = new RegExp(
     'Request timed out$',
     'Execution error$',
     'Reached max (?:session )?turns',
+    'Maximum session turns exceeded',
     'Exceeded USD budget',
     'No conversation found with session ID',
     "There['’]s an issue with the selected model",
@@ -36,6 +49,7 @@ const CLI_ERROR = new RegExp(
     'Codex ran out of room',
     'Error (?:when talking to Gemini API|loading config|resuming session|authenticating)',
     'Please set an Auth method',
+    'Manual authorization is required',
     'When using Gemini API, you must',
     'Loop detected, stopping',
     'An unexpected critical error',
@@ -47,15 +61,22 @@ const CLI_ERROR = new RegExp(
 /** How any program, or the shell in its place, refuses to start. */
 const START_ERROR = new RegExp(
   `^(?:${[
-    '(?:error|fatal|usage): ',
+    '(?:error|fatal|usage|panic):(?: |$)',
+    'npm (?:ERR!|error) ',
+    String.raw`Traceback \(most recent call last\)`,
+    "thread '.{1,100}' panicked at",
+    'ERROR codex_',
+    'Not enough arguments following: ',
     'unknown (?:argument|option|command)s?:',
     String.raw`(?:\S{0,100}/)?(?:\w{0,4}sh|env|node|sudo|timeout)(?::\d+)?: .{0,200}(?:not found|No such file|Permission denied)`,
     String.raw`\S{1,100}: .{0,100}not found$`,
     String.raw`'\S{1,100}' is not recognized as an internal`,
-    String.raw`(?:Killed|Segmentation fault|Aborted)(?:: \d+| \(core dumped\))?$`,
+    String.raw`(?:Killed|Terminated|Segmentation fault|Aborted)(?:: \d+| \(core dumped\))?$`,
   ].join('|')})`,
   'i',
 );
+/** A CLI's help text, whose usage line follows its name or a description. */
+const HELP = /^Usage: (?:claude|codex|gemini)\b.{0,16}\[options\]/im;
 /** What the CLIs print before they have read their prompt. */
 const GREETING =
   /^(?:$|Warning: |\(node:\d+\) |\(Use `node --trace|Loaded cached credentials|YOLO mode is enabled|Reading (?:prompt|additional input) from stdin)/i;
@@ -94,7 +115,8 @@ export class PlainText {
     if (at === 0 || (at > 0 && lines.length <= at + 2)) {
       return { ...reading, ending: toFailure({ message: lines.slice(at).join('\n') }) };
     }
-    if (!START_ERROR.test(lines.find((line) => !GREETING.test(line)) ?? '')) return reading;
+    const first = lines.find((line) => !GREETING.test(line)) ?? '';
+    if (!START_ERROR.test(first) && !HELP.test(lines.slice(0, 6).join('\n'))) return reading;
     return { ...reading, ending: toFailure({ reason: 'agent_error', message }) };
   }
 }

@@ -15,7 +15,7 @@ const STAMP = new RegExp(
 /** Colours and cursor moves, a window's title or a link, and the reset that `tput sgr0` prints. */
 const TERMINAL_CODE =
   // oxlint-disable-next-line no-control-regex -- the escape character is what it looks for
-  /\u001b(?:\[[\d;:?]{0,64}[A-Za-z]|\][^\u0007\u001b\n]{0,512}(?:\u0007|\u001b\\)|\(B)|\uFEFF/g;
+  /(?:\u001b\[|\u009b)[0-?]{0,64} ?[@-~]|\u001b(?:\][^\u0007\u001b\n]{0,512}(?:\u0007|\u001b\\)|\(B)|\uFEFF/g;
 
 /** Takes off what CI systems and terminals add to lines: timestamps, colours, BOMs and carriage returns. */
 export function unstamp(lines: string): string {
