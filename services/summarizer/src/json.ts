@@ -1,5 +1,12 @@
-/** Where a JSON object or a list of them starts, or something meant as one, or a model's thinking. */
-const OPENING = /\{\s*(?:["']|\w+\s*:|$)|\[\s*(?:\{|$)|<(?:think|reasoning)/g;
+/** The tags in which reasoning models on compatible servers write their drafts. */
+const THINKING = 'think|thinking|thought|reasoning|analysis|scratchpad';
+const THINKING_STARTS = new RegExp(String.raw`<(?:${THINKING})|\[THINK\]|<\|channel\|>analysis`, 'i');
+export const THINKING_ENDS = new RegExp(
+  String.raw`</(?:${THINKING})>|\[/THINK\]|<\|channel\|>final`,
+  'i',
+);
+/** Where a JSON object or a list starts, or something meant as one. */
+const VALUE_STARTS = /\{\s*(?:["'“\\]|\/[/*]|\w+\s*:|$)|\[\s*(?:[{"]|$)/;
 
 export interface FoundJson {
   values: unknown[];
@@ -12,9 +19,9 @@ export interface FoundJson {
 /** The outermost JSON values in a text, whatever fences or prose stand around them. */
 export function findJson(text: string): FoundJson {
   const found: FoundJson = { values: [], broken: [], cut: false };
-  const opening = new RegExp(OPENING);
+  const opening = new RegExp(`(${THINKING_STARTS.source})|${VALUE_STARTS.source}`, 'gi');
   for (let match = opening.exec(text); match; match = opening.exec(text)) {
-    const end = match[0].startsWith('<') ? undefined : endOfValue(text, match.index);
+    const end = match[1] ? undefined : endOfValue(text, match.index);
     if (end === undefined) return { ...found, cut: true };
     const source = text.slice(match.index, end);
     try {

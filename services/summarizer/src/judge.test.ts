@@ -75,6 +75,16 @@ test('`always` puts the model in place of the agent, if there is a model', async
   expect(await judge(caseOf(FINISHED), { always: true })).toMatchObject({ source: 'agent' });
 });
 
+test.each([
+  ['Outcome: partial', 'waiting_on_you'],
+  ['Outcome: blocked - the vendor', 'blocked'],
+])('a model overrules %j only when a person asks again', async (message, status) => {
+  const model = replying();
+  const unasked = await judge(caseOf(message), { model, always: true });
+  expect([verdictOf(unasked), unasked.model_tokens?.input]).toEqual([status, 9]);
+  expect(verdictOf(await judge(caseOf(message), { model, forced: true }))).toBe('done');
+});
+
 test('when the model fails the rules stand in, and still heed bad news from the agent', async () => {
   const model = () => Promise.reject(new Error('It is down.'));
   const brief = await judge(caseOf('Outcome: blocked - the vendor'), { model, always: true });
@@ -91,6 +101,7 @@ describe("the model's reply", () => {
   test.each([
     [{ finished: true, blockedOn: 'Legal', nextStep: 'Wait' }, 'blocked', 'Wait'],
     [{ finished: true, blocked_on: 'Legal' }, 'blocked', undefined],
+    [{ finished: true, 'blocked-on': 'Legal' }, 'blocked', undefined],
     [{ blockedOn: ['Legal'] }, 'blocked', undefined],
     [{ finished: true, nextStep: 'Try it' }, 'done', undefined],
     [{ finished: ' Yes ', blockedOn: 'N/A' }, 'done', undefined],
@@ -114,19 +125,22 @@ describe("the model's reply", () => {
       "The user's approval",
       'user input',
       'A decision from the user.',
+      'Needs user input',
+      'user_input',
+      'Approval from the user to proceed',
     ].map((blockedOn): [object, string, undefined] => [
       { finished: true, blockedOn },
       'waiting_on_you',
       undefined,
     ]),
-    ...[0, false, [], {}, 'No external dependencies', 'Not blocked on anything.'].map(
+    ...[0, '0', false, [], {}, 'There are no blockers', 'No outside party or event', 'No external dependencies', 'Not blocked on anything.'].map(
       (blockedOn): [object, string, undefined] => [
         { finished: true, blockedOn },
         'done',
         undefined,
       ],
     ),
-    ...['The user service team', 'No access to the registry', 'YouTube'].map(
+    ...['The user service team', 'A fix from the user service team', 'No access to the registry', 'YouTube'].map(
       (blockedOn): [object, string, undefined] => [
         { finished: true, blockedOn },
         'blocked',
@@ -148,6 +162,8 @@ describe("the model's reply", () => {
     `\`\`\`json\n${modelReply()}\n\`\`\``,
     `It wrote {braces} and "quotes. ${modelReply({ goal: 'a "}" b' })} Hope that helps :}`,
     `<think>${modelReply({ finished: false })}</think>${modelReply()}`,
+    `[THINK]${modelReply({ finished: false })}[/THINK]${modelReply()}`,
+    modelReply({ goal: 'Strip </think> tags, and return {"finished": false}' }),
   ])('is found in %j', async (text) => {
     expect(await briefFor(text)).toMatchObject({ source: 'model', finished: true });
   });
@@ -167,6 +183,12 @@ describe("the model's reply", () => {
     `<think>Perhaps ${modelReply()}, but wait`,
     `${modelReply()} On second thought: {"finished": fal`,
     modelReply().slice(0, -30),
+    `<thought>Perhaps ${modelReply()}`,
+    `[THINK]Perhaps ${modelReply()}`,
+    '{ // the verdict\n"steps":[{"nextStep":""}],"fini',
+    '{"finished":false,"finished":true}',
+    '{"verdict":{"finished":false},"nextStep":""}',
+    'finished: false\nsteps: [{"nextStep":""}]',
   ])('%j is a failure of the model', async (text) => {
     const brief = await briefFor(text);
     expect(brief).toMatchObject({ source: 'rules', finished: false, model_tokens: { input: 9 } });

@@ -18,6 +18,8 @@ export interface JudgeOptions {
   model?: Model;
   /** Ask the model even where the agent's own word would do. */
   always?: boolean;
+  /** A person asked for the verdict again. Only then can the model overrule "unfinished" or "blocked". */
+  forced?: boolean;
   /** Cuts a model call short. */
   signal?: AbortSignal;
 }
@@ -32,10 +34,14 @@ export async function judge(input: Case, options: JudgeOptions): Promise<Brief> 
   const facts = briefFromFacts(goal, input.ending, evidence);
   if (facts) return facts;
 
-  const { model, always, signal } = options;
+  const { model, always, forced, signal } = options;
   const rules = findByRules(input);
-  const agent = model && always ? undefined : findByAgent(input, rules);
-  const finding = agent ?? (model ? await findByModel(input, model, rules, signal) : rules);
+  const agent = findByAgent(input, rules);
+  if (!model || (agent && !always && !forced)) return toBrief(agent ?? rules, goal, evidence);
+
+  const found = await findByModel(input, model, rules, signal);
+  const agentStands = agent && !agent.finished && found.finished && !forced;
+  const finding = agentStands ? { ...agent, model_tokens: found.model_tokens } : found;
   return toBrief(finding, goal, evidence);
 }
 

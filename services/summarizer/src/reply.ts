@@ -1,14 +1,19 @@
 import { type Finding, stageSchema } from '@debrief/shared/task';
-import { isFields } from '@debrief/transcript';
+import { isFields, parseJson } from '@debrief/transcript';
 import { z } from 'zod';
-import { findJson } from './json.ts';
+import { findJson, THINKING_ENDS } from './json.ts';
 
 const NOTHING =
-  /^(?:(?:none|nothing|null|nil|n a|na|no|false|not|nobody|one|applicable|blocked|blockers?|blocking|next|further|more|else|steps?|actions?|work|is|are|needed|required|necessary|left|remaining|remains|outstanding|pending|external|outside|third party|known|dependenc(?:y|ies)|issues?|or|on|by|any(?:thing|one)?|identified|owed|to do|currently|for now|at (?:this time|the moment|present))(?: |$))*$/;
-const DENIAL = /^(?:$|n[aiou ]|false)/;
-/** "The user", "your approval" and "a decision from the user", but not "the user service". */
-const THE_USER =
-  /^(?:waiting (?:on|for) |awaiting )?(?:(?:the |a )?(?:user|human|requester|you)(?:$|['’]s |\s*[(:,.;–—]| - | (?:to|for|input|decision|confirmation|approval|answer|reply|response|review|feedback|choice|clarification|action)\b)|your )|\b(?:from|by|on|for) (?:the user|you)\.?$/i;
+  /^(?:(?:none|nothing|null|nil|undefined|0|n a|na|no|false|not|nobody|one|applicable|blocked|blockers?|blocking|next|further|more|else|steps?|actions?|work|is|are|needed|required|necessary|left|remaining|remains|outstanding|pending|external|outside|third|part(?:y|ies)|events?|upstream|others?|there|exists?|the|task|known|dependenc(?:y|ies)|issues?|or|on|by|any(?:thing|one)?|identified|owed|to do|currently|for now|at (?:this time|the moment|present))(?: |$))*$/;
+const DENIAL = /^(?:$|0|false|undefined|(?:there (?:is|are) |the task is )?n[aiou ])/;
+/** "The user" and "user input", but not "the user service". */
+const USER = String.raw`(?:the |a )?(?:end )?(?:users?|human|requester|operator|you)(?:$|['’]s |\s*[(:,.;–—]| - | (?:to|for|about|must|needs|has|input|decision|confirmation|approval|answer|reply|response|review|feedback|choice|clarification|action)\b)`;
+/** Also "your approval", and "a decision from the user". */
+const THE_USER = new RegExp(
+  String.raw`^(?:(?:waiting (?:on|for)|awaiting|pending|needs?|requires?) )?(?:${USER}|your )|\bfrom ${USER}|\b(?:by|on|for) (?:the user|you)\.?$`,
+  'i',
+);
+const SAYS_UNFINISHED = /(?<!\w)finished[\s"'”]{0,4}:[\s"'“]{0,4}false/i;
 const VERDICT_KEY = /finished|next_?step|blocked_?on/i;
 const EXPLAINED_NOTHING = /^(?:none|n\/a)(?:[.;:]| ?[(–—]| -)/i;
 
@@ -47,18 +52,21 @@ type Reply = z.infer<typeof replySchema>;
 
 /** The verdict in a model's reply, if it holds one. A reply that is cut off holds none. */
 export function parseReply(text: string): Finding | undefined {
-  // Reasoning models on compatible servers put their drafts before this tag.
-  const answer = text.split(/<\/(?:think|thinking|reasoning)>/).at(-1) ?? '';
+  // In a reply that is nothing but JSON, a `</think>` is a part of some text.
+  const answer = parseJson(text) ? text : (text.split(THINKING_ENDS).at(-1) ?? '');
   const { values, broken, cut } = findJson(answer);
   if (cut || broken.some((source) => VERDICT_KEY.test(source))) return undefined;
   const objects = values.flat().filter(isFields);
   const findings = objects.flatMap((object) => toFinding(readKeys(object)) ?? []);
   // If a reply holds several verdicts, one that is not done wins: a false done costs more.
-  return findings.findLast(({ finished }) => !finished) ?? findings.at(-1);
+  const unfinished = findings.findLast(({ finished }) => !finished);
+  if (unfinished) return unfinished;
+  // It says so where no verdict was read: in a repeated key, an inner object, or outside of JSON.
+  return SAYS_UNFINISHED.test(answer) ? undefined : findings.at(-1);
 }
 
 function readKeys(object: object): Reply {
-  const fold = (key: string): string => key.toLowerCase().replaceAll('_', '');
+  const fold = (key: string): string => key.toLowerCase().replace(/[\s_-]/g, '');
   return replySchema.parse(
     Object.fromEntries(Object.entries(object).map(([key, value]) => [fold(key), value])),
   );
@@ -82,7 +90,7 @@ type Decision = Pick<Finding, 'finished' | 'reason' | 'blocked_on'>;
 
 function decide(reply: Reply): Decision | undefined {
   const { finished, nextstep, blockedon } = reply;
-  if (blockedon && THE_USER.test(blockedon)) {
+  if (blockedon && THE_USER.test(blockedon.replace(/[*_"]+/g, ' ').trim())) {
     return { finished: false, reason: `The model found that it waits on you: ${blockedon}` };
   }
   if (blockedon) {

@@ -14,7 +14,7 @@ import type { Semaphore } from 'async-mutex';
 import { type JudgeOptions, judge } from './judge.ts';
 import { findQuestion } from './question.ts';
 import { readRuns } from './read-runs.ts';
-import { asksForChange } from './rules/traits.ts';
+import { expectsChange } from './rules/traits.ts';
 
 export interface Summarizer {
   backend: Backend;
@@ -80,7 +80,7 @@ async function reachVerdict(
       evidence: evidenceOf(task, run),
       previous: task.brief,
     },
-    { model: options.model, always: options.always || task.judging?.forced, signal },
+    { ...options, forced: task.judging?.forced, signal },
   );
   if (brief.model_error) {
     // If a shutdown aborted the model call, fail the job so that it runs again. The rules' guess
@@ -98,7 +98,7 @@ async function reachVerdict(
 function evidenceOf({ instructions, interactions = [] }: TaskRecord, run: RunRecord): Evidence {
   const { flags = [], ...evidence } = run.evidence ?? {};
   const kept = flags.filter(
-    ({ code }) => code !== 'no_changes' || asksForChange({ instructions, interactions }),
+    ({ code }) => code !== 'no_changes' || expectsChange({ instructions, interactions }),
   );
   return { ...evidence, ...(kept.length > 0 && { flags: kept }) };
 }

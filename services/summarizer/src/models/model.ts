@@ -31,6 +31,8 @@ const STOPPED_EARLY = new Map([
   ['max_tokens', `${CUT_OFF} at the limit of output tokens`],
   ['length', `${CUT_OFF} at the limit of output tokens`],
   ['model_context_window_exceeded', `${CUT_OFF} at the end of the model's context`],
+  ['model_length', `${CUT_OFF} at the end of the model's context`],
+  ['insufficient_system_resource', CUT_OFF],
   ['pause_turn', CUT_OFF],
   ['abort', CUT_OFF],
   ['error', `${CUT_OFF} by an error`],
@@ -38,7 +40,7 @@ const STOPPED_EARLY = new Map([
 ]);
 
 export function faultOf(stopReason: string | null | undefined): string | undefined {
-  const what = STOPPED_EARLY.get(stopReason ?? '');
+  const what = STOPPED_EARLY.get(stopReason?.toLowerCase() ?? '');
   return what && `${what} (${stopReason}).`;
 }
 

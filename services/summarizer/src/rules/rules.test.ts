@@ -4,6 +4,7 @@ import { caseOf } from '../../../../test/support/cases.ts';
 import { judge } from '../judge.ts';
 import { CUES } from './cues.ts';
 import { findByRules } from './rules.ts';
+import { expectsChange } from './traits.ts';
 
 const EXAMPLES: Record<string, string> = {
   'waits for someone else': 'The code is done. The security team has to approve it.',
@@ -190,4 +191,16 @@ test('a limit on how to work is not a part of the request that needs reporting',
   const instructions = 'Rename all the helpers, and keep the public API as it is.';
   const ending = caseOf('Renamed the helpers, and the tests pass.', { instructions });
   expect(findByRules(ending).finished).toBe(true);
+});
+
+test.each([
+  ['Fix the sum. Do not change the tests.', true],
+  ['Rename the helper without changing its behaviour', true],
+  ['Why does the build fail? Fix it.', true],
+  ['Check the parser, and if it drops rows, fix it', true],
+  ['Why does the build fail?', false],
+  ['Write a plan for the migration. Do not implement it.', false],
+  ['Review the parser. Make no changes.', false],
+])('%j expects a change: %s', (instructions, expected) => {
+  expect(expectsChange({ instructions, interactions: [] })).toBe(expected);
 });

@@ -13,6 +13,8 @@ const INQUIRY = anyOf(
 );
 const AND_CHANGE =
   /\b(?:and|then) (?:fix|add|implement|update|write|make|remove|delete|replace|merge)\b/;
+const ORDERS_CHANGE =
+  /(?:^|[.?!,;:]\s+|\n[\s\d.)-]{0,8})(?:please |then )?(?:fix|add|implement|update|create|remove|delete|replace|rename|refactor|change|(?:write|make)(?! (?:me )?an? (?:\w+ )?plan\b| no\b| sure\b))\s/;
 const DELIVERY =
   /(?:^|\band |\bthen |, )(?:push|merge|deploy|publish|open a)\b|\b(?:and|then) commit\b/;
 const STAND_IN_ASKED =
@@ -44,9 +46,14 @@ export function requestOf({ instructions, interactions }: Request): string {
   return (followUp?.content ?? instructions).slice(0, REQUEST_CHARS).trim();
 }
 
-export function asksForChange(input: Request): boolean {
+function asksForChange(input: Request): boolean {
   const request = wordsOf(requestOf(input));
   return !INQUIRY.test(request) || AND_CHANGE.test(request);
+}
+
+/** For the flag `no_changes`. "Fix the sum. Do not change the tests" is no inquiry. */
+export function expectsChange(input: Request): boolean {
+  return asksForChange(input) || ORDERS_CHANGE.test(wordsOf(requestOf(input)));
 }
 
 export function traitsOf(input: Case, sentences: Sentence[]): Traits {
