@@ -187,7 +187,10 @@ test('a task whose interactions are at the limit can be answered, and stays with
   const { status, interactions = [] } = await cluster.waitForTask(id);
   const contents = interactions.map(({ content }) => content);
   expect([status, ...contents.slice(32)]).toEqual(['done', 'Which?', 'SQLite']);
-  expect([contents.join('').length, interactions[0]!.shortened]).toEqual([LIMITS.interactions, true]);
+  expect([contents.join('').length, interactions[0]!.shortened]).toEqual([
+    LIMITS.interactions,
+    true,
+  ]);
 });
 
 test('Re-summarize asks the model to re-test the step, and a pin outlasts it until the next run', async () => {

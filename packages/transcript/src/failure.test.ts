@@ -118,7 +118,10 @@ describe('plain text', () => {
     ['Spending cap reached resets 8pm', 'billing'],
     ['Selected model is at capacity. Please try a different model.', 'api_error'],
     ['[ERROR] Maximum session turns exceeded', 'max_turns'],
-    ['Codex CLI\n\nIf no subcommand is specified\n\nUsage: codex [OPTIONS] [PROMPT]', 'agent_error'],
+    [
+      'Codex CLI\n\nIf no subcommand is specified\n\nUsage: codex [OPTIONS] [PROMPT]',
+      'agent_error',
+    ],
     ['npm error code ENOENT', 'agent_error'],
     ['Traceback (most recent call last):\n  File "agent.py", line 1\nKeyError: 1', 'agent_error'],
     ['Reading prompt from stdin...\nNo prompt provided via stdin.', 'agent_error'],

@@ -82,9 +82,12 @@ test.each([
   expect(await outcomeOf(text)).toBeUndefined();
 });
 
-test.each(['.env is missing', '--dry-run is missing'])('the detail %j keeps its start', (detail) => {
-  expect(read('text', `Outcome: unfinished - ${detail}`).declared?.detail).toBe(detail);
-});
+test.each(['.env is missing', '--dry-run is missing'])(
+  'the detail %j keeps its start',
+  (detail) => {
+    expect(read('text', `Outcome: unfinished - ${detail}`).declared?.detail).toBe(detail);
+  },
+);
 
 test('a live run is read in UTF-16, as its saved file is', () => {
   const bytes = Buffer.from('\uFEFFOutcome: unfinished - café\r\n', 'utf16le');

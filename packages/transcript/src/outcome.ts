@@ -21,7 +21,8 @@ const QUOTATION = /^(?: {4}|\t)|>/;
 const PLAIN_FINISHED = /^finished[\s*_`"'”’.!\])|#✅✓✔🎉]{0,32}$/iu;
 const NOT_FINISHED =
   /^(?:un-?fin|not\b|blocked|fail|partial|partly|incomplete|in progress|abandoned|aborted|stuck|gave up|finished[\s,;(–—-]{1,8}(?:part|but|except|most|with (?:error|fail)))/i;
-const OWN_WORD = /^(unfinished|not finished|blocked)(?![a-z])[*_`.]{0,4}(?:\s{0,4}[,;:–—]|\s{0,4}-{1,2}(?=\s|$)|-)?/i;
+const OWN_WORD =
+  /^(unfinished|not finished|blocked)(?![a-z])[*_`.]{0,4}(?:\s{0,4}[,;:–—]|\s{0,4}-{1,2}(?=\s|$)|-)?/i;
 
 export interface OutcomeLine {
   /**

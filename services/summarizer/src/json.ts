@@ -1,6 +1,9 @@
 /** The tags in which reasoning models on compatible servers write their drafts. */
 const THINKING = 'think|thinking|thought|reasoning|analysis|scratchpad';
-const THINKING_STARTS = new RegExp(String.raw`<(?:${THINKING})|\[THINK\]|<\|channel\|>analysis`, 'i');
+const THINKING_STARTS = new RegExp(
+  String.raw`<(?:${THINKING})|\[THINK\]|<\|channel\|>analysis`,
+  'i',
+);
 export const THINKING_ENDS = new RegExp(
   String.raw`</(?:${THINKING})>|\[/THINK\]|<\|channel\|>final`,
   'i',

@@ -133,20 +133,31 @@ describe("the model's reply", () => {
       'waiting_on_you',
       undefined,
     ]),
-    ...[0, '0', false, [], {}, 'There are no blockers', 'No outside party or event', 'No external dependencies', 'Not blocked on anything.'].map(
-      (blockedOn): [object, string, undefined] => [
-        { finished: true, blockedOn },
-        'done',
-        undefined,
-      ],
-    ),
-    ...['The user service team', 'A fix from the user service team', 'No access to the registry', 'YouTube'].map(
-      (blockedOn): [object, string, undefined] => [
-        { finished: true, blockedOn },
-        'blocked',
-        undefined,
-      ],
-    ),
+    ...[
+      0,
+      '0',
+      false,
+      [],
+      {},
+      'There are no blockers',
+      'No outside party or event',
+      'No external dependencies',
+      'Not blocked on anything.',
+    ].map((blockedOn): [object, string, undefined] => [
+      { finished: true, blockedOn },
+      'done',
+      undefined,
+    ]),
+    ...[
+      'The user service team',
+      'A fix from the user service team',
+      'No access to the registry',
+      'YouTube',
+    ].map((blockedOn): [object, string, undefined] => [
+      { finished: true, blockedOn },
+      'blocked',
+      undefined,
+    ]),
     [{ nextStep: 'None of them pass' }, 'waiting_on_you', 'None of them pass'],
     [{ nextStep: '修复测试' }, 'waiting_on_you', '修复测试'],
     ...['', null, '-', 'None.', '(none)', 'Nothing left to do', 'None - it is complete'].map(

@@ -4,6 +4,7 @@ import { readReview } from './review-line.ts';
 
 test.each([
   'Review: approved',
+  'Review: approved ✅',
   'I ran it.\r\n\r\n**Review: Approved.**\r\n',
   '```\nok\n```\n`Review: approved`',
   'Last time:\nReview: changes - the total\nThat is mended.\nReview: approved',
@@ -29,6 +30,7 @@ test.each([
 
 test.each([
   ['I ran it.\nReview: changes - add(1, 2) gives 4', 'add(1, 2) gives 4', 'I ran it.'],
+  ['Review: changes - --dry-run writes files', '--dry-run writes files', undefined],
   ['**Review: changes — the total**', 'the total', undefined],
   ['Review: changes:\n1. The total\n2. The header', '1. The total\n2. The header', undefined],
   ['The total is wrong.\nReview: changes', 'The total is wrong.', undefined],

@@ -6,9 +6,9 @@ const REPORT_CHARACTERS = 8000;
 
 const LABEL = String.raw`^ {0,3}(?:#{1,6} |[-*] )?[*_\x60]{0,3}review[*_\x60]{0,3}:[*_\x60 \t]{0,8}`;
 /** Nothing may qualify it: "Review: approved, but the tests fail" is no approval. */
-const APPROVED = new RegExp(String.raw`${LABEL}approved[*_\x60.! \t]{0,8}$`, 'i');
+const APPROVED = new RegExp(String.raw`${LABEL}approved[*_\x60.! \t✅✓✔\uFE0F]{0,8}$`, 'i');
 const CHANGES = new RegExp(
-  String.raw`${LABEL}changes(?: requested| needed| required)?\b[*_\x60]{0,3}[\s.,;:–—-]{0,12}`,
+  String.raw`${LABEL}changes(?: requested| needed| required)?\b[*_\x60]{0,3}(?:[.-]| {0,4}(?:[,;:–—]|--?(?= |$)))?`,
   'i',
 );
 /** An agent whose own instructions ask for the author's closing lines adds them after its verdict. */

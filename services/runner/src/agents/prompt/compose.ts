@@ -1,7 +1,15 @@
 // Every prompt starts with Debrief's own words, so no user's text is taken for a slash command.
 import type { Brief, Verify } from '@debrief/shared/task';
 import type { Assignment, Turn } from '../adapter.ts';
-import { type Passage, passage, quoted, systemPassages, tagged, taskPassages, unseenIn } from './passages.ts';
+import {
+  type Passage,
+  passage,
+  quoted,
+  systemPassages,
+  tagged,
+  taskPassages,
+  unseenIn,
+} from './passages.ts';
 import { preamble } from './preamble.ts';
 
 const CONTINUING =
