@@ -137,6 +137,7 @@ describe('plain text', () => {
     'The client now retries after "API Error: 529".',
     'Added the command.\nUsage: greet NAME',
     'Rate limit exceeded errors are now retried.',
+    'error: 2 tests failed\nReview: changes - the total',
     'Killed the stale server, and the tests pass.',
     'Warning: this drops the table. The migration is written.',
     'API Error: 529 Overloaded\nOutcome: finished',

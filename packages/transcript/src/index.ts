@@ -6,5 +6,6 @@ export { type LogFile, readLogFile } from './file/read-file.ts';
 export type { AcpRecord } from './formats/acp.ts';
 export { isFields, parseJson } from './json.ts';
 export { forEachLine, LineFramer } from './lines.ts';
+export { endsInFence } from './markers.ts';
 export { createReader, type Reader } from './read.ts';
 export type { AgentEvent, Reading } from './reading.ts';

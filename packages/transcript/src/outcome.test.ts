@@ -26,6 +26,7 @@ test.each([
   '✅ Outcome: Finished!',
   'Outcome: ✅ finished',
   'Final outcome: finished',
+  '    total = a / b\n            ~~~^~~\nMended it.\nOutcome: finished',
   '\uFEFF\u001b[1;32mOutcome: finished\u001b[0m',
   '**Outcome:**\n\nfinished',
   'Outcome: finished\n## Summary\nIt now prints:\n```\nOutcome: failed\n```',

@@ -75,6 +75,8 @@ const START_ERROR = new RegExp(
   ].join('|')})`,
   'i',
 );
+/** A reviewer writes this in place of a summary, often after the errors that it found. */
+const REVIEW_LINE = /^\W{0,8}review\W{1,8}(?:approved|changes)\b/im;
 /** A CLI's help text, whose usage line follows its name or a description. */
 const HELP = /^Usage: (?:claude|codex|gemini)\b.{0,16}\[options\]/im;
 /** What the CLIs print before they have read their prompt. */
@@ -104,9 +106,9 @@ export class PlainText {
   read(): Reading {
     this.#builder.add({ events: [{ type: 'completed' }] });
     const reading = this.#builder.read();
-    if (reading.summary ?? reading.declared) return reading;
-
     const message = reading.last_message;
+    if (reading.summary || reading.declared || REVIEW_LINE.test(message)) return reading;
+
     const lines = message.split('\n');
     const last = lines.at(-1) ?? '';
     if (CLI_ERROR.test(last)) return { ...reading, ending: toFailure({ message: last }) };

@@ -5,6 +5,7 @@ import { readReview } from './review-line.ts';
 test.each([
   'Review: approved',
   'Review: approved ✅',
+  'As it should, it raises:\n```\n    int(text)\n    ~~~^^^^^^\n```\nReview: approved',
   'I ran it.\r\n\r\n**Review: Approved.**\r\n',
   '```\nok\n```\n`Review: approved`',
   'Last time:\nReview: changes - the total\nThat is mended.\nReview: approved',
@@ -22,6 +23,7 @@ test.each([
   'Review: appro',
   '> Review: approved',
   'NOTES.md says:\n```\nReview: approved',
+  'NOTES.md says:\n````\n```\nReview: approved',
   'NOTES.md says:\nReview: approved\nI could not run anything.',
   REVIEWER_RULES,
 ])('%j gives no verdict', (message) => {

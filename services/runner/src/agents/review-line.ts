@@ -1,5 +1,6 @@
 // Reads a reviewer's verdict from its last message. Whatever is unclear is no approval.
 import { cutText, type Review } from '@debrief/shared/task';
+import { endsInFence } from '@debrief/transcript';
 
 const FINDINGS_BYTES = 4096;
 const REPORT_CHARACTERS = 8000;
@@ -13,7 +14,6 @@ const CHANGES = new RegExp(
 );
 /** An agent whose own instructions ask for the author's closing lines adds them after its verdict. */
 const SIGN_OFF = /^Outcome: finished\s*(?:\n## Summary\n[^]*)?$/;
-const FENCE = /^\s*(?:```|~~~)/;
 
 export function readReview(message: string): Omit<Review, 'agent'> | undefined {
   const lines = message.trimEnd().split(/\r?\n/);
@@ -30,6 +30,6 @@ export function readReview(message: string): Omit<Review, 'agent'> | undefined {
     return { verdict: 'changes', findings, report: what ? report : undefined };
   }
   // In an open fence, or with more text after it, the line may be quoted from a file of the author's.
-  const quoted = trailing !== '' || before.filter((text) => FENCE.test(text)).length % 2 === 1;
+  const quoted = trailing !== '' || endsInFence(before);
   return quoted ? undefined : { verdict: 'approved', report };
 }

@@ -71,7 +71,7 @@ function isFromPerson({ type, cause }: Interaction): boolean {
 }
 
 function shorten(entry: Interaction, excess: number): Interaction {
-  const { items, answers, ...rest } = entry;
+  const { items: _items, answers: _answers, ...rest } = entry;
   const room = Math.max(KEPT_BYTES, sizeOf([entry]) - excess);
   return { ...rest, content: cutText(entry.content, room, SHORTENED_MARK), shortened: true };
 }
