@@ -9,6 +9,7 @@ import {
   printRecords,
   SHELL_AGENTS,
   shellTask,
+  waitForFile,
 } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
@@ -111,17 +112,24 @@ test('a bad login blocks the task that met it, and holds the others', async () =
     await cluster.waitForTask(task, ({ status }) => status === 'done');
 });
 
-test('a cap that lasts until a named date blocks every task behind it', async () => {
+test('a cap that lasts until a named date blocks every task behind it, whatever 429 follows', async () => {
+  const gate = join(cluster.dir, 'capped');
+  const slow = await cluster.client.createTask(
+    shellTask(firstThen(`${waitForFile(gate)}; ${limitedFor(60)}`), 'shell-claude'),
+  );
+  await cluster.waitForTask(slow.id, ({ state }) => state === 'running');
   const day = new Date(Date.now() + 90 * 86_400_000).toISOString().slice(0, 10);
   const result = `You have reached your specified API usage limits. You will regain access on ${day} at 00:00 UTC.`;
   const capped = printRecords(claudeRecord.result({ is_error: true, result }));
   const met = await cluster.runTask(shellTask(firstThen(capped), 'shell-claude'));
+  writeFileSync(gate, '');
+  await cluster.waitForTask(slow.id, ({ state }) => state === 'queued');
   const behind = await cluster.runTask(shellTask(SUCCESS, 'shell-claude'));
   const held = { status: 'blocked', state_reason: 'billing', held_until: `${day}T00:00:00.000Z` };
   expect([met, behind]).toMatchObject([held, held]);
 
   await cluster.client.deleteHolds();
-  for (const { id } of [met, behind])
+  for (const { id } of [slow, met, behind])
     await cluster.waitForTask(id, ({ status }) => status === 'done');
 });
 

@@ -40,6 +40,9 @@ export function raiseHold(
     const isCredible = named > 0 && (named <= LONGEST_QUOTA_MS || hold.reason === 'billing');
     const ms = isCredible ? named : holdDurationMs(hold.reason, strikes);
     const until = new Date(now.getTime() + ms).toISOString();
+    // A run that was already under way may meet a passing 429. That must not make a month's
+    // spending cap read as a rate limit, behind which tasks are `working`.
+    if (earlier && earlier.until > until && hold.reason === 'rate_limit') return earlier.until;
     const raised = await store.holds.findOneAndUpdate(
       { _id },
       { $set: { ...hold, strikes }, $max: { until } },
