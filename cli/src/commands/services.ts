@@ -52,7 +52,8 @@ export function addServiceCommands(program: Command): void {
       .description(summary)
       .addHelpText('after', SERVICE_HELP)
       .action((options: { paused?: boolean }) =>
-        serve(async () => (await load()).start(process.env, options)),
+        // A copy, since `process.env` is slow to list, and a runner lists it for every run.
+        serve(async () => (await load()).start({ ...process.env }, options)),
       );
     if (name === 'api') command.option(...PAUSED_FLAG);
   }
