@@ -12,6 +12,8 @@ export default {
   },
   // Each end-to-end file runs servers of its own, and mostly waits for them.
   maxWorkers: Math.max(3, Math.floor(availableParallelism() / 3)),
+  // Of a file's `test.concurrent`s. More would only raise the load, and starve the other files' leases.
+  maxConcurrency: 3,
   // Tests wait for states, so this only bounds one that has hung.
   testTimeout: 300_000,
 };

@@ -1,6 +1,6 @@
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from '@jest/globals';
+import { describe, expect, jest, test } from '@jest/globals';
 import { adjustToCheckout } from '../../cli/src/client/current-checkout.ts';
 import { cliOf, runProgram } from '../support/cli.ts';
 import { commitFiles, createRepo, git } from '../support/git.ts';
@@ -87,6 +87,7 @@ describe('run, inside a checkout', () => {
     const origin = createRepo(cluster.dir);
     const url = `${origin}-clone`;
     git(cluster.dir, 'clone', origin, url);
+    const notes = jest.spyOn(console, 'error').mockImplementation(() => {});
     const adjusted = async () => {
       const repo = { url, ref: git(url, 'rev-parse', 'HEAD'), target: 'main' };
       const requests = [{ instructions: 'Work', repo }];
@@ -96,6 +97,11 @@ describe('run, inside a checkout', () => {
     expect(await adjusted()).toMatchObject({ url: origin, target: 'main' });
     commitFiles(url, { unpushed: '' });
     expect(await adjusted()).toMatchObject({ url });
+    expect(notes.mock.calls.flat()).toEqual([
+      expect.stringContaining(`starts from ${origin}.`),
+      expect.stringContaining(`must be able to read ${url}.`),
+    ]);
+    notes.mockRestore();
   });
 });
 

@@ -4,7 +4,7 @@ import type { AgentAdapter } from '@debrief/runner/agents/adapter';
 import { loadAgents } from '@debrief/runner/agents/registry';
 import { agentEnvironment, type Env } from '@debrief/shared/settings';
 import { readIfPresent } from '../home.ts';
-import { type Finding, probe } from './finding.ts';
+import { type Finding, probe, ProbeTimeout } from './finding.ts';
 
 interface Cli {
   npmPackage: string;
@@ -73,7 +73,11 @@ export async function checkAgents(env: Env): Promise<Finding[]> {
       cli,
       installed.find(({ type }) => type === name),
       env,
-    ),
+    ).catch((error: unknown): Finding => {
+      if (!(error instanceof ProbeTimeout)) throw error;
+      const fix = 'Try again when this machine is less busy, or run that command yourself.';
+      return { check: name, level: 'warn', detail: error.message, fix };
+    }),
   );
   const offered = adapters.map(({ type }) => type).join(', ');
   return [
