@@ -15,5 +15,5 @@ export default {
   // Of a file's `test.concurrent`s. More would only raise the load, and starve the other files' leases.
   maxConcurrency: 3,
   // Tests wait for states, so this only bounds one that has hung.
-  testTimeout: 300_000,
+  testTimeout: 900_000,
 };

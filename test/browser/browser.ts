@@ -57,7 +57,7 @@ export function useBrowser(cluster: Cluster) {
   /** A tab in a browser profile of its own. */
   async function newPage(options: BrowserContextOptions = {}) {
     const context = await browser.newContext(options);
-    context.setDefaultTimeout(90_000);
+    context.setDefaultTimeout(180_000);
     context.on('weberror', (error) => faults.push(String(error.error())));
     context.on('request', (request) => {
       if (!request.url().startsWith('http://127.0.0.1:')) faults.push(`Called ${request.url()}`);

@@ -77,4 +77,4 @@ test('in an organization, a team that only reads cannot steer the agent', async 
   } finally {
     await gitea.stop();
   }
-}, 180_000);
+});

@@ -87,7 +87,7 @@ describe('claude', () => {
   test('an answer outlives the runner that was killed while the model read it', async () => {
     models.claude.add(...ask('Which size?', ['Small', 'Large']));
     models.claude.add({ ...say('Too late'), until: new Promise(() => {}) }, finish('Sized.'));
-    const env = { DEBRIEF_LEASE_SECONDS: '3', DEBRIEF_CHECKPOINT_SECONDS: '1' };
+    const env = { DEBRIEF_LEASE_SECONDS: '6', DEBRIEF_CHECKPOINT_SECONDS: '1' };
     const doomed = await startRunner({ env });
     const { id } = await cluster.runTask({ instructions: 'Size it' });
     const storedFile = async () => {

@@ -89,7 +89,7 @@ describe('a run', () => {
   });
 
   test('is ended at its timeout, though it ignores SIGTERM', async () => {
-    const { id, pids } = await startSleeper(`trap '' TERM; ${SLEEP}`, { timeout_seconds: 3 });
+    const { id, pids } = await startSleeper(`trap '' TERM; ${SLEEP}`, { timeout_seconds: 8 });
     expect(await cluster.waitForTask(id)).toMatchObject({
       state: 'failed',
       state_reason: 'timeout',

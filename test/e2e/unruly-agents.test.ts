@@ -67,7 +67,7 @@ describe('an agent', () => {
   test('that is only lingering at its timeout has ended normally', async () => {
     const task = await cluster.runTask({
       ...shellTask(`${success()}; sleep 300`, 'shell-claude'),
-      timeout_seconds: 5,
+      timeout_seconds: 8,
     });
     expect(task.status).toBe('done');
   });

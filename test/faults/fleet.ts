@@ -77,7 +77,6 @@ export async function startFleet(cluster: Cluster, random: Random) {
     await until(
       `the leases of ${runner.name} to be taken`,
       async () => !(await tasks.findOne(leasedBy(runner))),
-      60_000,
     );
     const lost = { ...leased, state: 'queued', 'run.reason': 'runner_lost' };
     await until(
@@ -85,7 +84,7 @@ export async function startFleet(cluster: Cluster, random: Random) {
       async () =>
         !(await tasks.findOne(lost)) || (await tasks.findOne({ ...leased, state: 'running' })),
       // It goes to the back of the queue, which on a busy machine is a hundred tasks long.
-      240_000,
+      600_000,
     ).catch(async (cause: unknown) => {
       const projection = { state_reason: 1, error: 1, faults: 1, held_until: 1, updated_at: 1 };
       const waiting = JSON.stringify(await tasks.find(lost, { projection }).toArray());

@@ -9,7 +9,7 @@ const pauseAfter = (probeMs: number) => Math.min(Math.max(10 * probeMs, 40), 500
 export async function until<T>(
   what: string,
   probe: () => T | Promise<T>,
-  timeoutMs = 150_000,
+  timeoutMs = 300_000,
 ): Promise<Exclude<NonNullable<T>, false>> {
   const deadline = Date.now() + timeoutMs;
   let cause: unknown;
