@@ -12,6 +12,7 @@ import type { TestService } from '../support/cluster.ts';
 import { commitFiles, createRepo, git } from '../support/git.ts';
 import { isSettled } from '../support/landing.ts';
 import { cleanEnv } from '../support/processes.ts';
+import { addSubmodule } from '../support/repositories.ts';
 import { byRun, finish, shellTask } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
 import { until } from '../support/wait.ts';
@@ -462,6 +463,22 @@ test.each([
     status: 'done',
     git: { pushed: true },
   });
+});
+
+test('so does a submodule that is moved to a commit with addresses of its own, but not to a plain one', async () => {
+  const url = createRepo(cluster.dir);
+  const lib = addSubmodule(cluster.dir, url);
+  const plain = commitFiles(lib, { 'lib.txt': 'newer\n' });
+  const nesting = commitFiles(lib, { '.gitmodules': '[submodule "x"]\npath = x\nurl = ../x\n' });
+  const moveTo = (...commits: string[]) => {
+    const steps = commits.map((sha) => `git -C lib checkout -q ${sha}; git commit -qam Move`);
+    return cluster.runTask(sandboxed(steps.join('\n'), { repo: { url, push: true } }));
+  };
+  for (const task of await Promise.all([moveTo(nesting), moveTo(nesting, plain)])) {
+    expect(task.brief?.evidence.held_workflows).toEqual(['lib']);
+  }
+  expect(git(url, 'branch', '--list', 'debrief/*')).toBe('');
+  expect(await moveTo(plain)).toMatchObject({ status: 'done', git: { pushed: true } });
 });
 
 describe('settings', () => {

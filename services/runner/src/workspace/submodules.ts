@@ -115,8 +115,28 @@ async function clone(
   return { repo, remote, trusted: nests ? await findPinned() : start };
 }
 
-/** By path. */
-async function readUrls(
+/**
+ * Whether a submodule's `commit` has submodules of its own. One that its repository does not give
+ * out may have: whoever made it can push it later.
+ */
+export async function mayNest(
+  parent: Remote,
+  { url, commit }: { url: string; commit: string },
+  signal: AbortSignal,
+): Promise<boolean> {
+  try {
+    const remote = parent.other(resolveUrl(parent.url, url));
+    await remote.fetch(signal);
+    const found = await remote.resolve(commit, signal);
+    return (await remote.mirror(signal).git(['ls-tree', found, '--', '.gitmodules'])) !== '';
+  } catch {
+    signal.throwIfAborted();
+    return true;
+  }
+}
+
+/** The addresses in a commit's `.gitmodules`, by path. */
+export async function readUrls(
   mirror: Repository,
   commit: string,
 ): Promise<Map<string, string | undefined>> {
@@ -129,7 +149,9 @@ async function readUrls(
     '-z',
   ]);
   const settings = new Map(split(stdout, '\0').map((line) => line.split('\n') as [string, string]));
-  const paths = [...settings].filter(([key]) => key.endsWith('.path'));
+  // No submodule can be at a path such as `../lib`, and git fails if it is asked about one.
+  const isInside = (path = ''): boolean => path.split('/').every((part) => !/^\.{0,2}$/.test(part));
+  const paths = [...settings].filter(([key, path]) => key.endsWith('.path') && isInside(path));
   return new Map(paths.map(([key, path]) => [path, settings.get(key.replace(/path$/, 'url'))]));
 }
 

@@ -65,14 +65,19 @@ export async function prepareLanding(
 
 /** The forge would run them outside the sandbox, so only an admin who has seen the work may push them. */
 async function holdWorkflows(
-  { task, workspace, sandboxed }: LandInputs,
+  { task, workspace, remote, lease, sandboxed }: LandInputs,
   stage: Repository,
   { commit }: Combination,
 ): Promise<MergeResult | undefined> {
   if (!sandboxed || task.merge?.seen) return undefined;
-  const paths = await findChangedWorkflows(stage, commit, workspace.baseSha ?? '', [
-    task.approved_sha,
-  ]);
+  const work = {
+    remote,
+    stage,
+    commit,
+    base: workspace.baseSha ?? '',
+    approved: [task.approved_sha],
+  };
+  const paths = await findChangedWorkflows(work, lease.signal);
   if (paths.length === 0) return undefined;
   const error = `${describeHeld(paths)} Read them, and merge it yourself.`;
   return { outcome: 'refused', error };

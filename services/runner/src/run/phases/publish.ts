@@ -36,7 +36,9 @@ export async function publish(
   const bundle = await writeBundle(workspace, { base, head, state }, signal);
   const stage = await remote.stage(workspace.hostPath('stage.git'), bundle, signal);
   const approved = [task.approved_sha, theirsSha];
-  const held = sandboxed ? await findChangedWorkflows(stage, head, base, approved) : [];
+  const held = sandboxed
+    ? await findChangedWorkflows({ remote, stage, commit: head, base, approved }, signal)
+    : [];
   if (held.length > 0) return holdBack(held);
   if (!task.repo?.push) return {};
 
