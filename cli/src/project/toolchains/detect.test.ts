@@ -88,8 +88,10 @@ test('a private registry is allowed, without its credentials, and a funding link
     'npm.example:8443',
     'ours.example',
   ]);
-  const requirements = '--extra-index-url https://wheels.example/simple';
-  expect(detect({ 'requirements.txt': requirements })?.hosts).toContain('wheels.example');
+  for (const option of ['--extra-index-url ', '--index-url=', '-i ', '--find-links ', 'a\n-f ']) {
+    const requirements = `${option}https://wheels.example/simple`;
+    expect(detect({ 'requirements.txt': requirements })?.hosts).toContain('wheels.example');
+  }
 });
 
 test("a crate's git dependencies and other registries are allowed", () => {

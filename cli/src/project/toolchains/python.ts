@@ -8,7 +8,7 @@ const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'Pipfile'];
 const REQUIREMENTS = /^(?:(?:dev|test)[-_])?requirements(?:[-_/](?:base|dev|tests?))?\.txt$/;
 const TEST_FILE = /(?:^|\/)(?:test_[^/]*|tests|[^/]*_test)\.py$/;
 const FOR_TESTS = ['test', 'tests', 'testing', 'dev'];
-const BEFORE_URL = /index-url[ =]+|(?:registry|url) = /;
+const BEFORE_URL = /(?:index-url|find-links)[ =]+|(?:^|\s)-[if] *|(?:registry|url) = /;
 
 const table = z.record(z.string(), z.unknown());
 const pyprojectSchema = z.object({
