@@ -87,7 +87,13 @@ describeInBrowser('projects, tokens and usage', () => {
     const page = await browser.open('/projects/api');
     await field(page, 'Verify').fill('make test');
     await field(page, 'Allowed hosts').fill('');
-    await cluster.client.putProject('api', { defaults, max_running: 3 });
+    // The colleague's save comes at the worst moment: after the page's last look at the project.
+    let hasSaved = false;
+    await page.route('**/api/projects/api?*', async (route) => {
+      if (!hasSaved) await cluster.client.putProject('api', { defaults, max_running: 3 });
+      hasSaved = true;
+      await route.continue();
+    });
     await button(page, 'Save project').click();
     await region(page, 'api').getByText('make test').waitFor();
     expect(await page.content()).not.toContain('hunter2');

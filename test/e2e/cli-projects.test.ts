@@ -37,6 +37,8 @@ test('in a Node checkout, init and run are all that it takes to get reviewed wor
   });
   expect(parse(readFileSync(join(cwd, 'debrief.yaml'), 'utf8'))).toEqual(project);
   expect(await debrief(['init'], { cwd })).toMatchObject(failure('already exists'));
+  const sameName = debrief(['init', '--name', project.name], { cwd: createRepo(cluster.dir) });
+  expect(await sameName).toMatchObject(failure('A project is already called'));
 
   const { id } = await json(['run', reviewed('touch fixed.txt'), '--agent', 'shell'], { cwd });
   expect(await cluster.waitForTask(id)).toMatchObject({

@@ -55,6 +55,43 @@ test('`credentials=keep` keeps them for the same repository, and for no other', 
   expect(await stored()).toMatchObject(shown);
 });
 
+test('of several saves from one reading, If-Match lets one through', async () => {
+  const { client } = cluster;
+  await client.putProject('raced', {});
+  const { etag } = await client.getProjectWithEtag('raced');
+  const save = (max_running: number, tag = etag!) =>
+    cluster.request('/api/projects/raced', json('PUT', { max_running }, { 'if-match': tag }));
+  const replies = await Promise.all([1, 2, 3, 4, 5, 6].map((count) => save(count)));
+  const [won, ...lost] = replies.toSorted((a, b) => a.status - b.status);
+  for (const reply of lost) await expectProblem(reply, 412, 'precondition_failed');
+  const latest = await client.getProjectWithEtag('raced');
+  expect(latest).toEqual({ project: await won!.json(), etag: won!.headers.get('etag') });
+
+  expect((await save(7, `"other", W/${latest.etag}`)).status).toBe(200);
+  await client.deleteProject('raced');
+  await expectProblem(save(8, '*'), 412, 'precondition_failed');
+});
+
+test('of several creations, If-None-Match lets one through, and with no condition all succeed', async () => {
+  const statusesOf = async (name: string, headers = {}) => {
+    const put = () => cluster.request(`/api/projects/${name}`, json('PUT', {}, headers));
+    return (await Promise.all([put(), put(), put()]))
+      .map(({ status }) => status)
+      .toSorted((a, b) => a - b);
+  };
+  expect(await statusesOf('once', { 'if-none-match': '*' })).toEqual([200, 412, 412]);
+  expect(await statusesOf('thrice')).toEqual([200, 200, 200]);
+});
+
+test('a project that was stored without a version can be saved', async () => {
+  await cluster.client.putProject('old', {});
+  await cluster.db.collection('projects').updateOne({ name: 'old' }, { $unset: { version: true } });
+  const { etag: ifMatch } = await cluster.client.getProjectWithEtag('old');
+  const save = () => cluster.client.putProject('old', { max_running: 2 }, { ifMatch });
+  expect(await save()).toEqual({ name: 'old', max_running: 2 });
+  await expect(save()).rejects.toThrow('has been changed or deleted since it was read');
+});
+
 describe("a task's fields", () => {
   test("come from its project, and then from Debrief's own defaults", async () => {
     const task = await create();

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { probeSandbox } from '@debrief/runner/sandbox/probe';
-import type { Client, Project } from '@debrief/shared/client';
+import { ApiError, type Client, type Project } from '@debrief/shared/client';
 import { nameSchema } from '@debrief/shared/project';
 import { UserError } from '@debrief/shared/util';
 import { stringify } from 'yaml';
@@ -29,7 +29,11 @@ export async function init({ name: chosen, force, json }: InitOptions): Promise<
   const path = join(top, PROJECT_FILE);
   const name = checkName(chosen ?? nameFrom(top));
   const api = await connect();
-  if (!force) await refuseToReplace(api.client, path, name);
+  if (!force && existsSync(path)) {
+    throw new UserError(
+      `${path} already exists. \`debrief project set\` stores it as it is, and --force writes it afresh.`,
+    );
+  }
 
   const toolchain = detectToolchain(await listFiles(top));
   const url = await sharedUrlOf(top);
@@ -46,7 +50,7 @@ export async function init({ name: chosen, force, json }: InitOptions): Promise<
     },
   };
   // Stored first, since a file whose project was refused would stop every `run` in this checkout.
-  const stored = await api.client.putProject(name, project);
+  const stored = await (force ? api.client.putProject(name, project) : create(api.client, project));
   const yaml = stringify(project, { lineWidth: 0 });
   await writeFile(path, HEADER + yaml);
 
@@ -88,17 +92,14 @@ function checkName(name: string): string {
   return name;
 }
 
-async function refuseToReplace(client: Client, path: string, name: string): Promise<void> {
-  if (existsSync(path)) {
-    throw new UserError(
-      `${path} already exists. \`debrief project set\` stores it as it is, and --force writes it afresh.`,
-    );
-  }
-  if ((await client.listProjects()).data.some((project) => project.name === name)) {
+async function create(client: Client, project: Project): Promise<Project> {
+  const { name } = project;
+  return client.putProject(name, project, { ifNoneMatch: '*' }).catch((error: unknown) => {
+    if (!(error instanceof ApiError && error.problem.status === 412)) throw error;
     throw new UserError(
       `A project is already called ${name}. Choose another with --name, replace it with --force, or use it: debrief project show ${name} > ${PROJECT_FILE}`,
     );
-  }
+  });
 }
 
 /** The runners decide. Before any has started, this machine stands for them if the API is on it. */

@@ -3,14 +3,19 @@ import type { UsageQuery, UsageRow } from '../project/usage.ts';
 import type { Page } from '../task/replies.ts';
 import type { Transport } from './transport.ts';
 
+interface PutOptions {
+  credentials?: 'keep';
+  /** An `etag` from `getProjectWithEtag`. If the project has been stored since, the reply is a 412. */
+  ifMatch?: string;
+  /** If the project exists, the reply is a 412. */
+  ifNoneMatch?: '*';
+}
+
 export interface ProjectMethods {
   /** Creates the project, or replaces it whole. */
-  putProject(
-    name: string,
-    project: PutProject,
-    options?: { credentials?: 'keep' },
-  ): Promise<Project>;
+  putProject(name: string, project: PutProject, options?: PutOptions): Promise<Project>;
   getProject(name: string): Promise<Project>;
+  getProjectWithEtag(name: string): Promise<{ project: Project; etag?: string }>;
   listProjects(): Promise<Page<Project>>;
   deleteProject(name: string): Promise<void>;
   getUsage(query?: UsageQuery): Promise<Page<UsageRow>>;
@@ -20,11 +25,21 @@ export interface ProjectMethods {
   deleteToken(name: string): Promise<void>;
 }
 
-export function projectMethods({ json, noReply }: Transport): ProjectMethods {
+export function projectMethods({ send, json, noReply }: Transport): ProjectMethods {
   const projectPath = (name: string): string => `/api/projects/${encodeURIComponent(name)}`;
   return {
-    putProject: (name, body, query) => json('PUT', projectPath(name), { body, query }),
+    putProject: (name, body, { credentials, ifMatch, ifNoneMatch } = {}) =>
+      json('PUT', projectPath(name), {
+        body,
+        query: { credentials },
+        headers: { 'if-match': ifMatch, 'if-none-match': ifNoneMatch },
+      }),
     getProject: (name) => json('GET', projectPath(name)),
+    async getProjectWithEtag(name) {
+      const reply = await send('GET', projectPath(name));
+      const etag = reply.headers.get('etag') ?? undefined;
+      return { project: (await reply.json()) as Project, etag };
+    },
     listProjects: () => json('GET', '/api/projects'),
     deleteProject: (name) => noReply('DELETE', projectPath(name)),
     getUsage: (query) => json('GET', '/api/usage', { query }),

@@ -57,35 +57,17 @@ function fill<Fields extends object>(base?: Fields, own?: Fields): Fields | unde
 
 /** As clients see it: no repository's URL has credentials. */
 export function publicProject(project: Project): Project {
-  return mapUrls(project, withoutCredentials);
-}
-
-/** Puts back what `publicProject` took out, wherever the project still names the same repository. */
-export function withCredentialsOf(stored: Project | undefined, project: Project): Project {
-  const urlsByPlace = new Map([
-    ['', stored?.defaults?.repo?.url],
-    ...(stored?.schedules ?? []).map(({ name, task }) => [name, task.repo?.url] as const),
-  ]);
-  return mapUrls(project, (url, schedule = '') => {
-    const old = urlsByPlace.get(schedule);
-    return old && withoutCredentials(old) === url ? old : url;
-  });
-}
-
-function mapUrls(project: Project, change: (url: string, schedule?: string) => string): Project {
   const { defaults, schedules } = project;
-  const mapped = <Fields extends Pick<TaskRequest, 'repo'>>(
-    fields: Fields,
-    schedule?: string,
-  ): Fields => {
-    const { repo } = fields;
-    return repo?.url ? { ...fields, repo: { ...repo, url: change(repo.url, schedule) } } : fields;
-  };
   return {
     ...project,
-    ...(defaults && { defaults: mapped(defaults) }),
+    ...(defaults && { defaults: withPublicUrl(defaults) }),
     ...(schedules && {
-      schedules: schedules.map((each) => ({ ...each, task: mapped(each.task, each.name) })),
+      schedules: schedules.map((each) => ({ ...each, task: withPublicUrl(each.task) })),
     }),
   };
+}
+
+function withPublicUrl<Fields extends Pick<TaskRequest, 'repo'>>(fields: Fields): Fields {
+  const { repo } = fields;
+  return repo?.url ? { ...fields, repo: { ...repo, url: withoutCredentials(repo.url) } } : fields;
 }

@@ -6,7 +6,7 @@ export {
   roleSchema,
   type Scope,
 } from './access.ts';
-export { agentOver, publicProject, withCredentialsOf, withDefaults } from './defaults.ts';
+export { agentOver, publicProject, withDefaults } from './defaults.ts';
 export {
   type Admission,
   freeBudget,

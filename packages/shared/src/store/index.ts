@@ -81,7 +81,14 @@ export {
   measureSpending,
   recordSpending,
 } from './project-limits.ts';
-export { deleteProject, getProject, listProjects, putProject } from './projects.ts';
+export {
+  deleteProject,
+  getProject,
+  getVersionedProject,
+  listProjects,
+  putProject,
+  type VersionedProject,
+} from './projects.ts';
 export { getQueueSurvey, type QueueSurvey, saveQueueSurvey } from './queue-survey.ts';
 export {
   announceRunner,

@@ -25,6 +25,7 @@ const STATUS = {
   has_dependents: 409,
   name_taken: 409,
   expired: 410,
+  precondition_failed: 412,
   too_large: 413,
   interactions_limit: 413,
   unsupported_media_type: 415,

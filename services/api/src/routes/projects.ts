@@ -6,15 +6,22 @@ import {
   projectSchema,
   publicProject,
   putProjectSchema,
-  withCredentialsOf,
 } from '@debrief/shared/project';
-import { deleteProject, getProject, listProjects, putProject } from '@debrief/shared/store';
+import {
+  deleteProject,
+  getVersionedProject,
+  listProjects,
+  putProject,
+  type VersionedProject,
+} from '@debrief/shared/store';
 import { z } from 'zod';
 import type { Api } from '../api.ts';
 import { audit } from '../http/audit.ts';
 import { type Call, endpoint } from '../http/endpoint.ts';
 import { pageSchema, wholeList } from '../http/paging.ts';
 import { invalid, ProblemError } from '../http/problem.ts';
+import { withCredentialsOf } from '../projects/credentials.ts';
+import { checkPreconditions, etagOf, preconditionHeaders } from '../projects/preconditions.ts';
 import { checkSchedules } from '../schedules/check.ts';
 import { trackSchedules } from '../schedules/ticks.ts';
 import { checkResultSchema } from '../tasks/create.ts';
@@ -37,31 +44,43 @@ const put = endpoint(
         .optional()
         .describe('A `repo.url` that is sent as a reply showed it keeps its stored credentials.'),
     }),
+    headers: preconditionHeaders,
     body: putProjectSchema,
-    reply: { description: 'The project. Existing tasks keep their fields.', schema: projectSchema },
+    reply: {
+      description: 'The project, with its new `ETag`. Existing tasks keep their fields.',
+      schema: projectSchema,
+    },
+    problems: { 412: '`If-Match` or `If-None-Match` does not hold. Nothing was stored.' },
   },
-  async ({ api, caller, params: { name }, query, body }) => {
+  async (call) => {
+    const {
+      api,
+      params: { name },
+      query,
+      headers,
+      body,
+    } = call;
     if (body.name && body.name !== name) {
       throw invalid([
         { field: 'name', message: `must be ${name}, as in the path, or be left out` },
       ]);
     }
-    const agent = body.defaults?.agent;
-    if (agent) await api.agents.check({ type: DEFAULT_AGENT, ...agent }, 'defaults.');
-    await api.agents.checkReviewer(
-      { type: DEFAULT_AGENT, ...agent },
-      body.defaults?.review,
-      'defaults.',
-    );
-    await checkResultSchema(body.defaults?.result_schema, 'defaults.');
+    const sent = { name, ...body };
+    await checkDefaults(api, sent);
 
-    const stored = query.credentials && (await getProject(api.backend.store, name));
-    const project = withCredentialsOf(stored, { name, ...body });
-    await checkSchedules(api, project);
-    await putProject(api.backend.store, project);
-    await projectChanged(api);
-    audit({ api, caller }, 'project stored', { project: name });
-    return publicProject(project);
+    const { store } = api.backend;
+    // It goes round again when another save came between the read and the write.
+    for (;;) {
+      const stored = await getVersionedProject(store, name);
+      checkPreconditions(headers, name, stored?.version);
+      const project = stored && query.credentials ? withCredentialsOf(stored.project, sent) : sent;
+      await checkSchedules(api, project);
+      const version = await putProject(store, project, stored?.version);
+      if (!version) continue;
+      await projectChanged(api);
+      audit(call, 'project stored', { project: name });
+      return replyWith(call, { project, version });
+    }
   },
 );
 
@@ -73,10 +92,13 @@ const get = endpoint(
     summary: 'Get a project',
     access: 'viewer',
     params,
-    reply: { description: "Without its repository's credentials.", schema: projectSchema },
+    reply: {
+      description: "Without its repository's credentials, and with an `ETag`.",
+      schema: projectSchema,
+    },
     problems,
   },
-  async (call) => publicProject(await findProject(call, call.params.name)),
+  async (call) => replyWith(call, await findProject(call, call.params.name)),
 );
 
 const list = endpoint(
@@ -104,12 +126,20 @@ const remove = endpoint(
     problems,
   },
   async (call) => {
-    const { name } = await findProject(call, call.params.name);
+    const { name } = call.params;
+    await findProject(call, name);
     await deleteProject(call.api.backend.store, name);
     await projectChanged(call.api);
     audit(call, 'project deleted', { project: name });
   },
 );
+
+async function checkDefaults({ agents }: Api, { defaults = {} }: Project): Promise<void> {
+  const agent = { type: DEFAULT_AGENT, ...defaults.agent };
+  await agents.check(agent, 'defaults.');
+  await agents.checkReviewer(agent, defaults.review, 'defaults.');
+  await checkResultSchema(defaults.result_schema, 'defaults.');
+}
 
 /** Its schedules count from this moment, and its limits apply to the tasks that already wait. */
 async function projectChanged({ backend, scheduler }: Api): Promise<void> {
@@ -118,10 +148,15 @@ async function projectChanged({ backend, scheduler }: Api): Promise<void> {
   backend.wake('fleet', {});
 }
 
-async function findProject({ api, caller }: Call, name: string): Promise<Project> {
-  const project = inScope(caller.scope, name) && (await getProject(api.backend.store, name));
-  if (!project) throw new ProblemError('not_found', `There is no project ${name}.`);
-  return project;
+async function findProject({ api, caller }: Call, name: string): Promise<VersionedProject> {
+  const found = inScope(caller.scope, name) && (await getVersionedProject(api.backend.store, name));
+  if (!found) throw new ProblemError('not_found', `There is no project ${name}.`);
+  return found;
+}
+
+function replyWith({ res }: Call, { project, version }: VersionedProject): Project {
+  res.set('etag', etagOf(version));
+  return publicProject(project);
 }
 
 export const projectEndpoints = [put, get, list, remove];

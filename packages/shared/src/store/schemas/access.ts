@@ -12,9 +12,15 @@ import {
   text,
 } from './fields.ts';
 
-/** `defaults.repo.url` keeps its credentials here. */
-export const PROJECT_FIELDS: Fields<Project> = {
+/** Its URLs keep their credentials here. */
+export interface ProjectRecord extends Project {
+  /** Random, and new with each write. */
+  version?: string;
+}
+
+export const PROJECT_FIELDS: Fields<ProjectRecord> = {
   name: required(text),
+  version: text,
   defaults: shaped(projectSchema.shape.defaults),
   secrets: listOf(text),
   trust_repo_config: flag,

@@ -1,7 +1,6 @@
 // Every collection, with its fields and indexes. One entry here gives the store a typed collection.
 import type { IndexDefinition, IndexOptions, mongo } from 'mongoose';
 import type { Offer } from '../../task/needs.ts';
-import type { Project } from '../../project/schema.ts';
 import { holdReasonSchema } from '../../task/reasons.ts';
 import type { QueueLimit } from '../../task/standstill.ts';
 import type { RunRecord, StoredFile, TaskRecord } from '../../task/record.ts';
@@ -15,6 +14,7 @@ import {
 } from '../../fleet/schema.ts';
 import {
   PROJECT_FIELDS,
+  type ProjectRecord,
   SESSION_FIELDS,
   type SessionRecord,
   TOKEN_FIELDS,
@@ -216,7 +216,7 @@ export const COLLECTIONS = {
     strikes: required(number),
   }),
 
-  projects: collection<Project>(PROJECT_FIELDS),
+  projects: collection<ProjectRecord>(PROJECT_FIELDS),
   /** By `project/name`. */
   schedules: collection<ScheduleState>({
     line: required(text),

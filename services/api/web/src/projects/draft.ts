@@ -2,11 +2,13 @@
 import type { Project } from '@debrief/shared/client';
 import { nameSchema } from '@debrief/shared/project';
 import { z } from 'zod';
-import { api } from '../data/api.ts';
+import { api, isRefusal } from '../data/api.ts';
 import { createDrafts } from '../data/drafts.ts';
 import { type Fault, FaultsError } from '../data/faults.ts';
 import { applyEdits, type Edits, type Fields, textOf } from './edits.ts';
 import { PROJECT_SETTINGS, SCHEDULE_SETTINGS } from './settings.ts';
+
+const ATTEMPTS = 3;
 
 const typedSchema = z.record(z.string(), z.string());
 const draftSchema = z.object({
@@ -27,10 +29,43 @@ export function schedulesOf(draft: Draft, project: Project | undefined): Edits[]
   return draft.schedules ?? project?.schedules?.map((stored) => ({ stored, typed: {} })) ?? [];
 }
 
+export function saveProject(existing: string | undefined, draft: Draft): Promise<Project> {
+  return existing ? editProject(existing, draft) : createProject(draft);
+}
+
+async function createProject(draft: Draft): Promise<Project> {
+  const name = draft.typed.name?.trim() ?? '';
+  const refuse = (message: string): Error => new FaultsError([{ field: 'name', message }]);
+  const [issue] = nameSchema.safeParse(name).error?.issues ?? [];
+  if (issue) throw refuse(issue.message);
+  try {
+    return await api.putProject(name, applyDraft(draft, { name }), { ifNoneMatch: '*' });
+  } catch (error) {
+    if (!isRefusal(error, 412)) throw error;
+    throw refuse(`a project is already called ${name}. Choose another name, or edit that one`);
+  }
+}
+
 /** Lays the draft over the project as it is now, so a colleague's change to another field is kept. */
-export async function saveProject(existing: string | undefined, draft: Draft): Promise<Project> {
-  const name = existing ?? (await readNewName(draft));
-  const stored = existing ? await api.getProject(name) : { name };
+async function editProject(name: string, draft: Draft, attemptsLeft = ATTEMPTS): Promise<Project> {
+  const { project: stored, etag } = await api.getProjectWithEtag(name);
+  const edited = applyDraft(draft, stored);
+  const clashes = findClashes(draft, stored);
+  if (clashes.length > 0) {
+    // Its editor has now been told, so the next save goes ahead.
+    projectDrafts.set(name, { ...draft, ...projectDrafts.get(name), seen: stored });
+    throw new FaultsError(clashes);
+  }
+  try {
+    return await api.putProject(name, edited, { credentials: 'keep', ifMatch: etag });
+  } catch (error) {
+    if (!isRefusal(error, 412) || attemptsLeft === 1) throw error;
+    // A colleague saved it between the read and the write.
+    return editProject(name, draft, attemptsLeft - 1);
+  }
+}
+
+function applyDraft(draft: Draft, stored: Project): object {
   const { fields, faults } = applyEdits(PROJECT_SETTINGS, { stored, typed: draft.typed });
   const schedules = draft.schedules?.map((edits, index) => {
     const schedule = applyEdits(SCHEDULE_SETTINGS, edits);
@@ -40,14 +75,7 @@ export async function saveProject(existing: string | undefined, draft: Draft): P
     return { task: {}, ...schedule.fields };
   });
   if (faults.length > 0) throw new FaultsError(faults);
-  const clashes = existing ? findClashes(draft, stored) : [];
-  if (clashes.length > 0) {
-    // Its editor has now been told, so the next save goes ahead.
-    projectDrafts.set(name, { ...draft, ...projectDrafts.get(name), seen: stored });
-    throw new FaultsError(clashes);
-  }
-  const project: object = { ...fields, ...(schedules && { schedules }) };
-  return api.putProject(name, project, { credentials: 'keep' });
+  return { ...fields, ...(schedules && { schedules }) };
 }
 
 /** What the draft would overwrite of the changes that others have made since it began. */
@@ -69,15 +97,4 @@ function findClashes({ seen, typed, schedules }: Draft, now: Project): Fault[] {
     clashes.push(clash('schedules', theirs.join(', ')));
   }
   return clashes;
-}
-
-async function readNewName({ typed }: Draft): Promise<string> {
-  const name = typed.name?.trim() ?? '';
-  // The API would replace it without a word.
-  const taken = (await api.listProjects()).data.some((project) => project.name === name);
-  const message = taken
-    ? `a project is already called ${name}. Choose another name, or edit that one`
-    : nameSchema.safeParse(name).error?.issues[0]?.message;
-  if (message) throw new FaultsError([{ field: 'name', message }]);
-  return name;
 }
