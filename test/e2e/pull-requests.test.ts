@@ -1,5 +1,5 @@
 // The same tests run against a real Gitea, and against a stand-in that is held to GitHub's description.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Task } from '@debrief/shared/client';
 import { describe, expect, test } from '@jest/globals';
@@ -7,7 +7,7 @@ import { FORGES, useForges } from '../support/forges/use-forges.ts';
 import { git } from '../support/git.ts';
 import { commitsOn, doing, isMerged, isSettled } from '../support/landing.ts';
 import { LFS_RULE } from '../support/repositories.ts';
-import { ask, byRun } from '../support/shell-agent.ts';
+import { ask, byRun, waitForFile } from '../support/shell-agent.ts';
 import { until } from '../support/wait.ts';
 
 const { cluster, forges, openPull } = useForges({ env: { DEBRIEF_CHECKS_GRACE_SECONDS: '2' } });
@@ -144,6 +144,27 @@ describe.each(FORGES)('on %s', (name) => {
     ]);
     const own = (await repo.comments(task.number)).filter(({ author }) => author === 'bot');
     expect(own).toMatchObject([{ body: expect.stringContaining('@\u200bmaintainer?') }]);
+  });
+
+  test.concurrent('reviews that come while the agent works are each heard once, as is one that starts with /debrief', async () => {
+    const repo = await forges[name].createRepo();
+    const go = join(cluster.dir, `go-${name}`);
+    const script = byRun('echo a > a.txt', waitForFile(go), 'true');
+    const { id, number } = await openPull(repo, script);
+    await cluster.client.sendMessage(id, { content: 'Wait.' });
+    await repo.review('maintainer', number, 'REQUEST_CHANGES', 'First.');
+    await repo.review('maintainer', number, 'REQUEST_CHANGES', 'Second.');
+    await repo.review('maintainer', number, 'COMMENT', 'Only a thought.');
+    const line = { path: 'a.txt', line: 1, body: '/debrief This too.' };
+    await repo.review('maintainer', number, 'COMMENT', '/debrief Third.', [line]);
+    writeFileSync(go, '');
+    await cluster.waitForTask(id, ({ interactions = [] }) => interactions.length > 1);
+    await cluster.waitForTask(id);
+    await repo.comment('maintainer', number, '/debrief Last.');
+
+    const heard = ({ interactions = [] }: Task) => interactions.map(({ content }) => content);
+    const task = await cluster.waitForTask(id, (seen) => heard(seen).includes('Last.'));
+    expect(heard(task)).toEqual(['Wait.', 'First.', 'Second.', 'Third.\n\na.txt:1: This too.', 'Last.']);
   });
 
   test.concurrent('merging and closing reach the other side, and more work gets a new pull request', async () => {

@@ -66,10 +66,16 @@ export function toRemark(kind: string, comment: z.infer<typeof commentSchema>): 
   return { id: `${kind}-${id}`, author: user, at: created_at, body };
 }
 
-export function toChangeRequest(review: z.infer<typeof reviewSchema>, lines: Remark[]): Remark {
+/** A review, and then each of its line comments. */
+export function toRemarks(
+  review: z.infer<typeof reviewSchema>,
+  lines: Remark[],
+  requestsChanges: boolean,
+): Remark[] {
   const remark = toRemark('review', { ...review, created_at: review.submitted_at ?? 0 });
   // Someone else's reply in one of the review's threads is no part of the review.
-  return { ...remark, lines: lines.filter(({ author }) => author === remark.author) };
+  const own = lines.filter(({ author }) => author === remark.author);
+  return [{ ...remark, lines: own, requestsChanges }, ...lines];
 }
 
 export function stateOfStatus(status: string): Check['state'] {

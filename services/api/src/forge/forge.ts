@@ -16,7 +16,7 @@ export interface Forge {
   /** Whether the commit is one of the pull request's. */
   includes(pull: PullRequest, sha: string): Promise<boolean>;
 
-  /** Comments, line comments, and reviews that request changes. By anyone. */
+  /** Comments, line comments and reviews. By anyone. */
   remarks(number: number): Promise<Remark[]>;
   comment(number: number, body: string): Promise<void>;
   canWrite(login: string, number: number): Promise<boolean>;
@@ -55,8 +55,9 @@ export interface Remark {
   /** Present on a line comment. */
   path?: string;
   line?: number;
-  /** Present on a review that requests changes: the line comments that came with it. */
+  /** Present on a review: its author's line comments, which are also remarks of their own. */
   lines?: Remark[];
+  requestsChanges?: boolean;
 }
 
 export interface Check {

@@ -11,8 +11,8 @@ import {
   reviewSchema,
   stateOfStatus,
   textSchema,
-  toChangeRequest,
   toRemark,
+  toRemarks,
 } from './common.ts';
 import type { Check, Forge, MergeReply, Remark } from './forge.ts';
 import { type Dialect, type ForgeHttp, hasStatus } from './http.ts';
@@ -121,8 +121,14 @@ async function listRemarks(http: ForgeHttp, number: number): Promise<Remark[]> {
   // Neither list of comments is paged.
   const comments = await http.get(`/issues/${number}/comments`, z.array(commentSchema));
   const remarks = comments.map((comment) => toRemark('comment', comment));
-  for (const review of await http.all(`/pulls/${number}/reviews`, reviewsSchema)) {
-    if (review.state === 'PENDING' || review.dismissed) continue;
+  const reviews = await http.all(`/pulls/${number}/reviews`, reviewsSchema);
+  // Gitea dismisses a person's request for changes when they send another, though both still hold.
+  const objectors = reviews
+    .filter(({ state, dismissed }) => state === 'REQUEST_CHANGES' && !dismissed)
+    .map(({ user }) => user);
+  for (const review of reviews) {
+    if (review.state === 'PENDING' || (review.dismissed && !objectors.includes(review.user)))
+      continue;
     const path = `/pulls/${number}/reviews/${review.id}/comments`;
     const found = review.comments_count > 0 ? await http.get(path, linesSchema) : [];
     const lines = found.map((comment) => ({
@@ -130,9 +136,7 @@ async function listRemarks(http: ForgeHttp, number: number): Promise<Remark[]> {
       path: comment.path,
       line: comment.position || comment.original_position,
     }));
-    remarks.push(
-      ...(review.state === 'REQUEST_CHANGES' ? [toChangeRequest(review, lines)] : lines),
-    );
+    remarks.push(...toRemarks(review, lines, review.state === 'REQUEST_CHANGES'));
   }
   return remarks;
 }

@@ -7,8 +7,8 @@ import {
   listCommits,
   pullSchema,
   reviewSchema,
-  toChangeRequest,
   toRemark,
+  toRemarks,
 } from './common.ts';
 import type { Forge, MergeOrder, MergeReply, Remark } from './forge.ts';
 import { listChecks } from './github-checks.ts';
@@ -112,8 +112,7 @@ async function listRemarks(http: ForgeHttp, number: number): Promise<Remark[]> {
     ...linesOf(undefined),
     ...reviews.flatMap((review) => {
       if (review.state === 'PENDING' || review.state === 'DISMISSED') return [];
-      const own = linesOf(review.id);
-      return review.state === 'CHANGES_REQUESTED' ? toChangeRequest(review, own) : own;
+      return toRemarks(review, linesOf(review.id), review.state === 'CHANGES_REQUESTED');
     }),
   ];
 }

@@ -37,9 +37,12 @@ export async function hearRemarks(visit: Visit, number: number, remarks: Remark[
   // What was written before a question was asked is no answer to it. It waits for the run after.
   const from = (task.question && task.run?.ended_at) || task.created_at;
   const since = Date.parse(from) + (forge.now() - visit.now()) - CLOCK_SLACK_MS;
-  const fresh = remarks
-    .filter((remark) => !heard.has(remark.id) && remark.at >= since && wordRemark(remark))
-    .toSorted((a, b) => a.at - b.at);
+  const asking = remarks.filter(
+    (remark) => !heard.has(remark.id) && remark.at >= since && wordRemark(remark),
+  );
+  // A line comment goes with its review. One that is added to a thread later goes alone.
+  const inReviews = new Set(asking.flatMap(({ lines = [] }) => lines.map(({ id }) => id)));
+  const fresh = asking.filter(({ id }) => !inReviews.has(id)).toSorted((a, b) => a.at - b.at);
 
   const writers = new Set<string>();
   for (const author of new Set(fresh.map((remark) => remark.author))) {
@@ -47,17 +50,20 @@ export async function hearRemarks(visit: Visit, number: number, remarks: Remark[
   }
   const said = fresh
     .filter(({ author }) => writers.has(author))
-    .map((remark) => ({ id: remark.id, login: remark.author, content: wordRemark(remark) }));
+    .map((remark) => ({
+      ids: [remark, ...(remark.lines ?? [])].map(({ id }) => id),
+      login: remark.author,
+      content: wordRemark(remark),
+    }));
   if (said.length > 0) await visit.decide({ type: 'forge_spoke', remarks: said });
 }
 
 /** What the agent is told. Empty for a remark that asks nothing of it. */
 function wordRemark(remark: Remark): string {
-  const { body, lines } = remark;
-  if (isOwnText(body)) return '';
-  if (!lines) return COMMAND.test(body) ? placed(remark) : '';
-  const parts = [remark, ...lines].map(placed).filter(Boolean);
-  return parts.join('\n\n') || 'I request changes.';
+  const { body, lines = [], requestsChanges } = remark;
+  if (isOwnText(body) || !(requestsChanges || COMMAND.test(body))) return '';
+  const text = [remark, ...lines].map(placed).filter(Boolean).join('\n\n');
+  return text || (requestsChanges ? 'I request changes.' : '');
 }
 
 function placed({ body, path, line }: Remark): string {

@@ -14,7 +14,8 @@ export type LandingEvent =
   | { type: 'pull_closed' }
   /** Not `whole` if it was merged without the task's latest commits. */
   | { type: 'pull_merged'; sha: string; whole: boolean }
-  | { type: 'forge_spoke'; remarks: { id: string; login: string; content: string }[] }
+  /** A review has the `ids` of its line comments too. */
+  | { type: 'forge_spoke'; remarks: { ids: string[]; login: string; content: string }[] }
   /** With no `error`, the fault has passed. */
   | { type: 'forge_failed'; error: string | undefined }
   | { type: 'checks_failed'; checks: { name: string; output: string }[] }

@@ -335,7 +335,7 @@ test('in any order of events, a merge holds its turn only while it can move, and
     { type: 'pull_linked', number: 1, url: 'https://github.com/ana/app/pull/1' },
     { type: 'pull_closed' },
     { type: 'pull_merged', sha: 's', whole: true },
-    { type: 'forge_spoke', remarks: [{ id: '1', login: 'ana', content: 'More' }] },
+    { type: 'forge_spoke', remarks: [{ ids: ['1'], login: 'ana', content: 'More' }] },
     { type: 'merge_waits', detail: 'An approval', yields: true },
     { type: 'merge_outdated' },
     { type: 'merge_stopped', error: 'No.' },

@@ -52,7 +52,7 @@ export function forgeSpoke(task: TaskRecord, { remarks }: EventOf<'forge_spoke'>
   const [first] = remarks;
   if (!pull || !first) return STALE;
   const hearing = (taken: typeof remarks): Patch => ({
-    pull: { ...pull, heard: [...(pull.heard ?? []), ...taken.map(({ id }) => id)] },
+    pull: { ...pull, heard: [...(pull.heard ?? []), ...taken.flatMap(({ ids }) => ids)] },
   });
   if (question) {
     const answer = { answer: cutText(first.content) };
