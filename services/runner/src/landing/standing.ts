@@ -28,6 +28,20 @@ export async function tryMerge(repo: Repository, sides: Sides): Promise<TrialMer
   return { state: 'merged', sha: sha ?? sides.target };
 }
 
+/** A person may have added to the task's branch, say to resolve a conflict, and then merged that. */
+export async function findStanding(
+  repo: Repository,
+  sides: Sides,
+  branchTip: string | undefined,
+): Promise<Standing> {
+  const own = await tryMerge(repo, sides);
+  if (own.state === 'merged' || !branchTip || branchTip === sides.work) return own;
+  if (!(await repo.contains(branchTip, sides.work))) return own;
+  const whole = await tryMerge(repo, { ...sides, work: branchTip });
+  // Commits that undo the work add nothing to the target either. It then still merges cleanly.
+  return whole.state === 'merged' && own.state === 'ready' ? own : whole;
+}
+
 /** Debrief's own merge of exactly this work, even if it has been reverted since. */
 export async function findByTrailer(
   repo: Repository,

@@ -19,7 +19,7 @@ import { Host } from '../processes/host.ts';
 import type { Runner } from '../runner.ts';
 import { removeFolder } from '../workspace/folders.ts';
 import { openRemote, type Remote } from '../workspace/remote.ts';
-import { tryMerge } from './standing.ts';
+import { findStanding } from './standing.ts';
 
 const REPOSITORIES_AT_ONCE = 4;
 /** An ssh connection that hangs has no time limit of its own. */
@@ -102,7 +102,7 @@ async function lookAt(
   const tipOf = ({ git }: Watched, tips: Map<string, string>): string | undefined =>
     tips.get(git?.target ?? '');
   const question = (task: Watched, tips: Map<string, string>): string =>
-    `${task.git?.head_sha} ${task.landing?.state} ${tipOf(task, tips)}`;
+    `${task.git?.head_sha} ${task.landing?.state} ${tipOf(task, tips)} ${tips.get(task.git?.branch ?? '')}`;
 
   const listed = await remote.listBranches(signal);
   const due = tasks.filter(
@@ -123,7 +123,8 @@ async function lookAt(
         const path = join(folder, 'work.bundle');
         await writeFile(path, downloadFile(runner.backend.store, bundle), { signal });
         await stage.git(['bundle', 'unbundle', path]);
-        const standing = await tryMerge(stage, { base, work, target });
+        const branchTip = branches.get(task.git?.branch ?? '');
+        const standing = await findStanding(stage, { base, work, target }, branchTip);
         const seen = await advance(runner.backend, task.id, {
           type: 'target_seen',
           head_sha,
