@@ -56,6 +56,23 @@ describe('a person and the agent on one branch', () => {
     expect(await diff(task)).toContain('+Both');
   });
 
+  test("a person's commits do not excuse the agent's protected change beneath them", async () => {
+    const { url, push } = createServed(cluster.dir);
+    const script = `${byRun(commit('README.md'), commit('one'), 'true')}; ${finish()}`;
+    const task = await run({ url, push: true }, script, { protect: ['README.md', 'theirs*'] });
+    for (const name of ['theirs-1', 'theirs-2']) {
+      push(task.git!.branch, { [name]: '' });
+      expect((await followUp(task)).brief?.evidence.protected).toEqual(['README.md']);
+    }
+  });
+
+  test('the agent cannot pass off a commit as theirs by pushing it', async () => {
+    const script = byRun(`${commit('README.md')}; git push -q origin HEAD; touch more`, 'true');
+    const more = { protect: ['README.md'], verify_retries: 1 };
+    const task = await run({ url: createRepo(cluster.dir) }, `${script}; ${finish()}`, more);
+    expect(task.state_reason).toBe('protected');
+  });
+
   test("an agent that drops a person's commit cannot push over it", async () => {
     const { url, push } = createServed(cluster.dir);
     const script = byRun(

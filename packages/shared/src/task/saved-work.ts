@@ -20,6 +20,8 @@ export interface SavedWorkspace {
   state_sha?: string;
   /** The latest commit that someone else put on the task's branch. No push may drop it. */
   theirs_sha?: string;
+  /** What others added to that branch, each time as `from..to`. The agent's own commits lie between. */
+  taken_in?: string[];
   /** With `start_from`: the commit that holds the parent's work, which `protect` does not judge. */
   inherited_sha?: string;
   /** Earlier heads. A branch that `debrief checkout` left at one holds nobody else's work. */

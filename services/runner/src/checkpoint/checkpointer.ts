@@ -122,6 +122,7 @@ export class Checkpointer {
     const saved = {
       ...facts,
       own_tips: this.#earlierTips(),
+      taken_in: workspace.takenIn,
       files_changed: 0,
       additions: 0,
       deletions: 0,

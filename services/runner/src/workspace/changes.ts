@@ -1,6 +1,6 @@
 // Which paths the task's own agent changed, as against the task before it and other people.
 import type { SavedWorkspace } from '@debrief/shared/task';
-import { emptyTree, formatOf } from './git.ts';
+import { emptyTree, formatOf, split } from './git.ts';
 import type { Repository } from './repository.ts';
 
 export interface Change {
@@ -11,7 +11,7 @@ export interface Change {
 }
 
 export async function findOwnChanges(repo: Repository, saved: SavedWorkspace): Promise<Change[]> {
-  const { tree_sha: tree, base_sha, inherited_sha, theirs_sha } = saved;
+  const { tree_sha: tree, base_sha, inherited_sha, theirs_sha, taken_in = [] } = saved;
   const base = base_sha ?? emptyTree(formatOf(tree));
   // After a rebase the parent's commit is gone, and its work counts as this task's.
   const start = (inherited_sha && (await repo.findCommit(inherited_sha))) || base;
@@ -23,13 +23,26 @@ export async function findOwnChanges(repo: Repository, saved: SavedWorkspace): P
     if (!fork.ok || fork.stdout === other) continue;
     // Where a colleague changed a file, the agent changed it only if it differs from their version.
     const since = await compare(repo, other, tree);
-    for (const path of (await compare(repo, fork.stdout, other)).keys()) {
+    // Beneath a person's commit on the task's branch lie the agent's own.
+    const ranges = other === base_sha ? [`${fork.stdout}..${other}`] : taken_in;
+    for (const path of await findTouched(repo, ranges)) {
       const own = since.get(path);
       if (own) changes.set(path, own);
       else changes.delete(path);
     }
   }
   return [...changes.values()];
+}
+
+/** A range whose commits have since been dropped touches nothing. */
+async function findTouched(repo: Repository, ranges: string[]): Promise<Set<string>> {
+  const paths = new Set<string>();
+  for (const range of ranges) {
+    const diff = ['diff-tree', '-r', '-z', '--name-only', '--ignore-submodules=none'];
+    const { stdout } = await repo.tryGit([...diff, ...range.split('..')]);
+    for (const path of split(stdout, '\0')) paths.add(path);
+  }
+  return paths;
 }
 
 async function compare(repo: Repository, from: string, to: string): Promise<Map<string, Change>> {

@@ -47,6 +47,8 @@ export class Workspace {
   target: { name: string; sha?: string } | undefined;
   /** The latest commit that someone else put on the task's branch. No push may drop it. */
   theirsSha: string | undefined;
+  /** As `SavedWorkspace.taken_in`. */
+  takenIn: string[] | undefined;
   /** What earlier runs found out about the work. */
   memory: Memory = { marked: [], judged: [], secrets: [] };
   /** The values that this run is given. */

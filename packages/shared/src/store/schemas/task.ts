@@ -69,6 +69,7 @@ const checkpoint = embedded<Checkpoint>({
     theirs_sha: text,
     inherited_sha: text,
     own_tips: listOf(text),
+    taken_in: listOf(text),
     inherited: flag,
     target: text,
     files_changed: required(number),

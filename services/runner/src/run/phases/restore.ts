@@ -13,7 +13,7 @@ import { readManifest, restoreState } from '../../checkpoint/state.ts';
 import type { KeptWorkspaces } from '../../worker/kept.ts';
 import { checkOut, cloneInto, fetchExtras } from '../../workspace/clone.ts';
 import { createCommit } from '../../workspace/commit.ts';
-import { isEmptyTree } from '../../workspace/git.ts';
+import { emptyTree, formatOf, isEmptyTree } from '../../workspace/git.ts';
 import {
   deleteUntracked,
   dropIfAttributesDiffer,
@@ -51,6 +51,7 @@ export async function restoreWorkspace(inputs: RestoreInputs, signal: AbortSigna
   const { store, task, parent, workspace, takeIn, adjust } = inputs;
   const saved = (task.checkpoint ?? parent?.checkpoint)?.workspace;
   workspace.create();
+  workspace.takenIn = saved?.taken_in;
   carryLosses(task, workspace);
   const taking = takeKept(inputs, signal);
   const theirs = await cloneInto(workspace, { ...task.repo, saved }, signal).finally(() => taking);
@@ -147,6 +148,10 @@ async function takeInCommits(
   const name = `origin/${workspace.branch}`;
   workspace.theirsSha = theirs;
   if (head && (await repo.contains(head, theirs))) return;
+  const ours = snapshot ?? head ?? workspace.target?.sha ?? theirs;
+  const fork = (await repo.tryGit(['merge-base', ours, theirs])).stdout;
+  const range = `${fork || emptyTree(formatOf(theirs))}..${theirs}`;
+  workspace.takenIn = [...new Set([...(workspace.takenIn ?? []), range])];
   const added = `Someone else has added commits to ${name}.`;
 
   const operation = state && (await readManifest(repo, state)).operation;
