@@ -277,6 +277,29 @@ describe('a conflict', () => {
     const script = String.raw`printf '<<<<<<< a\n=======\n>>>>>>> b\n' > fixture; ${finish()}`;
     expect((await run({ url: createRepo(cluster.dir) }, script)).status).toBe('done');
   });
+
+  const SHOW_MARKERS = String.raw`printf '<<<<<<< a\n=======\n>>>>>>> b\n'`;
+
+  test('is not seen in an example that is added to a manual or a test, even after a later merge', async () => {
+    const { url, push } = createServed(cluster.dir, { 'README.md': 'Hello\n', 'test/a.sh': '#\n' });
+    const examples = `{ echo '~~~'; ${SHOW_MARKERS}; echo '~~~'; } >> README.md; ${SHOW_MARKERS} >> test/a.sh`;
+    const script = byRun(`${examples}; git commit -qam Show`, 'git merge -q --no-edit origin/main');
+    const task = await run({ url }, `${script}; ${finish()}`);
+    push('main', { colleague: '' });
+    expect([task.status, (await followUp(task)).status]).toEqual(['done', 'done']);
+  });
+
+  test.each([
+    ['README.md', 'outside a code block', `${SHOW_MARKERS} >> README.md`],
+    [
+      'test/a.sh',
+      'after git has forgotten it',
+      `echo a > test/a.sh; git stash -q; ${commit('test/a.sh', 'b')}; git stash pop; git stash drop; git commit -qam Both; git read-tree HEAD`,
+    ],
+  ])('is seen in %s, %s', async (path, _, script) => {
+    const url = createRepo(cluster.dir, { 'README.md': 'Hello\n', 'test/a.sh': '#\n' });
+    expect(unsavedIn(await run({ url }, `${script}; ${finish()}`))).toEqual([path]);
+  });
 });
 
 describe("work beside the task's branch", () => {
@@ -288,7 +311,7 @@ describe("work beside the task's branch", () => {
     ['on a detached HEAD', DETACHED],
     [
       'in a worktree outside',
-      'git worktree add -q --detach "$PWD.agent/w"; echo work > "$PWD.agent/w/work"',
+      'git worktree add -q "$PWD.agent/w"; echo work > "$PWD.agent/w/work"',
     ],
     ['in a worktree inside', `git worktree add -q w; (cd w; ${commit('work')})`],
   ])('that is left %s is named once, and kept', async (_, script) => {
@@ -325,6 +348,41 @@ describe("work beside the task's branch", () => {
   ])('that %s keeps nobody waiting', async (_, script) => {
     const task = await run({ url: createRepo(cluster.dir) }, `set -e; ${script}; ${finish()}`);
     expect([task.status, unsavedIn(task)]).toEqual(['done', undefined]);
+  });
+
+  const TRIED = `git checkout -qb side; ${commit('README.md', 'Tried')}; git checkout -q -`;
+  const LITTER = 'git worktree add -q w main^0; touch w/coverage.out';
+
+  test.each([
+    ['a branch whose lines were done again', `${TRIED}; echo Better > README.md`, 'branch side'],
+    ['litter in a worktree', `${LITTER}; touch a`, 'branch untracked-'],
+  ])('that is %s is only noted', async (_, script, words) => {
+    const task = await run({ url: createRepo(cluster.dir) }, `${script}; ${finish()}`);
+    expect(task).toMatchObject({
+      status: 'done',
+      git: { files_changed: 1 },
+      brief: { evidence: { notes: [expect.stringContaining(words)] } },
+    });
+  });
+
+  test.each([
+    ['is all that there is', LITTER, 'coverage.out'],
+    [
+      'edits a file in a worktree',
+      'git worktree add -q w main^0; touch a; echo b > w/README.md',
+      'README.md',
+    ],
+    ['changes other lines', `${TRIED}; echo More >> README.md`, 'README.md'],
+    [
+      "gave way to a colleague's",
+      'echo a > README.md; git stash -q; git merge origin/main',
+      'README.md',
+    ],
+  ])('that %s is named', async (_, script, path) => {
+    const { url, push } = createServed(cluster.dir);
+    const ref = git(url, 'rev-parse', 'main');
+    push('main', { 'README.md': 'Theirs\n' });
+    expect(unsavedIn(await run({ url, ref }, `${script}; ${finish()}`))).toEqual([path]);
   });
 
   test("that is someone else's pull request keeps nobody waiting", async () => {
@@ -445,6 +503,21 @@ describe('what git cannot take as it is', () => {
       run({ url }, `${stash}; git stash apply -q; ${finish()}`),
     ]);
     expect([unsavedIn(kept), applied.status]).toEqual([['README.md'], 'done']);
+  });
+
+  test('stashes outlast a question, in their order', async () => {
+    const stash =
+      'echo more >> README.md; git stash push -qm one; touch new; git stash push -qum two';
+    const list = 'git stash list --format="%H %gs"';
+    const script = byRun(
+      `${stash}; ${list}; ${ask('Go on?')}`,
+      `${list}; git stash pop -q; git stash pop -q; ${finish()}`,
+    );
+    const task = await answer(await run({ url: createRepo(cluster.dir) }, script));
+    expect(task).toMatchObject({ status: 'done', git: { files_changed: 2 } });
+    const before = await logOf(cluster, task.id, { run: 1 });
+    expect(before).toMatch(/two\n.*one\n$/);
+    expect(await logOf(cluster, task.id)).toContain(before);
   });
 
   test('a stash is not unsaved for what only setup made', async () => {

@@ -7,6 +7,7 @@ import { logOf, runsOf } from '../support/artifacts.ts';
 import { cliOf } from '../support/cli.ts';
 import { commitFiles, createRepo, git } from '../support/git.ts';
 import { commitsOn, createOrigin, doing, isMerged, isSettled } from '../support/landing.ts';
+import { addSubmodule } from '../support/repositories.ts';
 import {
   ask,
   byRun,
@@ -261,6 +262,44 @@ describe('a conflict', () => {
   });
 });
 
+describe('a setup that fails in a merge', () => {
+  const setup = 'test ! -e ours -o ! -e theirs';
+
+  test('goes back to the agent if the target alone passes, also after a first try', async () => {
+    const { url, clone } = createOrigin(cluster.dir);
+    const script = byRun('touch ours', 'true', 'true', 'git mv ours mended');
+    const task = await done(url, script, { setup, verify: 'true' });
+    pushAs(clone, { theirs: '' });
+    expect(await mergeAndWait(task)).toMatchObject({
+      state_reason: 'setup',
+      interactions: [{ by: 'debrief', content: expect.stringContaining(setup) }],
+    });
+    await cluster.client.sendMessage(task.id, { content: 'Rename it.' });
+    expect((await mergeAndWait(await cluster.waitForTask(task.id))).landing?.state).toBe('merged');
+    expect(git(url, 'ls-tree', '--name-only', 'main')).toBe('README.md\nmended\ntheirs');
+  });
+
+  test('costs no run of the agent if the target fails alone too', async () => {
+    const { url, clone } = createOrigin(cluster.dir);
+    const task = await done(url, 'touch a', { setup });
+    const theirs = pushAs(clone, { ours: '', theirs: '' });
+    expect((await mergeAndWait(task)).state_reason).toBe('merge');
+    expect([await kindsOf(task.id), git(url, 'rev-parse', 'main')]).toEqual([
+      ['work', 'merge'],
+      theirs,
+    ]);
+  });
+});
+
+test("a pin does not let a submodule's own changes pass the check for the tree that lacks them", async () => {
+  const url = createRepo(cluster.dir);
+  addSubmodule(cluster.dir, url);
+  const fields = { repo: { url }, verify: 'test -f lib/needed' };
+  const { id } = await cluster.runTask({ ...doing('touch a lib/needed'), ...fields });
+  const stopped = await mergeAndWait(await cluster.client.pin(id, { status: 'done' }));
+  expect(stopped).toMatchObject({ state_reason: 'merge', error: expect.stringContaining('lib') });
+});
+
 test('a checkout is updated only while it is clean, and the pin is kept', async () => {
   const url = createRepo(cluster.dir);
   const failed = await cluster.runTask({ ...shellTask('echo a > a.txt; exit 1'), repo: { url } });
@@ -318,6 +357,18 @@ test('work that a person merges or squashes by hand is found, at its commit', as
   git(clone, 'push', '--quiet', 'origin', 'main');
   expect((await cluster.waitForTask(a.id, isMerged)).landing?.sha).toBe(merge);
   expect((await cluster.waitForTask(b.id, isMerged)).landing?.sha).toBe(squash);
+});
+
+test('work that a person touches up on its branch, and then squashes, is found too', async () => {
+  const { url, clone } = createOrigin(cluster.dir);
+  const { id, git: work } = await done(url, 'echo a > a.txt', { repo: { url, push: true } });
+  git(clone, 'fetch', '--quiet', 'origin');
+  git(clone, 'checkout', '--quiet', work!.branch);
+  commitFiles(clone, { 'a.txt': 'better\n' });
+  git(clone, 'checkout', '--quiet', 'main');
+  const squash = commitFiles(clone, { 'a.txt': 'better\n' });
+  git(clone, 'push', '--quiet', '--all', 'origin');
+  expect((await cluster.waitForTask(id, isMerged)).landing?.sha).toBe(squash);
 });
 
 test('the first work in a repository with no commits creates its target', async () => {

@@ -164,7 +164,13 @@ describe.each(FORGES)('on %s', (name) => {
 
     const heard = ({ interactions = [] }: Task) => interactions.map(({ content }) => content);
     const task = await cluster.waitForTask(id, (seen) => heard(seen).includes('Last.'));
-    expect(heard(task)).toEqual(['Wait.', 'First.', 'Second.', 'Third.\n\na.txt:1: This too.', 'Last.']);
+    expect(heard(task)).toEqual([
+      'Wait.',
+      'First.',
+      'Second.',
+      'Third.\n\na.txt:1: This too.',
+      'Last.',
+    ]);
   });
 
   test.concurrent('merging and closing reach the other side, and more work gets a new pull request', async () => {

@@ -205,7 +205,7 @@ describe('a repository', () => {
     });
     expect(task.brief?.evidence.notes).toEqual([
       'The repository in nested/ was saved as plain files, without its history.',
-      'Stashed changes were not saved.',
+      "Stashed changes were not saved to the task's branch. The stash is kept.",
     ]);
   });
 });

@@ -1,6 +1,7 @@
 // From done to merged: what clients see and send, and the bookkeeping behind it.
 import { z } from 'zod';
 import type { TaskRecord } from './record.ts';
+import type { Verify } from './schema.ts';
 
 export const landingStateSchema = z.enum(['ready', 'conflicts', 'merging', 'merged', 'closed']);
 export type LandingState = z.infer<typeof landingStateSchema>;
@@ -65,7 +66,9 @@ export type MergeResult =
   | { outcome: 'merged'; sha: string }
   /** The combination is on the pull request's branch, for the forge to merge. */
   | { outcome: 'pushed'; head_sha: string; target_sha: string }
-  | { outcome: 'moved' | 'check_failed' }
+  | { outcome: 'moved' }
+  /** With `setup`, it was that command which failed, though it passes on the target alone. */
+  | { outcome: 'check_failed'; setup?: Verify }
   /** With `wait`, another task's agent is resolving a conflict in the same file. */
   | { outcome: 'conflict'; paths: string[]; wait: boolean }
   /** `unreachable` passes by itself. `refused` needs a person. */

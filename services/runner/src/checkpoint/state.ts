@@ -14,29 +14,41 @@ import { checkOutLfs, hasLfsFiles, lfsPath } from '../workspace/lfs.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { findTooLarge } from '../workspace/size.ts';
 import { stageSubmodules } from '../workspace/submodules.ts';
-import { AS_DEBRIEF, commitSnapshot, FIXED_DATE, type Work } from '../workspace/work.ts';
+import {
+  AS_DEBRIEF,
+  commitsAside,
+  commitSnapshot,
+  FIXED_DATE,
+  type Work,
+} from '../workspace/work.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 const sha = z.string().regex(/^[0-9a-f]{40,64}$/);
 const manifestSchema = z.object({
   operation: z.object({ name: z.string(), at: sha.optional() }).optional(),
   branches: z.record(z.string().startsWith('refs/heads/'), sha),
+  stashes: z.array(sha).default([]),
   submodules: z.array(
     z.object({ path: z.string(), head: sha.optional(), snapshot: sha, state: sha.optional() }),
   ),
   memory: z
-    .object({ marked: z.array(z.string()), judged: z.array(sha), secrets: z.array(z.string()) })
+    .object({
+      marked: z.array(z.string()),
+      judged: z.array(sha),
+      secrets: z.array(z.string()),
+      setupPutOff: z.literal(true).optional(),
+    })
     .optional(),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
 /** Nothing if the commits and the tree say it all. */
 export async function commitState(workspace: Workspace, work: Work): Promise<string | undefined> {
-  const { repo, operation, branches, lfs, memory } = work;
-  const parents = [...new Set([...(operation?.commits ?? []), ...Object.values(branches)])];
+  const { repo, operation, branches, stashes, lfs, memory } = work;
+  const parents = commitsAside(work);
   const remembered = memory ? memory.marked.length + memory.secrets.length : 0;
   const items = parents.length + lfs.length + work.submodules.size + remembered;
-  if (!operation && items === 0) return undefined;
+  if (!operation && !memory?.setupPutOff && items === 0) return undefined;
 
   const entries = await hashFiles(repo, [...(operation?.files ?? []), ...lfs.map(lfsPath)]);
   for (const line of operation ? await repo.lines(['ls-files', '--stage']) : []) {
@@ -64,6 +76,7 @@ export async function commitState(workspace: Workspace, work: Work): Promise<str
   const manifest: Manifest = {
     operation: operation && { name: operation.name, at: operation.at },
     branches,
+    stashes,
     submodules,
     memory,
   };
@@ -87,7 +100,7 @@ export async function restoreState(
   repo: Repository,
   state: string,
 ): Promise<void> {
-  const { operation, branches, submodules, memory } = await readManifest(repo, state);
+  const { operation, branches, stashes, submodules, memory } = await readManifest(repo, state);
   if (memory) workspace.memory = memory;
   const entries = await repo.lines(['ls-tree', '-r', state]);
   const under = (folder: string): string[] =>
@@ -112,6 +125,10 @@ export async function restoreState(
       workspace.news.push(
         `What you left on a detached HEAD or in another worktree is now on the branch ${rescued}.`,
       );
+  }
+  for (const stash of stashes) {
+    const message = await repo.git(['log', '-1', '--format=%s', '--no-show-signature', stash]);
+    await repo.git(['stash', 'store', '--quiet', `--message=${message}`, stash]);
   }
 
   for (const [number, submodule] of submodules.entries()) {

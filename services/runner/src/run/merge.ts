@@ -8,34 +8,38 @@ import { Halt } from './halt.ts';
 import { type Combination, combine } from './phases/combine.ts';
 import { isUnreachable, prepareLanding } from './phases/land.ts';
 import { restoreWorkspace } from './phases/restore.ts';
-import { closeOutput } from './phases/save.ts';
-import { setUp } from './phases/setup.ts';
+import { windDown } from './phases/save.ts';
+import { setUpForMerge } from './phases/setup.ts';
 import { verify } from './phases/verify.ts';
 import type { RunResources } from './resources.ts';
 
 /** Never rejects: whatever goes wrong is the run's ending. */
 export async function merge(claimed: ClaimedRun, resources: RunResources): Promise<RunResult> {
   const { task } = claimed;
-  const { commands, output, log } = resources;
-  const windDown: Phase[] = [
-    () => commands.endLeftovers(),
-    ({ ending }) => closeOutput(output, ending),
-  ];
+  const { commands, workspace, lease, log } = resources;
+  const lastPhases = windDown(resources);
 
   const land = await prepare(claimed, resources).catch((error: unknown) =>
     error instanceof Error ? error : new Error(String(error)),
   );
-  if (land instanceof Error) return runPhases(log, [() => excuse(land), ...windDown]);
-  if ('outcome' in land) return runPhases(log, [async () => ({ merge: land }), ...windDown]);
+  if (land instanceof Error) return runPhases(log, [() => excuse(land), ...lastPhases]);
+  if ('outcome' in land) return runPhases(log, [async () => ({ merge: land }), ...lastPhases]);
 
   return runPhases(log, [
-    () => setUp(commands, task.setup),
-    ifCompleted(() => verify(commands, task.verify)),
-    ...windDown,
-    ifCompleted(async ({ evidence }) =>
-      evidence?.verify?.exit_code ? { merge: { outcome: 'check_failed' } } : land().catch(excuse),
-    ),
+    () => setUpForMerge(commands, task.setup, workspace, lease.signal),
+    ifUndecided(async () => {
+      const found = await verify(commands, task.verify);
+      const failed = found.evidence?.verify?.exit_code;
+      return failed ? { ...found, merge: { outcome: 'check_failed' } } : found;
+    }),
+    ...lastPhases,
+    ifUndecided(() => land().catch(excuse)),
   ]);
+}
+
+/** Skips the phase once the run has failed, or has found that the combination does. */
+function ifUndecided(phase: Phase): Phase {
+  return ifCompleted(async (soFar) => (soFar.merge ? undefined : phase(soFar)));
 }
 
 /** Returns the phase that pushes, or the result if there is nothing to check. */

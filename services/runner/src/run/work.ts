@@ -39,7 +39,8 @@ export async function work(claimed: ClaimedRun, resources: RunResources): Promis
     const repeat = await planRepeat(task, workspace, lease.signal);
     const checks = repeat?.checks ?? true;
     const setup = checks ? task.setup : undefined;
-    const { putOff } = await setUpForWork(commands, setup, workspace, lease.signal);
+    const toSetUp = { command: setup, mending: task.merge?.mending === true };
+    const { putOff } = await setUpForWork(commands, toSetUp, workspace, lease.signal);
     toRun = { setup: putOff ? setup : undefined, verify: checks ? task.verify : undefined };
     if (repeat) {
       const conversation = { saveConversation: async () => task.checkpoint?.conversation };
@@ -78,21 +79,20 @@ function afterTheAgent(
 ): Phase[] {
   const { task } = claimed;
   const { workspace, commands, checkpointer, lease, log } = resources;
-  // If this fails, so will `save`, which says what was lost.
-  const saveFirst = (): Promise<void> =>
-    checkpointer
-      .keep(conversation, lease.saving)
-      .catch((err: unknown) => log.warn({ err }, 'cannot save the work before its check'));
   const sandboxed = resources.sandbox !== undefined;
   return [
     ifCompleted(() => commitWork(workspace, task.name, lease.saving)),
-    ifCompleted(async ({ evidence }) => {
-      // While a conflict remains, `setup` would fail again, and its reason would hide `unsaved`.
-      if (!toRun.setup || evidence?.unsaved) return;
-      await saveFirst();
-      await setUp(commands, toRun.setup);
+    // A check may take an hour. If the runner dies meanwhile, the agent's work must not go with it.
+    ifCompleted(async () => {
+      if (!toRun.setup && !toRun.verify) return;
+      // If this fails, so will `save`, which says what was lost.
+      await checkpointer
+        .keep(conversation, lease.saving)
+        .catch((err: unknown) => log.warn({ err }, 'cannot save the work before its check'));
     }),
-    ifCompleted(() => verify(commands, toRun.verify, saveFirst)),
+    // With the conflict still there it would fail again, and the reason would not be `unsaved`.
+    ifCompleted(({ evidence }) => setUp(commands, evidence?.unsaved ? undefined : toRun.setup)),
+    ifCompleted(() => verify(commands, toRun.verify)),
     ...windDown(resources),
     (soFar) => save(checkpointer, conversation, workspace, soFar, lease.saving),
     ifCompleted(({ checkpoint }) => inspect(task, workspace, checkpoint?.workspace, lease.saving)),

@@ -1,9 +1,9 @@
 // When the agent has ended its work: commits what it left, and finds what cannot go with the branch.
 import type { Unsaved } from '@debrief/shared/task';
-import { findLeftOnBranches } from './aside.ts';
 import { findBase } from './base.ts';
 import { createCommit } from './commit.ts';
 import { split } from './git.ts';
+import { findLeftOnBranches, findStashed } from './left-behind.ts';
 import { takeSnapshot } from './snapshot.ts';
 import type { Snapshot } from './work.ts';
 import type { Workspace } from './workspace.ts';
@@ -27,7 +27,7 @@ export async function finishWork(
   const conflicts = await findConflicts(snapshot);
   if (conflicts.length === 0) {
     workspace.finished = await commitLeftovers(workspace, snapshot, message, signal);
-    workspace.finished = await judgeOtherBranches(workspace, workspace.finished);
+    workspace.finished = await judgeLeftBehind(workspace, workspace.finished);
   }
   const submodules = [...snapshot.submodules.keys()].map((path) => ({
     path,
@@ -99,14 +99,17 @@ async function hadMarkers({ repo }: Snapshot, path: string): Promise<boolean> {
 }
 
 /**
- * Forgotten work looks just like an abandoned experiment, so each branch's changes are reported as
- * `unsaved` only once. The branch itself stays in the checkpoint.
+ * Forgotten work can look just like an abandoned experiment, so each branch or stash is reported as
+ * `unsaved` only once. It stays in the checkpoint.
  */
-async function judgeOtherBranches(workspace: Workspace, snapshot: Snapshot): Promise<Snapshot> {
-  const left = await findLeftOnBranches(workspace, snapshot, snapshot.memory?.judged ?? []);
-  const memory = snapshot.memory && {
-    ...snapshot.memory,
-    judged: Object.values(snapshot.branches),
-  };
-  return { ...snapshot, memory, lost: [...snapshot.lost, ...left] };
+async function judgeLeftBehind(workspace: Workspace, snapshot: Snapshot): Promise<Snapshot> {
+  const { memory, branches, stashes } = snapshot;
+  const judged = memory?.judged ?? [];
+  const lost = [
+    ...snapshot.lost,
+    ...(await findLeftOnBranches(workspace, snapshot, judged)),
+    ...(await findStashed(workspace, snapshot, judged)),
+  ];
+  const tips = [...Object.values(branches), ...stashes];
+  return { ...snapshot, lost, memory: memory && { ...memory, judged: tips } };
 }

@@ -10,6 +10,11 @@ const ENDS = '^(<{7,} |>{7,} |(<{7}|>{7})\r?$)';
 const DIVIDERS = '^(={7}\r?$|\\|{7} )';
 const HAS_HEADINGS = /\.(?:mdx?|markdown|rst|adoc)$/i;
 
+/** Where markers may have been written on purpose. */
+const EXAMPLES =
+  /(?:^|\/)(?:docs?|tests?|specs?|__tests__|fixtures|testdata)\/|[._-](?:test|spec)\.\w+$/i;
+const FENCE = '^(```|~~~)';
+
 /** Unlike `-G`, `-S` also searches a file that is marked `-diff`, as lock files often are. */
 const CHANGES_MARKERS = [
   '--no-textconv',
@@ -24,10 +29,13 @@ const RENAMES = ['--find-renames=20%', '--diff-filter=R'];
 /** How the reflog names a commit that was made after git had stopped. */
 const CONCLUDES = /^(?:commit \((?:merge|cherry-pick)\)|[^:]* \(continue\)):/;
 
+/** Reflog entries that leave the index's record of a conflict in place. Debrief's `update-ref` leaves an empty one. */
+const ONLY_COMMITS = /^(?:commit(?: \(amend\))?:|$)/;
+
 /**
- * The files to which the work added markers that are still there. Git writes markers only into a
- * file that exists, so one that always had them, such as a test of a merge tool, is passed over
- * unless it was in a conflict. `known` had markers when an earlier run ended.
+ * The files to which the work added markers that are still there. Unless it was in a conflict, a
+ * file is passed over if it always had them, since git writes markers only into a file that exists,
+ * or if they are an example. `known` had markers at an earlier run's last checkpoint.
  */
 export async function findMarkers(snapshot: Snapshot, known: string[]): Promise<string[]> {
   const { repo, base, head, tree, uncommitted } = snapshot;
@@ -52,8 +60,11 @@ export async function findMarkers(snapshot: Snapshot, known: string[]): Promise<
     touched.filter((path) => clashed.has(path) && !HAS_HEADINGS.test(path)),
   );
   for (const path of await gained(ENDS, touched)) {
-    if (clashed.has(path) || (await wasOnceClean(snapshot, base, [path, oldName(path)])))
-      found.push(path);
+    const isConflict =
+      clashed.has(path) ||
+      ((await wasOnceClean(snapshot, base, [path, oldName(path)])) &&
+        !(await isExample(snapshot, path)));
+    if (isConflict) found.push(path);
   }
   return touched.filter((path) => found.includes(path));
 }
@@ -79,6 +90,31 @@ async function wasOnceClean({ repo }: Snapshot, base: string, names: string[]): 
   const versions = await repo.tryGit(['--literal-pathspecs', ...list, '--', ...names]);
   const trees = [base, ...split(versions.stdout)];
   return (await grep(repo, ['--files-without-match', '-e', ENDS, ...trees], names)) !== '';
+}
+
+/** Markers in a manual, a test or a Markdown code block, which no merge of this run can have written. */
+async function isExample({ repo, tree }: Snapshot, path: string): Promise<boolean> {
+  if (!EXAMPLES.test(path) && !(await areFenced(repo, tree, path))) return false;
+  // The first checkout is Debrief's. After a reset, say, git no longer knows what had conflicted.
+  const moves = await readReflog(repo);
+  const start = moves.find(({ action }) => action.startsWith('checkout:'));
+  if (!start) return false;
+  if (moves.slice(moves.indexOf(start) + 1).every(({ action }) => ONLY_COMMITS.test(action)))
+    return true;
+  const markersIn = async (version: string): Promise<number> =>
+    (await count(repo, ENDS, version, [path])).get(path) ?? 0;
+  return (await markersIn(tree)) <= (await markersIn(start.to));
+}
+
+async function areFenced(repo: Repository, tree: string, path: string): Promise<boolean> {
+  if (!HAS_HEADINGS.test(path)) return false;
+  const flags = ['-h', '--no-line-number', '--no-column'];
+  let inside = false;
+  for (const line of split(await grep(repo, [...flags, '-e', ENDS, '-e', FENCE, tree], [path]))) {
+    if (new RegExp(FENCE).test(line)) inside = !inside;
+    else if (!inside) return false;
+  }
+  return true;
 }
 
 async function count(

@@ -7,7 +7,7 @@ import { asLines, emptyTree, formatOf } from './git.ts';
 import { lfsPath, readPointers } from './lfs.ts';
 import type { Repository } from './repository.ts';
 import { findTooLarge } from './size.ts';
-import type { Work } from './work.ts';
+import { commitsAside, type Work } from './work.ts';
 import type { Workspace } from './workspace.ts';
 
 interface NewFile {
@@ -26,8 +26,8 @@ export async function listNewFiles<Found extends Work>(
   work: Found,
   known: string[],
 ): Promise<Found> {
-  const { repo, head, tree, uncommitted, operation, branches } = work;
-  const aside = [...(operation?.commits ?? []), ...Object.values(branches)];
+  const { repo, head, tree, uncommitted } = work;
+  const aside = commitsAside(work);
   const tips = [
     ...(head && !known.includes(head) ? [head] : []),
     ...(uncommitted ? [tree] : []),
@@ -115,9 +115,9 @@ async function withoutPaths<Found extends Work>(
   const newHead = head && copyOf(head);
   const tree = await strip(work.tree, newHead);
   const headTree = newHead && (await repo.git(['rev-parse', `${newHead}^{tree}`]));
-  const dropsMore = work.operation !== undefined || Object.keys(work.branches).length > 0;
+  const dropsMore = work.operation !== undefined || commitsAside(work).length > 0;
   const detail =
-    'had other branches or an unfinished merge, which were left out with the large files.';
+    'had other branches, stashes or an unfinished merge, which were left out with the large files.';
   return {
     ...work,
     head: newHead,
@@ -125,6 +125,7 @@ async function withoutPaths<Found extends Work>(
     uncommitted: tree !== headTree,
     operation: undefined,
     branches: {},
+    stashes: [],
     lost: [...work.lost, ...large, ...(dropsMore ? [{ path: '.', detail }] : [])],
   };
 }

@@ -6,7 +6,7 @@ import { MIN_SECRET_BYTES } from '../output/mask.ts';
 import { asLines, isEmptyTree } from './git.ts';
 import { lfsPath } from './lfs.ts';
 import type { Repository } from './repository.ts';
-import type { Snapshot } from './work.ts';
+import { commitsAside, type Snapshot } from './work.ts';
 import type { Workspace } from './workspace.ts';
 
 interface Outgoing {
@@ -31,13 +31,12 @@ export function secretsOf({ secrets, memory }: Workspace): string[] {
 
 /** The secrets that appear anywhere in the work. It starts no command if there are none, or no work. */
 export async function findHeldSecrets(workspace: Workspace, work: Snapshot): Promise<string[]> {
-  const { repo, base, head, tree, uncommitted, operation, branches, lfs } = work;
+  const { repo, base, head, tree, uncommitted, lfs } = work;
   const secrets = secretsOf(workspace);
   const tips = [
     ...(head && head !== base ? [head] : []),
     ...(uncommitted ? [tree] : []),
-    ...(operation?.commits ?? []),
-    ...Object.values(branches),
+    ...commitsAside(work),
   ];
   if (secrets.length === 0 || tips.length === 0) return [];
   const dump = workspace.hostPath('work.dump');

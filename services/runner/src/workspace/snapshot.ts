@@ -1,9 +1,10 @@
 // What a workspace holds: the task's commits, the work on top of them, and all that goes with them.
 import { join } from 'node:path';
 import type { Unsaved } from '@debrief/shared/task';
-import { findFetched, findStashed, published, rescueStrays } from './aside.ts';
+import { findFetched, listStashes, published, rescueStrays } from './aside.ts';
 import { findBase } from './base.ts';
 import { emptyTree, formatOf } from './git.ts';
+import { findStashed } from './left-behind.ts';
 import { findMarkers } from './markers.ts';
 import { listNewFiles } from './new-files.ts';
 import { findOperation } from './operation.ts';
@@ -29,7 +30,8 @@ export async function takeSnapshot(
   const repo = workspace.open(signal);
   if (!baseSha) {
     const { tree, lost } = await writeTree(workspace, repo);
-    return { repo, tree, lost, uncommitted: true, branches: {}, lfs: [], submodules: new Map() };
+    const nothingElse = { branches: {}, stashes: [], lfs: [], submodules: new Map() };
+    return { repo, tree, lost, uncommitted: true, ...nothingElse };
   }
 
   const { work, refs } = await readWork(workspace, repo, last);
@@ -38,10 +40,10 @@ export async function takeSnapshot(
   const base = await findBase(workspace, baseSha, onBranch.head, signal);
   const snapshot = { ...(await listNewFiles(workspace, onBranch, [base])), base };
   const { memory } = workspace;
-  const marked = last ? await findMarkers(snapshot, memory.marked) : memory.marked;
+  const marked = await findMarkers(snapshot, memory.marked);
   const secrets = await findHeldSecrets(workspace, snapshot);
   const judged = [...new Set([...memory.judged, ...(await findFetched(snapshot))])];
-  return { ...snapshot, memory: { marked, judged, secrets } };
+  return { ...snapshot, memory: { ...memory, marked, judged, secrets } };
 }
 
 /** The work as it stands on HEAD, and the repository's branches by full name. */
@@ -69,11 +71,11 @@ async function readWork(
     uncommitted: tree !== (head?.tree ?? emptyTree(formatOf(tree))),
     operation: await findOperation(repo, head?.commit, files.unmerged),
     branches: Object.fromEntries(others.map(([name, { commit }]) => [name, commit])),
+    stashes: refs.has('refs/stash') ? await listStashes(repo) : [],
     lfs: [],
     submodules,
     lost: [...files.lost, ...lost],
   };
-  if (refs.has('refs/stash')) work.lost.push(...(await findStashed(workspace, work)));
   return { work: await rescueStrays(workspace, work), refs };
 }
 
@@ -131,7 +133,8 @@ async function readSubmodules(
     // Record where it is. But if it is still at `start`, and a merge has put a published commit in the
     // index, the index is right.
     else if (at && at !== recorded && (at !== start || own.has(recorded))) moved.push([path, at]);
-    const aside = Object.keys(work.branches).length > 0;
+    const aside =
+      Object.keys(work.branches).length > 0 || (await findStashed(workspace, work)).length > 0;
     if (ahead || aside || work.uncommitted || work.operation || work.submodules.size > 0)
       submodules.set(path, work);
   }

@@ -7,12 +7,14 @@ import type { Repository } from './repository.ts';
 
 /** Facts that a checkpoint stores, since a later run cannot read them from the files. */
 export interface Memory {
-  /** The files that had conflict markers when a run last ended. */
+  /** The files that had conflict markers at the last checkpoint. */
   marked: string[];
-  /** The tips of other branches that need no report: they have had one, or were only fetched. */
+  /** The stashes and tips of other branches that need no report: they have had one, or were only fetched. */
   judged: string[];
   /** The secrets whose values the work holds. A later run may not be given them, and must not push them. */
   secrets: string[];
+  /** `setup` failed on work that the agent had to mend. Until it passes, the agent runs without it. */
+  setupPutOff?: true;
 }
 
 /** The work in one repository: the workspace's own, or a submodule. */
@@ -27,6 +29,8 @@ export interface Work {
   operation?: Operation;
   /** The agent's other branches, by full name. */
   branches: Record<string, string>;
+  /** The commits of `git stash`, oldest first. */
+  stashes: string[];
   /** The ids of the Git LFS files that were added. */
   lfs: string[];
   /** By path: the submodules that hold anything which their own repository does not. */
@@ -42,6 +46,11 @@ export interface Snapshot extends Work {
   base?: string;
   /** The agent left the task's branch, so the folder does not show what `tree` holds. */
   leftBranch?: boolean;
+}
+
+/** The commits that the work needs besides those of the task's branch. */
+export function commitsAside({ operation, branches, stashes }: Work): string[] {
+  return [...new Set([...(operation?.commits ?? []), ...Object.values(branches), ...stashes])];
 }
 
 export const AS_DEBRIEF = {

@@ -33,7 +33,7 @@ You are working unattended: nobody reads along, and an answer may take hours. De
 
 function gitDiscipline(branch: string | undefined, dir: string | undefined): string {
   const rules = branch
-    ? `Commit your work as you go, with clear messages. Stay on the branch \`${branch}\`: do not switch branches, and do not rewrite commits that were there before you.`
+    ? `Commit your work as you go, with clear messages. Stay on the branch \`${branch}\`: do not switch branches, and do not rewrite commits that were there before you. Before you finish, delete any other branch, worktree or stash that you made and no longer need: what is left there counts as unfinished work.`
     : 'The workspace is a plain folder, and its files are kept for you. It needs no repository. If the task has you use one, commit your work and stay on the branch.';
   const start = dir ? ` You start in the repository's folder \`${dir}\`.` : '';
   return `# Git discipline\n\n${rules} Do not push.${start}`;

@@ -8,7 +8,7 @@ import {
   type TaskRecord,
   waitsForAgent,
 } from '@debrief/shared/task';
-import { readManifest } from '../../checkpoint/state.ts';
+import { type Manifest, readManifest } from '../../checkpoint/state.ts';
 import { findByTrailer, tryMerge } from '../../landing/standing.ts';
 import { createCommit } from '../../workspace/commit.ts';
 import { mergeIn } from '../../workspace/merge.ts';
@@ -94,7 +94,14 @@ async function findOrCommitWork(
   }
   if (merging)
     return [...new Set(await repo.lines(['diff-files', '-z', '--name-only', '--diff-filter=U']))];
-  if (await isMidOperation(task, repo)) {
+  const { operation, submodules = [] } = await readState(task, repo);
+  // Only a pinned task gets here with these. They would be in the check, and not in the push.
+  if (submodules.length > 0) {
+    const paths = namePaths(submodules.map(({ path }) => path));
+    const error = `The work has changes inside a submodule, which cannot go with the branch: ${paths}. Send a follow-up to have them undone, or pushed to the submodule's own repository.`;
+    return { outcome: 'refused', error };
+  }
+  if (operation) {
     const error =
       'The work is in the middle of a merge or a rebase. Send a follow-up to have it finished.';
     return { outcome: 'refused', error };
@@ -128,7 +135,7 @@ export async function bringInTarget(
   if (!target || !commit || !(await repo.findCommit(commit))) return undefined;
 
   const unsettled = checkpoint?.workspace?.snapshot_sha ?? (await repo.findCommit('MERGE_HEAD'));
-  if (unsettled || (await isMidOperation(task, repo))) {
+  if (unsettled || (await readState(task, repo)).operation) {
     workspace.news.push(
       `Commit your work, and then merge origin/${target.name} if it is not merged yet.`,
     );
@@ -142,7 +149,7 @@ export async function bringInTarget(
   return commit;
 }
 
-async function isMidOperation({ checkpoint }: TaskRecord, repo: Repository): Promise<boolean> {
+async function readState({ checkpoint }: TaskRecord, repo: Repository): Promise<Partial<Manifest>> {
   const state = checkpoint?.workspace?.state_sha;
-  return state !== undefined && (await readManifest(repo, state)).operation !== undefined;
+  return state === undefined ? {} : readManifest(repo, state);
 }

@@ -15,12 +15,14 @@ import {
   type ConversationSource,
 } from '../../checkpoint/checkpointer.ts';
 import type { OutputWriter } from '../../output/writer.ts';
-import { STASHED } from '../../workspace/aside.ts';
 import { finishWork } from '../../workspace/finish.ts';
+import { STASHED } from '../../workspace/left-behind.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings, Phase } from '../findings.ts';
 import { endingOf, ERROR_BYTES, Halt } from '../halt.ts';
 import type { RunResources } from '../resources.ts';
+
+const STASH_NOTE = "Stashed changes were not saved to the task's branch. The stash is kept.";
 
 /**
  * Commits what the agent left uncommitted, with the task's name as the message. What cannot go with
@@ -63,9 +65,7 @@ export async function save(
   const report = (checkpoint: Checkpoint): Findings => {
     const unsaved = boundLosses([...(checkpoint.lost ?? []), ...(evidence?.unsaved ?? [])]);
     for (const item of unsaved ?? []) {
-      workspace.note(
-        item.detail === STASHED ? 'Stashed changes were not saved.' : describeUnsaved(item),
-      );
+      workspace.note(item.detail === STASHED ? STASH_NOTE : describeUnsaved(item));
     }
     return { checkpoint, ...(unsaved && { evidence: { unsaved } }) };
   };

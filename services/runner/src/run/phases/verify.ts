@@ -2,14 +2,8 @@ import type { Commands } from '../commands.ts';
 import type { Findings } from '../findings.ts';
 
 /** Runs the task's check. A failing check is evidence for the lifecycle, and no failure of the run. */
-export async function verify(
-  commands: Commands,
-  command: string | undefined,
-  saveFirst?: () => Promise<void>,
-): Promise<Findings> {
+export async function verify(commands: Commands, command: string | undefined): Promise<Findings> {
   if (!command) return {};
-  // A check may take an hour. If the runner dies meanwhile, the agent's work must not go with it.
-  await saveFirst?.();
   const { code, output, halted } = await commands.run({
     phase: 'verify',
     argv: ['/bin/sh', '-c', command],

@@ -112,7 +112,7 @@ function afterFinding(
     case 'conflict':
       return afterConflict(task, { ...merge, conflicts: found.paths }, found.wait, now);
     case 'check_failed':
-      return afterFailedCheck(task, merge, verify, now);
+      return afterFailedCheck(task, merge, found.setup ?? verify, now);
   }
 }
 
@@ -150,7 +150,7 @@ function afterFailedCheck(
       `${failure} The work fails it alone too. Send a follow-up.\n${output}`,
     );
   }
-  const content = `Your work is to be merged into ${target}, and passes its check alone. ${failure}\n\nDebrief has merged its latest commit into your workspace. Make the check pass, keeping what both sides meant to do. The end of its output:\n\n${output}`;
+  const content = `Your work is to be merged into ${target}, and passes its check alone. ${failure}\n\nDebrief has merged its latest commit into your workspace. Make that command pass, keeping what both sides meant to do. The end of its output:\n\n${output}`;
   return (
     mend(task, merge, content, `${failure} The agent is mending that.`, now) ??
     stopLanding(task, 'merge', `${failure} It has gone back to the agent three times.\n${output}`)
