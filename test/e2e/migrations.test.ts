@@ -12,7 +12,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { mongo } from 'mongoose';
 import { cleanEnv, DEBRIEF, launch } from '../support/processes.ts';
 import { startMongo, startRedis, type TestServer } from '../support/servers.ts';
-import { until } from '../support/wait.ts';
+import { asSoonAs } from '../support/wait.ts';
 
 const TIME = '2026-01-01T00:00:00.000Z';
 const NEXT = MIGRATIONS.length + 1;
@@ -96,7 +96,7 @@ test('the next service finishes the migration of one that was killed half-way', 
   );
   const env = cleanEnv(dir, { MONGODB_URL: urlOf('killed'), REDIS_URL: redis.url });
   const service = launch([process.execPath, DEBRIEF, 'summarizer'], env);
-  await until('the first batch', () => tasks.findOne({ _id: '0', needs_cleanup: 4 }));
+  await asSoonAs('the first batch', () => tasks.findOne({ _id: '0', needs_cleanup: 4 }));
   await service.end('SIGKILL');
   expect(await tasks.countDocuments({ not_before: TIME })).toBeGreaterThan(0);
   expect(await raw('killed', 'locks').countDocuments()).toBe(1);

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import { expectProblem, json } from '../support/http.ts';
 import { startProxy } from '../support/proxy.ts';
 import { useCluster } from '../support/use-cluster.ts';
-import { until } from '../support/wait.ts';
+import { asSoonAs, until } from '../support/wait.ts';
 
 const cluster = useCluster({ runners: 0, summarizers: 0 });
 const tasks = () => cluster.db.collection<TaskRecord & { _id: string }>('tasks');
@@ -79,7 +79,7 @@ test('with two APIs that are killed and a Redis that is wiped, each tick makes o
     }
     // Years of missed ticks, which count as one.
     await states().updateMany({}, { $set: { next: new Date(Date.UTC(2020 + round, 0, 1)) } });
-    await until('the first task', async () => (await made()) > round * names.length);
+    await asSoonAs('the first task', async () => (await made()) > round * names.length);
     await apis[round]!.end('SIGKILL');
     const taken = { next: { $gt: new Date() }, owed: { $exists: false } };
     await until('the ticks', async () => (await states().countDocuments(taken)) === names.length);

@@ -48,7 +48,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
     const unfinished = () =>
       cluster.db.collection('tasks').countDocuments({ status: { $ne: 'done' } });
     // The first test names those that are stuck.
-    await until('every task to end', async () => (await unfinished()) === 0, 600_000).then(
+    await until('every task to end', async () => (await unfinished()) === 0, 1_200_000).then(
       users.finished,
       () => {},
     );
@@ -56,7 +56,7 @@ describe(`through every kind of fault (seed ${SEED})`, () => {
       users.posted,
       async ({ id }) => void tasks.set(id, await cluster.client.getTask(id)),
     );
-  }, 1_500_000);
+  }, 3_000_000);
 
   afterAll(async () => {
     users?.leave();

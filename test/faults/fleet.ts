@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, TestService } from '../support/cluster.ts';
 import { freePort } from '../support/processes.ts';
 import { type Proxy, startProxy } from '../support/proxy.ts';
-import { until } from '../support/wait.ts';
+import { asSoonAs, until } from '../support/wait.ts';
 import type { Random } from './random.ts';
 
 export const LEASE_SECONDS = 4;
@@ -79,7 +79,7 @@ export async function startFleet(cluster: Cluster, random: Random) {
       async () => !(await tasks.findOne(leasedBy(runner))),
     );
     const lost = { ...leased, state: 'queued', 'run.reason': 'runner_lost' };
-    await until(
+    await asSoonAs(
       `a task of ${runner.name} to run elsewhere`,
       async () =>
         !(await tasks.findOne(lost)) || (await tasks.findOne({ ...leased, state: 'running' })),

@@ -1,6 +1,7 @@
 // People who post tasks and answer questions all through the faults, and remember what was accepted.
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ApiError,
   type Client,
@@ -58,9 +59,11 @@ export function createUsers(urls: string[], dir: string, repo: string, random: R
   async function answerWhenAsked(task: Posted) {
     let question: string | undefined;
     while (!question && !leaving.signal.aborted) {
-      const seen = await persist((client) => client.getTask(task.id, { wait: 5 }));
+      const seen = await persist((client) => client.getTask(task.id, { wait: 30 }));
       if (seen instanceof ApiError) throw seen;
       question = seen.question?.id;
+      // The reply is not held while a parent's question blocks the task.
+      if (!question) await sleep(500);
     }
     // Two people answer at once.
     const race = ['reply-left', 'reply-right'].map(async (answer) => {

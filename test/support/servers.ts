@@ -10,7 +10,9 @@ export async function startMongo(dir: string, flags: string[] = []): Promise<Tes
   await mkdir(data, { recursive: true });
   const port = await freePort();
   const argv = [await findServer('mongod', process.env), '--dbpath', data, '--port', `${port}`];
-  argv.push('--bind_ip', '127.0.0.1', '--nounixsocket', '--wiredTigerCacheSizeGB', '1', ...flags);
+  argv.push('--bind_ip', '127.0.0.1', '--nounixsocket', '--wiredTigerCacheSizeGB', '1');
+  // It would otherwise sample all of its counters each second, which no test reads.
+  argv.push('--setParameter', 'diagnosticDataCollectionEnabled=false', ...flags);
   return startServer(
     argv,
     dir,

@@ -44,7 +44,7 @@ export function byRun(...commands: string[]): string {
 
 /** A command that waits until the test creates `path`. */
 export function waitForFile(path: string): string {
-  return `until [ -e '${path}' ]; do sleep 0.05; done`;
+  return `until [ -e '${path}' ]; do sleep 0.2; done`;
 }
 
 /** A command that prints these records as JSON Lines. */
