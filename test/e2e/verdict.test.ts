@@ -169,7 +169,7 @@ test('a question in prose is opened with its options, and joins the history when
   });
 });
 
-test('a task whose interactions are at the limit can be answered, and stays within it', async () => {
+test('a task whose interactions are at the limit can be answered, and loses none of them', async () => {
   const gate = join(cluster.dir, 'filled');
   const parent = await cluster.client.createTask(shellTask(`${waitForFile(gate)}; ${finish()}`));
   const hears = `grep -q 'SQLit[e]' <<<"$PROMPT" && ${finish()}`;
@@ -187,10 +187,7 @@ test('a task whose interactions are at the limit can be answered, and stays with
   const { status, interactions = [] } = await cluster.waitForTask(id);
   const contents = interactions.map(({ content }) => content);
   expect([status, ...contents.slice(32)]).toEqual(['done', 'Which?', 'SQLite']);
-  expect([contents.join('').length, interactions[0]!.shortened]).toEqual([
-    LIMITS.interactions,
-    true,
-  ]);
+  expect(contents.slice(0, 32).join('')).toHaveLength(LIMITS.interactions);
 });
 
 test('Re-summarize asks the model to re-test the step, and a pin outlasts it until the next run', async () => {

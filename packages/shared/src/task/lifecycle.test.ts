@@ -273,47 +273,18 @@ describe('the limit on interactions', () => {
     expect(full().interactions).toHaveLength(LIMITS.interactions / LIMITS.message);
   });
 
-  const bytesOf = ({ interactions = [] }: TaskRecord) =>
-    interactions.reduce((sum, { content }) => sum + Buffer.byteLength(content), 0);
-  const says =
-    (content: string): Move =>
-    () => ({ type: 'followed_up', message: { content }, by: 'test' });
-
-  test("holds for answers, for which the agent's questions make room before a person's words", () => {
-    const content = 'é'.repeat(LIMITS.message / 2);
-    const answersAtLength: Move = () => ({ type: 'answered', answer: { answer: content } });
-    let task = play(create(), says(content), ...rounds);
-    for (let round = 0; round < 40; round++) {
-      task = play(task, claim, asksAtLength, answersAtLength);
-      expect(bytesOf(task)).toBeLessThanOrEqual(LIMITS.interactions);
-      expect(task.interactions?.slice(-2).map((entry) => entry.content)).toEqual([
-        question,
-        content,
-      ]);
-      if (round < 10) expect(task.interactions?.[0]?.content).toBe(content);
-    }
-  });
-
-  test('costs a history of follow-ups no more than the answer needs', () => {
-    const filled = play(create(), ...Array(32).fill(says(question)));
-    const inProse = judge(brief({ finished: false }), undefined, ASKED);
-    for (const asking of [[asks], [complete, inProse]]) {
-      const task = play(filled, claim, ...asking, answer);
-      expect(bytesOf(task)).toBe(LIMITS.interactions);
-      expect(task.interactions).toMatchObject([
-        { shortened: true, content: expect.stringMatching(/x\n\[cut/) },
-        ...filled.interactions!.slice(1),
-        { type: 'question', content: 'Which?' },
-        { type: 'answer', content: 'This' },
-      ]);
-    }
-  });
-
-  test('opens no question when there is no entry left for its answer', () => {
-    const { interactions: [entry] = [], ...task } = play(create(), followUp());
-    expect(play({ ...task, interactions: Array(9999).fill(entry) }, claim, asks)).toMatchObject({
+  test('lets an open question be answered, and then opens no more', () => {
+    const answered = play(full(), claim, asks, answer);
+    expect(answered.interactions?.slice(-2)).toMatchObject([
+      { type: 'question', content: 'Which?' },
+      { type: 'answer', content: 'This' },
+    ]);
+    expect(play(answered, claim, asks)).toMatchObject({
       state: 'failed',
       state_reason: 'interactions_limit',
+      interactions: answered.interactions,
     });
+    const inProse = judge(brief({ finished: false }), undefined, ASKED);
+    expect(play(answered, claim, complete, inProse).question).toBeUndefined();
   });
 });

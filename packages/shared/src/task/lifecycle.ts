@@ -106,8 +106,8 @@ export function transition(task: TaskRecord, event: TaskEvent, now: Date): Chang
 }
 
 export function applyChange(task: TaskRecord, { set, append }: Change): TaskRecord {
-  const { interactions: earlier = task.interactions } = set;
-  const interactions = append.length > 0 ? [...(earlier ?? []), ...append] : earlier;
+  const interactions =
+    append.length > 0 ? [...(task.interactions ?? []), ...append] : task.interactions;
   return { ...task, ...set, interactions };
 }
 

@@ -93,10 +93,6 @@ const interactionSchema = z
       .array(z.object({ question: z.string(), answer: z.string() }))
       .optional()
       .describe('An answer, item by item.'),
-    shortened: z
-      .boolean()
-      .optional()
-      .describe("Its end was cut, so that a later answer would fit within the task's limit."),
   })
   .meta({ id: 'Interaction' });
 export type Interaction = z.infer<typeof interactionSchema>;

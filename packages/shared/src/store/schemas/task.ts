@@ -56,7 +56,6 @@ export const INTERACTION_FIELDS: Fields<Interaction> = {
   cause: oneOf(causeSchema.options),
   items: shaped(interactionShape.items),
   answers: shaped(interactionShape.answers),
-  shortened: flag,
 };
 
 const checkpoint = embedded<Checkpoint>({

@@ -7,7 +7,7 @@ import { hostsOf, type Sandbox } from '../sandbox.ts';
 import type { Interaction, Question } from '../schema.ts';
 import { correct, markLossesSeen, stepToRepeat } from './corrections.ts';
 import { type EventOf, type Patch, type Refusal, refuse, type Step, UNCHANGED } from './events.ts';
-import { appendAnswer, overLimit, questionEntry } from './interactions.ts';
+import { overLimit, questionEntry } from './interactions.ts';
 import { retryLanding } from './landing/asking.ts';
 import { backFromMergeRun, isLandingStopped } from './landing/patches.ts';
 import { enqueueWork, setReason } from './queueing.ts';
@@ -46,7 +46,7 @@ export function answered(task: TaskRecord, { answer, by }: EventOf<'answered'>, 
   if (!task.interactions?.some(({ tool_use_id }) => tool_use_id === question.id)) {
     append.unshift(questionEntry(task, question, task.run?.ended_at ?? timestamp));
   }
-  return { ...resume(task), ...appendAnswer(task, append) };
+  return { ...resume(task), append };
 }
 
 export function followedUp(

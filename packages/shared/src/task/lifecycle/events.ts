@@ -73,9 +73,8 @@ export interface Refusal {
   detail: string;
 }
 
-/** Fields to change, where `undefined` clears one. */
-export type Patch = Partial<TaskRecord>;
-/** A step adds interactions with `append`. Only `appendAnswer` ever replaces them. */
+/** Fields to change, where `undefined` clears one. Interactions can only be appended. */
+export type Patch = Partial<Omit<TaskRecord, 'interactions'>>;
 export type Move = Patch & { append?: Interaction[] };
 export type Step = Move | Refusal;
 

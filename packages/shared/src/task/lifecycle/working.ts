@@ -13,7 +13,7 @@ const NO_ROOM_TO_ASK: Failure = {
   outcome: 'incomplete',
   reason: 'interactions_limit',
   error:
-    'The agent asked a question, which is in its log, but the task has as many interactions as it can hold. Pin this task as done, and go on in a new one with start_from.',
+    "The agent asked a question, which is in its log, but the task's interactions are over their limit. Pin this task as done, and go on in a new one with start_from.",
 };
 
 export function afterWork(task: TaskRecord, { ending, evidence = {} }: RunResult, now: Date): Move {

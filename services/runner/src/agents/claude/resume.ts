@@ -1,6 +1,6 @@
 import { questionText } from '@debrief/shared/task';
 import { resumingPrompt } from '../prompt/compose.ts';
-import { type Passage, systemPassages, taskPassages, unseenIn } from '../prompt/passages.ts';
+import { type Passage, systemPassages, taskPassages } from '../prompt/passages.ts';
 import type { ConversationFile, Turn } from '../adapter.ts';
 import { type DeferredCall, dropCall, readConversation } from './conversation.ts';
 
@@ -22,7 +22,7 @@ export async function resumeInput(turn: Turn, file: ConversationFile): Promise<I
     ...systemPassages(turn.options.system_prompt),
     ...taskPassages(turn.assignment),
   ];
-  const unseen = unseenIn(conversation.passageIds, passages);
+  const unseen = passages.filter(({ id }) => !conversation.passageIds.has(id));
   const callOf = pairWithCalls(unseen, conversation.calls);
   const lacking = unseen.filter((passage) => callOf.get(passage)?.state !== 'answered');
 

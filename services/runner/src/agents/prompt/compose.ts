@@ -1,15 +1,7 @@
 // Every prompt starts with Debrief's own words, so no user's text is taken for a slash command.
 import type { Brief, Verify } from '@debrief/shared/task';
 import type { Assignment, Turn } from '../adapter.ts';
-import {
-  type Passage,
-  passage,
-  quoted,
-  systemPassages,
-  tagged,
-  taskPassages,
-  unseenIn,
-} from './passages.ts';
+import { type Passage, passage, quoted, systemPassages, tagged, taskPassages } from './passages.ts';
 import { preamble } from './preamble.ts';
 
 const CONTINUING =
@@ -34,7 +26,8 @@ export function promptFor(turn: Turn, howToAsk: string, passageIds?: Set<string>
 
 export function promptOf(turn: Turn, passages: Passage[], passageIds?: Set<string>): string {
   if (!passageIds) return openingPrompt(passages, turn.assignment);
-  return resumingPrompt(unseenIn(passageIds, passages), turn.assignment);
+  const lacking = passages.filter(({ id }) => !passageIds.has(id));
+  return resumingPrompt(lacking, turn.assignment);
 }
 
 /** Starts a conversation. */

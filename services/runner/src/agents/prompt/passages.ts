@@ -15,8 +15,6 @@ export interface Passage {
   id: string;
   text: string;
   exchange?: Exchange;
-  /** Its text was cut after the agent had read it, which changed its id. */
-  shortened?: boolean;
 }
 
 const NOT_ANSWERED = 'Nobody answered this question. Ask it again if you still need the answer.';
@@ -62,11 +60,6 @@ export function passageIdsIn(texts: string[]): Set<string> {
   return new Set(texts.flatMap((text) => text.match(/debrief-[0-9a-f]{12}/g) ?? []));
 }
 
-/** The passages that a conversation which holds these ids has yet to be told. */
-export function unseenIn(passageIds: Set<string>, passages: Passage[]): Passage[] {
-  return passages.filter(({ id, shortened }) => !shortened && !passageIds.has(id));
-}
-
 export function tagged(tag: string, body: string): string {
   return `<${tag}>\n${body}\n</${tag}>`;
 }
@@ -83,8 +76,7 @@ export function taskPassages(assignment: Assignment): Passage[] {
     passage('task', instructions),
     ...interactions.flatMap((interaction, place) => {
       if (interaction.type === 'answer') return [];
-      if (interaction.type === 'follow_up')
-        return [{ ...followUpPassage(interaction, place), shortened: interaction.shortened }];
+      if (interaction.type === 'follow_up') return [followUpPassage(interaction, place)];
       const next = interactions[place + 1];
       const answer = next?.type === 'answer' ? next : undefined;
       return [exchangePassage({ question: interaction, answer }, place)];
@@ -112,6 +104,5 @@ function exchangePassage(exchange: Exchange, place: number): Passage {
   const { question, answer } = exchange;
   const reply = answer ? wordAnswer(answer) : NOT_ANSWERED;
   const body = `${tagged('your_question', question.content)}\n${reply}`;
-  const shortened = question.shortened ?? answer?.shortened;
-  return { ...passage('exchange', body, place), exchange, shortened };
+  return { ...passage('exchange', body, place), exchange };
 }
