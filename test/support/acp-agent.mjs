@@ -14,6 +14,10 @@ let notes;
 const ACTS = {
   finish(id) {
     const key = process.env.PROJECT_KEY;
+    for (let step = 0; step < 250; step += 1) {
+      console.log('A debug line');
+      update({ sessionUpdate: 'plan', entries: [] });
+    }
     update({ sessionUpdate: 'tool_call', toolCallId: 'c', title: 'bash', rawInput: {} });
     const call = { sessionUpdate: 'tool_call_update', toolCallId: 'c' };
     update({ ...call, status: 'in_progress', rawInput: { command: 'npm test' } });
@@ -38,7 +42,7 @@ const ACTS = {
     say('Outcome: finished\n## Summary\nDid the');
     send({ id, result: { stopReason: 'max_tokens' } });
   },
-  hang: () => say('Thinking… '),
+  hang: () => say('Still thinking'),
   crash: () => process.exit(3),
   garbage: () => setInterval(() => console.log('Segmentation fault\n'.repeat(50)), 10),
   limited: (id) => send({ id, error: { code: 429, message: 'Slow down' } }),

@@ -63,6 +63,8 @@ export interface Turn {
   scratch: string;
   /** The allow-listed environment, with `DEBRIEF_TASK_ID` and `DEBRIEF_RUN`. */
   env: Env;
+  /** The values in `env` that are secret. */
+  secrets?: string[];
   /** `max_budget_usd` is what the earlier runs left. */
   options: Pick<Agent, AgentOption>;
   assignment: Assignment;

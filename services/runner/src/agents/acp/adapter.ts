@@ -38,6 +38,7 @@ export function launchBridge(
     ...agent,
     prompt: promptFor(turn, HOW_TO_ASK, passageIds),
     model: turn.options.model,
+    secrets: turn.secrets ?? [],
     askServer: server.launch,
   };
   return {

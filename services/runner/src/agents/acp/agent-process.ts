@@ -10,7 +10,7 @@ import { forEachLine, LineFramer } from '@debrief/transcript';
 import type { Argv } from '../../processes/place.ts';
 import { watchRetries } from './silent-retries.ts';
 
-/** A banner or a stray warning is let pass, but not an agent that prints nothing else. */
+/** A banner or a stray warning is let pass, but not this many lines in a row. */
 const STRAY_LINES = 200;
 const EXIT_GRACE_MS = 1000;
 
@@ -42,10 +42,13 @@ export function startAgent([program, ...args]: Argv): AgentProcess {
       );
     });
     let strays = 0;
-    onLines(child.stdout, (line) => {
-      if (!line.trim() || line.includes('"jsonrpc"') || ++strays > STRAY_LINES) return;
+    const noteStray = (line: string): void => {
       console.error(firstLine(line, 1000));
-      if (strays === STRAY_LINES) fail(`${program} prints text that is not ACP.`);
+      if (++strays === STRAY_LINES) fail(`${program} prints text that is not ACP.`);
+    };
+    onLines(child.stdout, (line) => {
+      if (line.includes('"jsonrpc"')) strays = 0;
+      else if (line.trim() && strays < STRAY_LINES) noteStray(line);
     });
     const retries = watchRetries((message) => reject(new RequestError(429, message)));
     onLines(child.stderr, (line) => retries.logged(line));

@@ -7,6 +7,7 @@ export const planSchema = z.object({
   command: argv,
   prompt: z.string(),
   model: z.string().optional(),
+  secrets: z.array(z.string()),
   /** The MCP server through which the agent asks. */
   askServer: z.object({ command: z.string(), args: z.array(z.string()) }),
   /** The command that installs a stored conversation, which is then loaded. */

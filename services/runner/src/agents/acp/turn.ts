@@ -40,7 +40,7 @@ export class AcpTurn {
   constructor(plan: Plan, stream: Stream, print: (record: AcpRecord) => void) {
     this.#plan = plan;
     this.#print = print;
-    this.#updates = new UpdatePrinter(print);
+    this.#updates = new UpdatePrinter(print, plan.secrets);
     this.#agent = client({ name: 'debrief' })
       .onNotification('session/update', ({ params }) => {
         // A sub-agent has a session of its own, and its words must not pass for the summary.

@@ -1,18 +1,20 @@
 // Turns a session's updates into the lines of the log.
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { AcpRecord } from '@debrief/transcript';
-
-const LONGEST_HELD = 4096;
+import { Masker } from '../../output/mask.ts';
 
 export class UpdatePrinter {
   readonly #print: (record: AcpRecord) => void;
   /** The calls that have not ended, each with all that has been said of it. */
   readonly #calls = new Map<string, ToolCallUpdate & { name: string; announced?: true }>();
-  #held: { acp: 'text' | 'thought'; text: string } = { acp: 'text', text: '' };
+  /** Text comes in pieces, each a line of the log. The runner would miss a secret that spans two. */
+  readonly #masker: Masker;
+  #saying: 'text' | 'thought' = 'text';
   #messageId: string | null | undefined;
 
-  constructor(print: (record: AcpRecord) => void) {
+  constructor(print: (record: AcpRecord) => void, secrets: string[]) {
     this.#print = print;
+    this.#masker = new Masker(secrets);
   }
 
   add(update: SessionUpdate): void {
@@ -68,18 +70,17 @@ export class UpdatePrinter {
   }
 
   flush(): void {
-    if (this.#held.text) this.#print(this.#held);
-    this.#held = { ...this.#held, text: '' };
+    this.#printText(this.#masker.end());
   }
 
-  /** The last word is held back, since a secret that is split over two lines would not be masked. */
   #say(acp: 'text' | 'thought', more: string): void {
-    if (acp !== this.#held.acp) this.flush();
-    const text = this.#held.text + more;
-    const end = Math.max(text.lastIndexOf(' '), text.lastIndexOf('\n')) + 1;
-    const whole = text.length - end > LONGEST_HELD ? text.length : end;
-    if (whole > 0) this.#print({ acp, text: text.slice(0, whole) });
-    this.#held = { acp, text: text.slice(whole) };
+    if (acp !== this.#saying) this.flush();
+    this.#saying = acp;
+    this.#printText(this.#masker.push(Buffer.from(more)));
+  }
+
+  #printText(bytes: Buffer): void {
+    if (bytes.length > 0) this.#print({ acp: this.#saying, text: bytes.toString() });
   }
 }
 

@@ -73,6 +73,7 @@ export async function prepareTurn(inputs: TurnInputs): Promise<Turn> {
       ...(attachments && { DEBRIEF_ATTACHMENTS: attachments.folder }),
       ...(budget !== undefined && { DEBRIEF_BUDGET_USD: String(budget) }),
     },
+    secrets: workspace.secrets.filter((secret) => Object.values(env).includes(secret)),
     options: {
       model: run.model,
       max_turns,
