@@ -197,6 +197,18 @@ test("only the task's own files can be had, byte for byte and up to the limit", 
   expect((await debrief(['result', id, '--out', 'out'])).stderr).toContain('already exists');
 });
 
+test("a check that rewrites or deletes the agent's files does not change the result", async () => {
+  await startRunner();
+  const { id } = await cluster.runTask({
+    ...shellTask(`echo one > a.txt; echo two > b.txt; ${finish()}`),
+    repo: { url: createRepo(cluster.dir) },
+    verify: 'echo formatted >> a.txt; rm b.txt; touch coverage.out',
+  });
+  const { files } = await cluster.client.getResult(id);
+  expect(files.map(({ path }) => path)).toEqual(['a.txt', 'b.txt']);
+  expect(String(await bytesOf(id, 'a.txt'))).toBe('one\n');
+});
+
 test('the files of an earlier run are replaced, and what held them is deleted', async () => {
   await startRunner();
   const { id } = await cluster.runTask(shellTask(`echo $DEBRIEF_RUN > n.txt; ${finish()}`));

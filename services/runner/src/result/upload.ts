@@ -18,6 +18,7 @@ export async function uploadFiles(
 ): Promise<Pick<SavedResult, 'index' | 'contents'>> {
   if (!saved?.files_changed) return {};
   const paths = await listAddedOrChanged(workspace, saved, signal);
+  if (claimed.task.verify) await undoCheck(workspace, signal);
   const index: ResultIndex = [];
 
   async function* readAll(): AsyncGenerator<Buffer> {
@@ -42,6 +43,14 @@ export function uploadBytes(
   pieces: Pieces,
 ): Promise<StoredFile> {
   return uploadFile(runner.backend.store, task.id, run.number, inWholeParts(pieces));
+}
+
+/** A check may rewrite or delete the agent's files, as `make clean` does. That is not in the commit either. */
+async function undoCheck(workspace: Workspace, signal: AbortSignal): Promise<void> {
+  const { finished } = workspace;
+  if (!finished || finished.uncommitted) return;
+  const restore = ['restore', `--source=${finished.tree}`, '--worktree', ':/'];
+  await workspace.open(signal).tryGit(restore, { env: { GIT_LFS_SKIP_SMUDGE: '0' } });
 }
 
 async function listAddedOrChanged(
