@@ -97,6 +97,7 @@ test('the MCP server can do no more than its token may', async () => {
     );
     expect(await use('get_diff', { id })).toBe('The task has changed no files.');
     expect(JSON.parse(await use('list_tasks', {})).data).toMatchObject([{ id }]);
+    expect(JSON.parse(await use('list_tasks', { landing: ['ready'] })).data).toEqual([]);
 
     expect(await use('create_task', { ...own, setup: 'id' })).toMatch(/^Refused: .*setup/);
     expect(await use('follow_up', { id, content: 'x', verify: 'id' })).toMatch(
@@ -190,6 +191,22 @@ test('`take` cancels a task that is blocked in the queue, so that it cannot star
 
   expect(await cliOf(cluster).debrief(['take', held.id], { cwd })).toMatchObject({ exitCode: 0 });
   expect(await cluster.client.getTask(held.id)).toMatchObject({ state: 'cancelled' });
+});
+
+test('`take` calls off a merge that waits for its turn', async () => {
+  await startRunner();
+  const cwd = createRepo(cluster.dir);
+  const doneWith = (file: string, verify?: string) =>
+    cluster.runTask({ ...shellTask(`touch ${file}; ${finishShell()}`), repo: { url: cwd }, verify });
+  const first = await doneWith('a', '[ $DEBRIEF_RUN_KIND = work ] || sleep 600');
+  const { id } = await doneWith('b');
+  await cluster.client.merge(first.id);
+  await cluster.waitForTask(first.id, ({ run_kind }) => run_kind === 'merge');
+  expect((await cluster.client.merge(id)).landing?.state).toBe('merging');
+
+  expect(await cliOf(cluster).debrief(['take', id], { cwd })).toMatchObject({ exitCode: 0 });
+  expect((await cluster.client.getTask(id)).landing?.state).toBe('ready');
+  await cluster.client.cancel(first.id);
 });
 
 test('`take` leaves a sandboxed task alone until the person agrees', async () => {

@@ -61,10 +61,12 @@ async function confirm(yes: boolean | undefined): Promise<void> {
 /**
  * A task that is blocked in the queue is cancelled too, or it would start under the person's hands
  * when its rate limit ends. So is one that awaits an answer, which would refuse their `say`.
+ * A merge that waits for its turn is called off, or it would land without their commits.
  */
 async function stop(client: Client, found: Task): Promise<Task> {
   let task = found;
-  if (task.status === 'working' || NOT_AT_REST.includes(task.state)) {
+  const merging = task.landing?.state === 'merging';
+  if (task.status === 'working' || NOT_AT_REST.includes(task.state) || merging) {
     task = await client.cancel(task.id, { reason: 'Taken over with `debrief take`.' });
   }
   if (task.runner) note(`Waiting for ${task.runner} to stop the agent and save its work…`);
