@@ -42,6 +42,13 @@ test('a repeated flag that takes one value is bad usage', async () => {
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('--agent')]);
 });
 
+test('`show` does not call a wait an error', async () => {
+  const scheduled = await create('later', { not_before: '2999-01-01T00:00:00Z' });
+  const unserved = await create('now');
+  expect((await debrief(['show', scheduled.id])).stdout).toMatch(/^Why +It starts no earlier/m);
+  expect((await debrief(['show', unserved.id])).stdout).toMatch(/\(no_runner\)\nWhy /);
+});
+
 test("a task's history says who did what, and why", async () => {
   const { id } = await create('old', { tags: ['t'] });
   const edited = await cliJson(['edit', id, '--name', 'new', '--priority', 'high', '--no-tag']);

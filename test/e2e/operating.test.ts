@@ -165,6 +165,10 @@ describe('a task that does not move says why', () => {
 
     const id = await create();
     expect((await debrief(['show', id])).stdout).toContain('slots are busy');
+    // So is one that has a reason, if that only says why it was queued again.
+    const tasks = cluster.db.collection<{ _id: string }>('tasks');
+    await tasks.updateOne({ _id: id }, { $set: { state_reason: 'verify' } });
+    expect((await debrief(['show', id])).stdout).toContain('slots are busy');
     await cluster.client.cancel(busy);
     expect(await isDone(id)).not.toHaveProperty('runner');
   });

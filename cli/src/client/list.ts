@@ -1,5 +1,5 @@
 import type { Client, ListQuery, TaskRow } from '@debrief/shared/client';
-import { explainBusySlots } from '@debrief/shared/fleet';
+import { awaitsSlot, explainBusySlots } from '@debrief/shared/fleet';
 import { age } from '../durations.ts';
 import { type FilterFlags, queryOf } from '../flags/filters.ts';
 import { note, oneLine, printJson } from '../terminal.ts';
@@ -48,11 +48,11 @@ export async function show(prefix: string, { json }: { json?: boolean }): Promis
   else console.log(paragraphs(describeTask(task), await explainSlots(client, task)));
 }
 
-/** Only an admin may list the runners. To anyone else, a queued task with no reason says enough. */
+/** Only an admin may list the runners. Anyone else is told only that it waits for a slot. */
 async function explainSlots(client: Client, task: TaskRow): Promise<string | undefined> {
-  if (task.state !== 'queued' || task.state_reason) return undefined;
+  if (!awaitsSlot(task)) return undefined;
   const { data: runners = [] } = await client.listRunners().catch(() => ({ data: undefined }));
-  return explainBusySlots(task, runners) ?? 'It waits for a free slot.';
+  return explainBusySlots(task, runners) ?? (task.error ? undefined : 'It waits for a free slot.');
 }
 
 async function fetchTasks(

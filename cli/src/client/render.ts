@@ -1,5 +1,7 @@
 // Tasks as text for people. Every function here returns text that is safe to print.
 import type { Brief, Interaction, Question, Status, Task, TaskRow } from '@debrief/shared/client';
+import { labelOfError } from '@debrief/shared/fleet';
+import { hostsOf } from '@debrief/shared/task';
 import { commandLine } from '../command-line.ts';
 import { age } from '../durations.ts';
 import { oneLine, paint, printable, type Style } from '../terminal.ts';
@@ -76,7 +78,7 @@ function standing(task: TaskRow): string {
   return fields({
     State: task.state_reason ? `${state} (${task.state_reason})` : state,
     Runner: task.runner && `${task.runner}, ${describeProgress(task)}`,
-    Error: task.error,
+    [labelOfError(task)]: task.error,
     'Held until': task.held_until,
     Pinned: task.pin?.reason,
     // While a task is under way, its brief is about an earlier run.
@@ -130,6 +132,7 @@ function particulars(task: Task): string {
     Project: task.project,
     'Not before': task.not_before,
     Needs: task.needs?.join(', '),
+    Sandbox: task.sandbox ? ['reaches its model', ...hostsOf(task.sandbox)].join(', ') : undefined,
     Expired: task.expired_at,
     Secrets: task.secrets?.join(', '),
     Agent: agents.map(({ type, model }) => (model ? `${type} (${model})` : type)).join(', then '),
@@ -137,6 +140,7 @@ function particulars(task: Task): string {
     Reviewer:
       task.review && `${task.review.type ?? task.agent.type}, rounds: ${task.review.rounds}`,
     Protects: task.protect?.join(', '),
+    'Auto-merge': task.auto_merge && !task.touched_by_member ? 'on' : undefined,
     Nudges: task.nudges ? String(task.nudges) : undefined,
     'Starts from': task.start_from,
     'Depends on': task.depends_on?.join(', '),

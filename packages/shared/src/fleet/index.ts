@@ -22,5 +22,5 @@ export {
   runnerSchema,
   summarizersSchema,
 } from './schema.ts';
-export { explainBusySlots } from './slots.ts';
+export { awaitsSlot, explainBusySlots, labelOfError } from './waiting.ts';
 export { modelName, stops } from './choice.ts';

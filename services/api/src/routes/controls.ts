@@ -29,7 +29,6 @@ const readPause = endpoint(
     ...PAUSE,
     name: 'getPause',
     method: 'get',
-    access: 'admin',
     summary: 'See whether the fleet is paused',
     reply: { description: 'If it is, also by whom and why.', schema: pauseStateSchema },
   },

@@ -1,4 +1,5 @@
 import type { Brief, Task } from '@debrief/shared/client';
+import { labelOfError } from '@debrief/shared/fleet';
 import type { ReactNode } from 'react';
 import { formatCost, humanize, STATUS_LABELS } from '../ui/format.ts';
 import { Fact, Panel } from '../ui/Panel.tsx';
@@ -40,7 +41,9 @@ export function Overview({ task }: { task: Task }): ReactNode {
       {failure && <p className="failing-line">{failure}</p>}
       <Progress task={task} />
       <dl className="facts">
-        <Fact label="Error">{task.state_reason !== 'scheduled' && unlessSaid(task.error)}</Fact>
+        <Fact label={labelOfError(task)}>
+          {task.state_reason !== 'scheduled' && unlessSaid(task.error)}
+        </Fact>
         <Fact label="Held until">{task.held_until && <Time at={task.held_until} />}</Fact>
         {brief && (
           <>

@@ -1,5 +1,5 @@
 import type { Brief, State, TaskRow } from '@debrief/shared/client';
-import { explainBusySlots } from '@debrief/shared/fleet';
+import { awaitsSlot, explainBusySlots } from '@debrief/shared/fleet';
 import { useQuery } from '@tanstack/react-query';
 import { useIsAdmin } from '../data/session.ts';
 import { runnersQuery } from '../runners/queries.ts';
@@ -16,7 +16,7 @@ export function currentBrief(task: TaskRow): Brief | undefined {
 /** Why the task has its status, in a sentence. */
 export function useExplanation(task: TaskRow): string {
   // Only an admin may list the runners.
-  const enabled = useIsAdmin() && task.state === 'queued' && !task.state_reason;
+  const enabled = useIsAdmin() && awaitsSlot(task);
   const { data: busy } = useQuery({
     ...runnersQuery,
     enabled,
