@@ -260,7 +260,7 @@ describeInBrowser('a new task', () => {
     await hand(field(page, 'Name'), 'drop', 'dropped.log');
     await pick(page, huge);
     await files(page).getByText('over the limit of 25 MB').waitFor();
-    await files(page).getByText('1 KB').nth(2).waitFor();
+    await files(page).getByText(/^1\d bytes$/).nth(2).waitFor();
     await page.route('**/api/files*', () => {}, { times: 1 });
     await hand(field(page, 'Name'), 'drop', 'slow.zip');
     await files(page).getByText('Uploading…').waitFor();
@@ -285,7 +285,7 @@ describeInBrowser('a new task', () => {
     await field(page, 'Follow-up message').fill('And these');
     await hand(field(page, 'Follow-up message'), 'paste', 'later.png');
     await hand(field(page, 'Follow-up message'), 'drop', 'stale.png');
-    await files(page).getByText('1 KB').nth(1).waitFor();
+    await files(page).getByText('9 bytes').nth(1).waitFor();
     await page.reload();
     await cluster.db.collection('uploads').deleteOne({ name: 'stale.png' });
     await button(page, 'Send follow-up').click();

@@ -22,9 +22,10 @@ export function byteLength(text: string): number {
 
 /** A limit as people write it, such as "64 KB". */
 export function formatBytes(bytes: number): string {
-  if (bytes >= 1024 * MB) return `${bytes / (1024 * MB)} GB`;
-  if (bytes >= MB) return `${bytes / MB} MB`;
-  return bytes >= KB ? `${bytes / KB} KB` : `${bytes} bytes`;
+  const inUnitsOf = (size: number): number => Number((bytes / size).toFixed(1));
+  if (bytes >= 1024 * MB) return `${inUnitsOf(1024 * MB)} GB`;
+  if (bytes >= MB) return `${inUnitsOf(MB)} MB`;
+  return bytes >= KB ? `${inUnitsOf(KB)} KB` : `${bytes} bytes`;
 }
 
 /** Cuts between characters, so that the text and its mark fit in `limit` bytes. */

@@ -1,3 +1,4 @@
+import { formatBytes } from '@debrief/shared/task';
 import { type ComponentProps, type ReactNode, useRef } from 'react';
 import { attach, type ChangeFiles, type DraftFile, faultOf } from './files.ts';
 
@@ -74,7 +75,7 @@ export function AttachedFiles({ files, onChange }: Props): ReactNode {
             <div>
               {name}{' '}
               <output className="small muted">
-                {id || fault ? formatSize(size) : 'Uploading…'}
+                {id || fault ? formatBytes(size) : 'Uploading…'}
               </output>
               {fault && (
                 <p className="small bad" role="alert">
@@ -95,9 +96,4 @@ export function AttachedFiles({ files, onChange }: Props): ReactNode {
       })}
     </ul>
   );
-}
-
-function formatSize(bytes: number): string {
-  const kb = bytes / 1024;
-  return kb < 1024 ? `${Math.ceil(kb)} KB` : `${(kb / 1024).toFixed(1)} MB`;
 }
