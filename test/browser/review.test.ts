@@ -55,6 +55,22 @@ describeInBrowser("a morning's review", () => {
     expect(await said(other.id)).toEqual(['DuckDB']);
   });
 
+  test('the diff of a cancelled run shows the work that it saved on its way out', async () => {
+    const gate = join(cluster.dir, 'stopping');
+    const slowToStop = `trap '' TERM; echo second > b.txt; echo ready; ${waitForFile(gate)}`;
+    const { id } = await cluster.runTask({
+      ...shellTask(byRun(`echo first > a.txt; ${ask('Go on?')}`, slowToStop)),
+      repo: { url: createRepo(cluster.dir) },
+    });
+    await cluster.client.answer(id, { answer: 'Yes' });
+    await cluster.waitForTask(id, ({ last_output_at }) => last_output_at);
+    const page = await browser.open(`/tasks/${id}`);
+    await cluster.client.cancel(id);
+    await statusBecomes(page, 'Cancelled');
+    await writeFile(gate, '');
+    await button(page, 'Comment on b.txt:1').waitFor();
+  });
+
   test('comments on lines go as one follow-up, once; then merge, and on to the next', async () => {
     await change('Next in line');
     const { id } = await change('Raise the rate');

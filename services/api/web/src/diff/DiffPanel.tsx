@@ -16,9 +16,10 @@ import { type PatchFile, readPatch } from './patch.ts';
 const FILES_AT_ONCE = 1000;
 
 export function DiffPanel({ task }: { task: Task }): ReactNode {
-  const { id, git, rev, state } = task;
+  const { id, git, rev, state, runner, question } = task;
   // A patch can be large, so it is read again only when the work may have changed.
-  const version = git && state !== 'running' ? `${git.base_sha}..${git.head_sha}` : rev;
+  // The head alone does not tell: a run that asks or is cancelled saves work without a commit.
+  const version = git && !runner ? [git, question?.id] : rev;
   const query = useQuery({
     queryKey: ['diff', id, version],
     queryFn: async () => readPatch(await api.getDiff(id)),
