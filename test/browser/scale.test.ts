@@ -1,6 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import type { Route } from 'playwright-core';
+import { TOKEN } from '../support/cluster.ts';
 import {
   claudeRecord,
   finish,
@@ -9,6 +11,7 @@ import {
   waitForFile,
 } from '../support/shell-agent.ts';
 import { useCluster } from '../support/use-cluster.ts';
+import { until } from '../support/wait.ts';
 import { button, card, describeInBrowser, field, link, region, useBrowser } from './browser.ts';
 import { askingTask, finishingTask, toolCall, toolResult } from './tasks.ts';
 
@@ -54,6 +57,33 @@ describeInBrowser('the page, at scale', () => {
     await done.getByText('9,999', { exact: true }).waitFor();
     await field(page, 'Search tasks').fill('n9999');
     await link(done, 'Copy n9999').waitFor();
+  });
+
+  test('a refresh of the board does not undo a press of "Show more"', async () => {
+    for (let i = 1; i <= 26; i += 1) {
+      await cluster.client.createTask({ instructions: `Idle n${i}`, tags: ['idle'], needs: ['x'] });
+    }
+    const page = await browser.newPage();
+    const hold = async (url: RegExp) => {
+      const held: Route[] = [];
+      await page.route(url, (route) => void held.push(route));
+      return () => until(`a request for ${String(url)}`, () => held.shift());
+    };
+    const nextForBlocked = await hold(/api\/tasks\?.*status=blocked/);
+    const nextForPage = await hold(/api\/tasks\?.*cursor=/);
+    const streaming = page.waitForResponse(/api\/events/);
+    await page.goto(`${cluster.url}/?tag=idle#token=${TOKEN}`);
+
+    // The stream's start brings a refresh, which waits for the Blocked column's first reply.
+    const first = await nextForBlocked();
+    await streaming;
+    await button(page, 'Show more').click();
+    const more = await nextForPage();
+    await first.continue();
+    // The refresh has now reloaded the columns, while the next page is still on its way.
+    await (await nextForBlocked()).continue();
+    await more.continue();
+    await link(page, 'Idle n1').waitFor();
   });
 
   test('a run of 50,000 events is read from either end, with few rows drawn', async () => {
