@@ -168,8 +168,11 @@ describe('a search', () => {
     const { id } = await client.createTask({ name: 'Copy', instructions: 'A widget.' });
     await client.cancel(id);
     const original = await tasks().findOne({ _id: id });
-    const copies = Array.from({ length: 5200 }, (_, n) => n.toString(16).padStart(16, '0'));
-    await tasks().insertMany(copies.map((_id) => ({ ...original!, _id, id: _id })));
+    const copies = Array.from({ length: 10_200 }, (_, n) => n.toString(16).padStart(16, '0'));
+    const positionOf = (_id: string) => `${original!.updated_at}/${_id}`;
+    await tasks().insertMany(
+      copies.map((_id) => ({ ...original!, _id, id: _id, position: positionOf(_id) })),
+    );
     await client.createTask({ name: 'Rare', instructions: 'The WIDGET sprocket' });
     await client.createTask({ name: 'Plural', instructions: 'Two widgets' });
     expect(await namesOf({ q: 'widget', limit: 3 })).toEqual(['Plural', 'Rare', 'Copy']);
@@ -192,6 +195,20 @@ describe('a search', () => {
     const searches = reads.filter(({ command }) => /\$regex|\$text/.test(JSON.stringify(command)));
     expect(searches.length).toBeGreaterThan(10);
     expect(searches.filter(({ docsExamined }) => docsExamined > 100)).toEqual([]);
+  });
+
+  test('counts a common word among only the newest tasks of each status, and says so', async () => {
+    await cluster.db.collection('system.profile').drop();
+    await cluster.db.command({ profile: 2 });
+    const common = await cluster.client.getStats({ q: 'widget' });
+    await cluster.db.command({ profile: 0 });
+    expect(common).toMatchObject({
+      counts: { working: 2, cancelled: 10_000 },
+      at_least: ['cancelled'],
+    });
+    const large = { docsExamined: { $gt: 10_000 }, ns: /\.tasks$/ };
+    expect(await cluster.db.collection('system.profile').find(large).toArray()).toEqual([]);
+    expect(await cluster.client.getStats({ q: 'sprocket' })).not.toHaveProperty('at_least');
   });
 });
 

@@ -1,6 +1,7 @@
 // The queries behind the API's lists, counts and change feed. Each has an index.
 import type { Scope } from '../project/access.ts';
 import type { RowRecord, TaskRecord } from '../task/record.ts';
+import type { Stats } from '../task/replies.ts';
 import { type Status, statusSchema } from '../task/schema.ts';
 import { type DependencyStatus, dependencyStatus } from '../task/status.ts';
 import type { Store } from './connect.ts';
@@ -29,6 +30,8 @@ export const ROW: Without<RowRecord> = {
   operations: 0,
 };
 
+/** For each status. The tasks that need a person are seldom this many, so their counts stay exact. */
+const TASKS_READ_FOR_A_COUNT = 10_000;
 const TAGS_SHOWN = 200;
 const TASKS_SEARCHED_FOR_TAGS = 2000;
 
@@ -39,8 +42,9 @@ export async function listRows(
   selection: Selection,
 ): Promise<RowRecord[]> {
   const { before, limit, orWaiting, state_reason = [] } = selection;
+  const search = await searchOf(store, selection);
   const filter: TaskFilter = {
-    ...(await matching(store, orWaiting ? { ...selection, state_reason: undefined } : selection)),
+    ...matching(orWaiting ? { ...selection, state_reason: undefined } : selection, search),
     ...(orWaiting && {
       $or: [{ state_reason: { $in: state_reason } }, { state: { $in: ['queued', 'summarizing'] } }],
     }),
@@ -56,9 +60,12 @@ export async function listRows(
   );
 }
 
-async function matching(store: Store, filters: Filters): Promise<TaskFilter> {
-  const { q, id_prefix } = filters;
-  const search = q ? await searchFilter(store, q) : {};
+async function searchOf(store: Store, { q }: Filters): Promise<TaskFilter> {
+  return q ? searchFilter(store, q) : {};
+}
+
+function matching(filters: Filters, search: TaskFilter): TaskFilter {
+  const { id_prefix } = filters;
   return {
     $and: [search, ...conditionsOf(filters)],
     // "g" is the character after the last hexadecimal digit.
@@ -106,14 +113,35 @@ export async function findByIdempotencyKey(
 export async function countByStatus(
   store: Store,
   scope: Scope,
-  filters?: Filters,
-): Promise<Record<Status, number>> {
-  const filter = filters && (await matching(store, filters));
-  const counts = statusSchema.options.map(async (status) => [
-    status,
-    await store.persist(() => store.tasks.countDocuments(within(scope, { ...filter, status }))),
-  ]);
-  return Object.fromEntries(await Promise.all(counts)) as Record<Status, number>;
+  filters: Filters = {},
+): Promise<Omit<Stats, 'tags'>> {
+  const search = await searchOf(store, filters);
+  // No index narrows a search for a word such as "the", so an exact count would read every task.
+  const bounded = Boolean(filters.q) && search._id === undefined;
+  const found = await Promise.all(
+    statusSchema.options.map(async (status) => {
+      const older = bounded ? await findFirstUnread(store, within(scope, { status })) : undefined;
+      const newer = older && { position: { $gt: older } };
+      const filter = within(scope, { ...matching(filters, search), status, ...newer });
+      const count = await store.persist(() => store.tasks.countDocuments(filter));
+      return { status, count, older };
+    }),
+  );
+  const counts = Object.fromEntries(found.map(({ status, count }) => [status, count]));
+  const at_least = found.filter(({ older }) => older).map(({ status }) => status);
+  return { counts: counts as Record<Status, number>, ...(at_least.length > 0 && { at_least }) };
+}
+
+/** The position of the newest task that a bounded count leaves out. It reads only an index. */
+async function findFirstUnread(store: Store, filter: TaskFilter): Promise<string | undefined> {
+  const first = await store.persist(() =>
+    store.tasks.findOne(filter, {
+      projection: { _id: 0, position: 1 },
+      sort: { position: -1 },
+      skip: TASKS_READ_FOR_A_COUNT,
+    }),
+  );
+  return first?.position;
 }
 
 /** The commonest tags of the latest tasks, in alphabetical order. */

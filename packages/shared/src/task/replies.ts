@@ -21,7 +21,14 @@ export const problemSchema = z
 export type Problem = z.infer<typeof problemSchema>;
 
 export const statsSchema = z
-  .object({ counts: z.record(statusSchema, z.int()), tags: z.array(z.string()) })
+  .object({
+    counts: z.record(statusSchema, z.int()),
+    at_least: z
+      .array(statusSchema)
+      .optional()
+      .describe('Statuses whose count is of their newest 10,000 tasks, since `q` is very common.'),
+    tags: z.array(z.string()),
+  })
   .meta({ id: 'Stats' });
 export type Stats = z.infer<typeof statsSchema>;
 

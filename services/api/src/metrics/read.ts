@@ -22,7 +22,7 @@ export async function readMetrics(
   { webhooks }: { webhooks: boolean },
 ): Promise<string> {
   const types = await catalog.list();
-  const [counts, queues, runners, holds, totals] = await Promise.all([
+  const [{ counts }, queues, runners, holds, totals] = await Promise.all([
     countByStatus(store, 'all'),
     measureQueues(store),
     describeRunners(store),

@@ -111,7 +111,7 @@ const stats = endpoint(
   async ({ api, caller: { scope }, query }) => {
     const all = await api.readStats(scope);
     if (Object.keys(query).length === 0) return all;
-    return { ...all, counts: await countTasks(api, scope, query) };
+    return { ...all, ...(await countTasks(api, scope, query)) };
   },
 );
 

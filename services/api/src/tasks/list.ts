@@ -2,7 +2,7 @@
 // so a filter on the reason is applied once more after they have been.
 import type { Scope } from '@debrief/shared/project';
 import { countByStatus, listRows, type Selection } from '@debrief/shared/store';
-import { type RowRecord, type Status, statusSchema } from '@debrief/shared/task';
+import { type RowRecord, type Stats, type Status, statusSchema } from '@debrief/shared/task';
 import type { Api } from '../api.ts';
 import { ADDED_REASONS } from '../scheduling/current-wait.ts';
 
@@ -23,13 +23,13 @@ export async function countTasks(
   api: Api,
   scope: Scope,
   filters: Filters,
-): Promise<Record<Status, number>> {
+): Promise<Omit<Stats, 'tags'>> {
   if (!asksForAddedReason(filters)) return countByStatus(api.backend.store, scope, filters);
   const zeros = statusSchema.options.map((status) => [status, 0]);
   const counts = Object.fromEntries(zeros) as Record<Status, number>;
   for await (const row of matching(api, scope, { ...filters, limit: PAGE }))
     counts[row.status] += 1;
-  return counts;
+  return { counts };
 }
 
 function asksForAddedReason({ state_reason = [] }: Filters): boolean {

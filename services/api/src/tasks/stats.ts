@@ -12,7 +12,7 @@ export function createStatsReader(store: Store): (scope: Scope) => Promise<Stats
     max: SCOPES_KEPT,
     memoMethod: (_key, _stale, { context: scope }) =>
       throttled(async () => {
-        const [counts, tags] = await Promise.all([
+        const [{ counts }, tags] = await Promise.all([
           countByStatus(store, scope),
           listRecentTags(store, scope),
         ]);

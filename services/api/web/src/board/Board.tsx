@@ -2,23 +2,23 @@ import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { useSession } from '../data/session.ts';
 import { PauseNotice } from '../runners/Pause.tsx';
-import { formatCount } from '../ui/format.ts';
 import { useSteadyValue, useTapGuard } from '../ui/steady.ts';
 import { Title } from '../ui/Title.tsx';
 import { BulkActions } from './BulkActions.tsx';
 import { Column } from './Column.tsx';
-import { COLUMN_LABELS, type ColumnName, type Counts, useCounts } from './columns.ts';
+import { COLUMN_LABELS, type ColumnName, type Counts, describeCount, useCounts } from './columns.ts';
 import { isFiltered, lastFilter, useFilter } from './filter.ts';
 import { Filters } from './Filters.tsx';
 import { clearSelection } from './selection.ts';
 
 const JUMPS: ColumnName[] = ['waiting_on_you', 'blocked', 'ready', 'working', 'done'];
+const COLUMNS: ColumnName[] = [...JUMPS, 'cancelled'];
 
 export function Board(): ReactNode {
   const filter = useFilter();
   const counts = useCounts(filter);
-  const hasReady = useSteadyValue(Boolean(counts?.ready));
-  const empty = counts && !isFiltered(filter) && Object.values(counts).every((count) => !count);
+  const hasReady = useSteadyValue(mayHoldAny(counts, 'ready'));
+  const empty = counts && !isFiltered(filter) && COLUMNS.every((name) => !counts[name]);
   const mayCreate = useSession()?.role !== 'viewer';
   const board = useRef<HTMLDivElement>(null);
   useTapGuard(board);
@@ -31,7 +31,7 @@ export function Board(): ReactNode {
   }, [q, tag, project]);
 
   const column = (name: ColumnName): ReactNode => (
-    <Column name={name} filter={filter} count={counts?.[name]} />
+    <Column name={name} filter={filter} count={counts && describeCount(counts, name)} />
   );
   return (
     <div className="board" ref={board}>
@@ -49,7 +49,7 @@ export function Board(): ReactNode {
         <div className="stack">
           {hasReady && column('ready')}
           {column('done')}
-          {Boolean(counts?.cancelled) && column('cancelled')}
+          {mayHoldAny(counts, 'cancelled') && column('cancelled')}
         </div>
       </div>
       {empty && mayCreate && (
@@ -65,13 +65,17 @@ export function Board(): ReactNode {
   );
 }
 
+function mayHoldAny(counts: Counts | undefined, name: ColumnName): boolean {
+  return counts !== undefined && (counts[name] > 0 || counts.atLeast.includes(name));
+}
+
 /** Where the columns stand one under another, Blocked can be ten screens down. */
 function Jumps({ counts }: { counts?: Counts }): ReactNode {
   return (
     <nav className="jumps" aria-label="Columns">
       {JUMPS.map((name) => (
         <a key={name} href={`#column-${name}`} data-status={name}>
-          <strong>{counts ? formatCount(counts[name]) : '–'}</strong>{' '}
+          <strong>{counts ? describeCount(counts, name) : '–'}</strong>{' '}
           {COLUMN_LABELS[name].split(' ')[0]}
         </a>
       ))}

@@ -2,7 +2,6 @@ import { type ReactNode, useId } from 'react';
 import { BOARD_KEY, useTaskPages } from '../data/queries.ts';
 import { refresh } from '../data/refresh.ts';
 import { Fold } from '../ui/Fold.tsx';
-import { formatCount } from '../ui/format.ts';
 import { Loaded, Problem } from '../ui/Loaded.tsx';
 import { useSteadyValue } from '../ui/steady.ts';
 import { Card } from './Card.tsx';
@@ -21,7 +20,7 @@ const WHEN_EMPTY: Record<ColumnName, string> = {
 interface Props {
   name: ColumnName;
   filter: Filter;
-  count?: number;
+  count?: string;
 }
 
 export function Column({ name, filter, count }: Props): ReactNode {
@@ -35,7 +34,7 @@ export function Column({ name, filter, count }: Props): ReactNode {
   const label = (
     <>
       <h2 id={id}>{COLUMN_LABELS[name]}</h2>
-      {count !== undefined && <span className="count">{formatCount(count)}</span>}
+      {count !== undefined && <span className="count">{count}</span>}
     </>
   );
 

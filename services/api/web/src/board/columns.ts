@@ -1,14 +1,18 @@
 // Which tasks each column holds, and how many there are.
-import type { ListQuery, Status, TaskRow } from '@debrief/shared/client';
+import type { ListQuery, Stats, Status, TaskRow } from '@debrief/shared/client';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { api } from '../data/api.ts';
 import { BOARD_KEY, statsQuery } from '../data/queries.ts';
-import { STATUS_LABELS } from '../ui/format.ts';
+import { formatCount, STATUS_LABELS } from '../ui/format.ts';
 import { type Filter, isFiltered } from './filter.ts';
 
 /** Done work that has yet to be merged has a column of its own, since it needs a person. */
 export type ColumnName = Status | 'ready';
-export type Counts = Record<ColumnName, number>;
+
+export interface Counts extends Record<ColumnName, number> {
+  /** The columns that may hold more than were counted. */
+  atLeast: ColumnName[];
+}
 
 export const COLUMN_LABELS: Record<ColumnName, string> = {
   ...STATUS_LABELS,
@@ -27,17 +31,24 @@ export function columnOf({ status, landing }: TaskRow): ColumnName {
 
 export function useCounts(filter: Filter): Counts | undefined {
   const matching = useCountsOf({ ...filter }, isFiltered(filter));
-  const everything = useQuery(statsQuery).data?.counts;
+  const everything = useQuery(statsQuery).data;
   const all = isFiltered(filter) ? matching : everything;
-  const ready = useCountsOf({ ...filter, ...queryOf('ready') }, true)?.done;
-  if (!all || ready === undefined) return undefined;
-  return { ...all, ready, done: Math.max(0, all.done - ready) };
+  const unmerged = useCountsOf({ ...filter, ...queryOf('ready') }, true);
+  if (!all || !unmerged) return undefined;
+  const ready = unmerged.counts.done;
+  const atLeast: ColumnName[] = [...(all.at_least ?? [])];
+  if (unmerged.at_least?.includes('done')) atLeast.push('ready');
+  return { ...all.counts, ready, done: Math.max(0, all.counts.done - ready), atLeast };
 }
 
-function useCountsOf(query: ListQuery, enabled: boolean): Record<Status, number> | undefined {
+export function describeCount(counts: Counts, column: ColumnName): string {
+  return formatCount(counts[column]) + (counts.atLeast.includes(column) ? '+' : '');
+}
+
+function useCountsOf(query: ListQuery, enabled: boolean): Stats | undefined {
   return useQuery({
     queryKey: [...BOARD_KEY, 'counts', query],
-    queryFn: async () => (await api.getStats(query)).counts,
+    queryFn: () => api.getStats(query),
     placeholderData: keepPreviousData,
     enabled,
   }).data;
