@@ -260,7 +260,10 @@ describeInBrowser('a new task', () => {
     await hand(field(page, 'Name'), 'drop', 'dropped.log');
     await pick(page, huge);
     await files(page).getByText('over the limit of 25 MB').waitFor();
-    await files(page).getByText(/^1\d bytes$/).nth(2).waitFor();
+    await files(page)
+      .getByText(/^1\d bytes$/)
+      .nth(2)
+      .waitFor();
     await page.route('**/api/files*', () => {}, { times: 1 });
     await hand(field(page, 'Name'), 'drop', 'slow.zip');
     await files(page).getByText('Uploading…').waitFor();

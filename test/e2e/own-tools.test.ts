@@ -197,7 +197,11 @@ test('`take` calls off a merge that waits for its turn', async () => {
   await startRunner();
   const cwd = createRepo(cluster.dir);
   const doneWith = (file: string, verify?: string) =>
-    cluster.runTask({ ...shellTask(`touch ${file}; ${finishShell()}`), repo: { url: cwd }, verify });
+    cluster.runTask({
+      ...shellTask(`touch ${file}; ${finishShell()}`),
+      repo: { url: cwd },
+      verify,
+    });
   const first = await doneWith('a', '[ $DEBRIEF_RUN_KIND = work ] || sleep 600');
   const { id } = await doneWith('b');
   await cluster.client.merge(first.id);

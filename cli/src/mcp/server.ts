@@ -2,7 +2,13 @@
 // alone decides what the token may do.
 import type { Client, TaskRequest, TaskRow } from '@debrief/shared/client';
 import { taskRequestSchema } from '@debrief/shared/project';
-import { answerSchema, landingStateSchema, MAX_WAIT_SECONDS, messageSchema, statusSchema } from '@debrief/shared/task';
+import {
+  answerSchema,
+  landingStateSchema,
+  MAX_WAIT_SECONDS,
+  messageSchema,
+  statusSchema,
+} from '@debrief/shared/task';
 import { VERSION } from '@debrief/shared/util';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';

@@ -6,12 +6,18 @@ import { useSteadyValue, useTapGuard } from '../ui/steady.ts';
 import { Title } from '../ui/Title.tsx';
 import { BulkActions } from './BulkActions.tsx';
 import { Column } from './Column.tsx';
-import { COLUMN_LABELS, type ColumnName, type Counts, describeCount, useCounts } from './columns.ts';
+import {
+  COLUMN_LABELS,
+  type ColumnName,
+  type Counts,
+  describeCount,
+  useCounts,
+} from './columns.ts';
 import { isFiltered, lastFilter, useFilter } from './filter.ts';
 import { Filters } from './Filters.tsx';
 import { clearSelection } from './selection.ts';
 
-const JUMPS: ColumnName[] = ['waiting_on_you', 'blocked', 'ready', 'working', 'done'];
+const JUMPS: ColumnName[] = ['waiting_on_you', 'blocked', 'working', 'ready', 'done'];
 const COLUMNS: ColumnName[] = [...JUMPS, 'cancelled'];
 
 export function Board(): ReactNode {

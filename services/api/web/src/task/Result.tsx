@@ -26,7 +26,10 @@ export function Result({ task }: { task: Task }): ReactNode {
 
 function Contents({ task: { id, status, runner, expired_at } }: { task: Task }): ReactNode {
   // A cancelled run stores its result later, when its runner lets go.
-  const query = useQuery({ queryKey: ['result', id, status, runner], queryFn: () => api.getResult(id) });
+  const query = useQuery({
+    queryKey: ['result', id, status, runner],
+    queryFn: () => api.getResult(id),
+  });
   const address = (path: string): string =>
     `${BASE}/api/tasks/${id}/files/${path.split('/').map(encodeURIComponent).join('/')}`;
   return (
