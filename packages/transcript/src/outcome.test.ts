@@ -64,6 +64,8 @@ test.each([
   'Added it.\\nOutcome: unfinished',
   '\u001b[>4;2mOutcome: unfinished',
   '## Outcome\nAbandoned',
+  'Outcome (final): unfinished',
+  '<outcome>unfinished</outcome>',
 ])('%j is unfinished', async (text) => {
   expect(await outcomeOf(text)).toBe('unfinished');
 });

@@ -7,9 +7,10 @@ import { unstamp } from './stamps.ts';
 
 const DETAIL_BYTES = 1000;
 
-const MARKUP = /<\/?[a-z]{1,8}>|\p{Cf}|\uFE0F/giu;
+const MARKUP = /<(?!outcome>)\/?[a-z]{1,8}>|\p{Cf}|\uFE0F/giu;
 /** `echo` without `-e` prints a line break as the two characters `\n`. */
-const LABEL = /(?:(?<![a-z])|(?<=\\n))outcome(?<end>[^\p{L}\p{N}]{0,64})/giu;
+const LABEL =
+  /(?:(?<![a-z])|(?<=\\n))outcome(?: \((?:final|task|overall)\))?(?<end>[^\p{L}\p{N}]{0,64})/giu;
 /** What may stand before the label of a line: bullets, emphasis, emoji, "1.", "[x]" or "Final". */
 const LEAD_IN = /^[^\p{L}]{0,64}(?:x\][^\p{L}]{0,16})?(?:(?:final|task|overall)[^\p{L}]{1,8})?$/iu;
 /** The end of a sentence, or a logger's prefix such as "[agent]", "assistant:" or "INFO". */
