@@ -73,6 +73,18 @@ describe('a person and the agent on one branch', () => {
     expect(task.state_reason).toBe('protected');
   });
 
+  test('a branch that `debrief checkout` left at uncommitted work does not block the push', async () => {
+    const url = createRepo(cluster.dir);
+    const task = await run({ url, push: true }, byRun(`touch a; ${ask('Go on?')}`, finish()));
+    const bundle = join(url, '.git/work.bundle');
+    writeFileSync(
+      bundle,
+      Buffer.from(await (await cluster.client.getBundle(task.id)).arrayBuffer()),
+    );
+    git(url, 'fetch', '--quiet', bundle, `refs/debrief/snapshot:${task.git?.branch}`);
+    expect(await answer(task)).toMatchObject({ status: 'done', git: { pushed: true } });
+  });
+
   test("an agent that drops a person's commit cannot push over it", async () => {
     const { url, push } = createServed(cluster.dir);
     const script = byRun(

@@ -63,6 +63,8 @@ export const AS_DEBRIEF = {
 /** With a fixed date the same work gives the same commit, which need not be uploaded again. */
 export const FIXED_DATE = '2000-01-01T00:00:00Z';
 
+export const SNAPSHOT_MESSAGE = 'Uncommitted work';
+
 /** A commit on no branch, which carries the uncommitted work in a bundle. */
 export function commitSnapshot(
   { repo, head, tree }: Pick<Work, 'repo' | 'head' | 'tree'>,
@@ -70,7 +72,7 @@ export function commitSnapshot(
 ): Promise<string> {
   const env = { ...AS_DEBRIEF, ...(date && { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date }) };
   const parents = head ? ['-p', head] : [];
-  return repo.git(['commit-tree', '--no-gpg-sign', '-m', 'Uncommitted work', ...parents, tree], {
+  return repo.git(['commit-tree', '--no-gpg-sign', '-m', SNAPSHOT_MESSAGE, ...parents, tree], {
     env,
   });
 }

@@ -21,7 +21,8 @@ const PASSING_FAULT =
   /Could not resolve host|Failed to connect|Couldn't connect|Connection (?:refused|reset|timed out|closed)|(?:returned error:|HTTP) (?:5\d\d|429)|Empty reply|Operation too slow|Recv failure/i;
 
 export function isUnreachable(error: string): boolean {
-  return PASSING_FAULT.test(error);
+  // A hook that declines a push may print any words, such as those of its own failed connection.
+  return PASSING_FAULT.test(error) && !error.includes('[remote rejected]');
 }
 
 interface LandInputs {

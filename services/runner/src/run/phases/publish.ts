@@ -2,7 +2,9 @@ import { cutText, type RunResult, type TaskRecord } from '@debrief/shared/task';
 import type { Checkpointer } from '../../checkpoint/checkpointer.ts';
 import { writeBundle } from '../../checkpoint/export.ts';
 import { pushCommit } from '../../workspace/push.ts';
+import type { Repository } from '../../workspace/repository.ts';
 import { secretsOf } from '../../workspace/secrets.ts';
+import { SNAPSHOT_MESSAGE } from '../../workspace/work.ts';
 import { describeHeld, findChangedWorkflows } from '../../workspace/workflows.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Findings } from '../findings.ts';
@@ -44,7 +46,8 @@ export async function publish(
 
   // A tip that Debrief pushed may hold a person's commit, which the agent has since rebased away.
   const keepsTheirs = !theirsSha || (await stage.contains(head, theirsSha));
-  const overwritable = keepsTheirs ? task.push_tips : [];
+  const snapshots = await findSnapshots(stage, checkpoint.workspace?.own_tips);
+  const overwritable = keepsTheirs ? [...(task.push_tips ?? []), ...snapshots] : [];
   const error = await pushCommit(stage, {
     commit: head,
     branch,
@@ -56,6 +59,13 @@ export async function publish(
   if (error === undefined) return { pushed: true };
   const push_error = cutText(error || 'git gave no reason.', ERROR_BYTES, '…');
   return { pushed: false, evidence: { push_error } };
+}
+
+/** `debrief checkout` may have left the branch at one of these, and no later commit builds on them. */
+async function findSnapshots(stage: Repository, tips: string[] = []): Promise<string[]> {
+  if (tips.length === 0) return [];
+  const search = ['--no-walk', '--ignore-missing', `--grep=^${SNAPSHOT_MESSAGE}$`];
+  return stage.lines(['rev-list', ...search, ...tips]);
 }
 
 function holdBack(workflows: string[]): Findings {
