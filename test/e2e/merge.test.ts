@@ -465,7 +465,7 @@ test('twenty tasks merge with one command, while a person pushes', async () => {
     ...[1, 2, 3, 4, 5].map((n) => `line-${n}`),
   ]);
   expect(existsSync(`${busy}.twice`)).toBe(false);
-}, 600_000);
+});
 
 test('the command line asks for a pull request and a merge by flags, and closes', async () => {
   const { url } = createOrigin(cluster.dir);
