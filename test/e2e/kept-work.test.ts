@@ -311,7 +311,7 @@ describe("work beside the task's branch", () => {
     ['on a detached HEAD', DETACHED],
     [
       'in a worktree outside',
-      'git worktree add -q "$PWD.agent/w"; echo work > "$PWD.agent/w/work"',
+      'git worktree add -q --detach "$PWD.agent/w"; echo work > "$PWD.agent/w/work"',
     ],
     ['in a worktree inside', `git worktree add -q w; (cd w; ${commit('work')})`],
   ])('that is left %s is named once, and kept', async (_, script) => {
@@ -350,39 +350,10 @@ describe("work beside the task's branch", () => {
     expect([task.status, unsavedIn(task)]).toEqual(['done', undefined]);
   });
 
-  const TRIED = `git checkout -qb side; ${commit('README.md', 'Tried')}; git checkout -q -`;
-  const LITTER = 'git worktree add -q w main^0; touch w/coverage.out';
-
-  test.each([
-    ['a branch whose lines were done again', `${TRIED}; echo Better > README.md`, 'branch side'],
-    ['litter in a worktree', `${LITTER}; touch a`, 'branch untracked-'],
-  ])('that is %s is only noted', async (_, script, words) => {
-    const task = await run({ url: createRepo(cluster.dir) }, `${script}; ${finish()}`);
-    expect(task).toMatchObject({
-      status: 'done',
-      git: { files_changed: 1 },
-      brief: { evidence: { notes: [expect.stringContaining(words)] } },
-    });
-  });
-
-  test.each([
-    ['is all that there is', LITTER, 'coverage.out'],
-    [
-      'edits a file in a worktree',
-      'git worktree add -q w main^0; touch a; echo b > w/README.md',
-      'README.md',
-    ],
-    ['changes other lines', `${TRIED}; echo More >> README.md`, 'README.md'],
-    [
-      "gave way to a colleague's",
-      'echo a > README.md; git stash -q; git merge origin/main',
-      'README.md',
-    ],
-  ])('that %s is named', async (_, script, path) => {
-    const { url, push } = createServed(cluster.dir);
-    const ref = git(url, 'rev-parse', 'main');
-    push('main', { 'README.md': 'Theirs\n' });
-    expect(unsavedIn(await run({ url, ref }, `${script}; ${finish()}`))).toEqual([path]);
+  test('is named even if the same lines were done again, since only a person knows which is wanted', async () => {
+    const tried = `git checkout -qb side; ${commit('README.md', 'Tried')}; git checkout -q -`;
+    const script = `${tried}; echo Other > README.md; ${finish()}`;
+    expect(unsavedIn(await run({ url: createRepo(cluster.dir) }, script))).toEqual(['README.md']);
   });
 
   test("that is someone else's pull request keeps nobody waiting", async () => {

@@ -10,11 +10,8 @@ import { commitSnapshot, FIXED_DATE, readHead, type Work } from './work.ts';
 import type { Workspace } from './workspace.ts';
 import { listWorktrees } from './worktrees.ts';
 
-/** Starts the name of a branch that holds only a worktree's untracked files, such as a test's output. */
-export const UNTRACKED = 'untracked';
-
 /** The branches that `rescueStrays` makes. */
-export const RESCUED = /^refs\/heads\/((?:detached|worktree|untracked)-[0-9a-f]{7})$/;
+export const RESCUED = /^refs\/heads\/((?:detached|worktree)-[0-9a-f]{7})$/;
 
 /** Reflog entries that move HEAD without making a commit. Debrief's `update-ref` leaves an empty one. */
 const ONLY_MOVES = /^(?:checkout:|reset:|clone:|$)/;
@@ -39,26 +36,17 @@ export async function rescueStrays(workspace: Workspace, work: Work): Promise<Wo
       const files = await writeTree(workspace, other);
       lost.push(...files.lost.map((item) => ({ ...item, path: join(folder, item.path) })));
       const tip = await readHead(other);
-      if (files.tree === tip?.tree) {
-        await rescue('worktree', tip.commit);
-        continue;
-      }
       const uncommitted = { repo, head: tip?.commit, tree: files.tree };
-      const kind = (await wasOnlyForLooking(workspace, other)) ? UNTRACKED : 'worktree';
-      await rescue(kind, await commitSnapshot(uncommitted, FIXED_DATE));
+      await rescue(
+        'worktree',
+        files.tree === tip?.tree ? tip.commit : await commitSnapshot(uncommitted, FIXED_DATE),
+      );
     } catch (error) {
       const detail = `is a worktree that could not be saved: ${firstLine(messageOf(error))}`;
       lost.push({ path: folder, detail });
     }
   }
   return { ...work, branches, lost };
-}
-
-/** As when the agent runs the tests on the old code: no branch of its own, and nothing edited or staged. */
-async function wasOnlyForLooking({ target }: Workspace, worktree: Repository): Promise<boolean> {
-  const branch = await worktree.git(['branch', '--show-current']);
-  if (branch && branch !== target?.name) return false;
-  return (await worktree.git(['--no-optional-locks', 'status', '--porcelain', '-uno'])) === '';
 }
 
 /** The commits that were made on a detached HEAD and then left. One that was only looked at is no work. */

@@ -1,6 +1,6 @@
 // Which of the changes on the agent's other branches, and in its stashes, the task's branch lacks.
 import type { Unsaved } from '@debrief/shared/task';
-import { published, UNTRACKED } from './aside.ts';
+import { published } from './aside.ts';
 import { emptyTree, formatOf, split } from './git.ts';
 import type { Repository } from './repository.ts';
 import { commitSnapshot, type Snapshot, type Work } from './work.ts';
@@ -13,7 +13,7 @@ const PATCH = ['--patch', '-U0', '--full-index', '--no-renames', '--no-textconv'
 /** A commit or tree, and what the agent made of it. */
 type Change = [before: string, after: string];
 
-/** Passes over the tips in `judged`. What is plainly no forgotten work gets only a note. */
+/** Passes over the tips in `judged`. */
 export async function findLeftOnBranches(
   workspace: Workspace,
   work: Snapshot,
@@ -34,20 +34,9 @@ export async function findLeftOnBranches(
     ]);
     if (own.length === 0) continue;
     const fork = own.find((line) => line.startsWith('-'))?.slice(1) ?? emptyTree(formatOf(tree));
-    const paths = await findMissing(work, workspace.branch, [fork, tip]);
-    if (paths.length === 0) continue;
-
-    const name = ref.replace('refs/heads/', '');
-    const commits = own.filter((line) => !line.startsWith('-'));
-    // With nothing on the task's branch, those files may be all of the work.
-    if (name.startsWith(`${UNTRACKED}-`) && commits.length === 1 && head !== base) {
-      workspace.note(`Untracked files in another worktree were left out. See the branch ${name}.`);
-    } else if (await wasRedone(workspace, work, [fork, tip], paths)) {
-      workspace.note(`The branch ${name} was left out, as another attempt at the same lines.`);
-    } else {
-      const detail = `has changes on the branch ${name} that the task's branch lacks.`;
-      found.push(...paths.map((path) => ({ path, detail })));
-    }
+    const detail = `has changes on the branch ${ref.replace('refs/heads/', '')} that the task's branch lacks.`;
+    for (const path of await findMissing(work, workspace.branch, [fork, tip]))
+      found.push({ path, detail });
   }
   return found;
 }
@@ -64,11 +53,7 @@ export async function findStashed(
   async function add(change: Change): Promise<void> {
     const missing = await findMissing(work, workspace.branch, change);
     const edited = setup && (await differ(repo, setup.treeAfter, change[1]));
-    const paths = missing.filter((path) => !setup?.paths.has(path) || edited?.has(path));
-    if (paths.length === 0) return;
-    if (await wasRedone(workspace, work, change, paths))
-      workspace.note('A stash was left out, as another attempt at the same lines.');
-    else for (const path of paths) found.add(path);
+    for (const path of missing) if (!setup?.paths.has(path) || edited?.has(path)) found.add(path);
   }
 
   for (const stash of stashes.filter((commit) => !judged.includes(commit))) {
@@ -110,47 +95,6 @@ async function findMissing(work: Work, branch: string, [before, after]: Change):
     if (!changed.has(path) || !(await hasArrived(path))) missing.push(path);
   }
   return missing;
-}
-
-/**
- * Whether the work replaces every line that the change replaces, in each of these files. Only one of
- * the two can stand, and the agent ended on the task's branch. Mere additions could both be wanted.
- */
-async function wasRedone(
-  { theirsSha }: Workspace,
-  { repo, base, head, tree }: Snapshot,
-  [before, after]: Change,
-  paths: string[],
-): Promise<boolean> {
-  if (!head || !(await repo.contains(head, before))) return false;
-  // If the work has taken in other people's commits since, they may be what replaced those lines.
-  for (const others of [base, theirsSha]) {
-    if (others && !(await repo.contains(before, others))) return false;
-  }
-  for (const path of paths) {
-    const tried = placesIn(await patchOf(repo, ['diff-tree', before, after], path));
-    const taken = placesIn(await patchOf(repo, ['diff-tree', before, tree], path));
-    const isTaken = (place: Place): boolean =>
-      place.count > 0 &&
-      taken.some(
-        ({ from, count }) => from <= place.from && place.from + place.count <= from + count,
-      );
-    if (tried.length === 0 || !tried.every(isTaken)) return false;
-  }
-  return true;
-}
-
-/** The lines of the old file that one hunk replaces. An addition replaces none. */
-interface Place {
-  from: number;
-  count: number;
-}
-
-function placesIn(patch: string): Place[] {
-  return [...patch.matchAll(/^@@ -(\d+)(?:,(\d+))?/gm)].map(([, from, count = 1]) => ({
-    from: Number(from),
-    count: Number(count),
-  }));
 }
 
 function patchOf(repo: Repository, command: string[], path: string): Promise<string> {
