@@ -99,6 +99,23 @@ describe('a person and the agent on one branch', () => {
     expect((await retry(task)).status).toBe('done');
     expect(git(url, 'rev-list', task.git!.branch)).toContain(theirs);
   });
+
+  test('nor over one that it had pulled by itself, in the middle of a run', async () => {
+    const { url, push } = createServed(cluster.dir);
+    const pushed = gate();
+    const script = byRun(
+      `echo waiting; ${waitForFile(pushed)}; git pull -q origin shared; ${commit('one')}`,
+      `git reset -q --hard origin/main; ${commit('two')}`,
+    );
+    const repo = { url, branch: 'shared', push: true };
+    const { id } = await cluster.client.createTask({ ...shellTask(`${script}; ${finish()}`), repo });
+    await waitForLog(cluster, id, /waiting/);
+    const theirs = push('shared', { fix: '' });
+    writeFileSync(pushed, '');
+    const task = await cluster.waitForTask(id);
+    expect([task.status, (await followUp(task)).state_reason]).toEqual(['done', 'push']);
+    expect(git(url, 'rev-list', 'shared')).toContain(theirs);
+  });
 });
 
 describe('the target', () => {

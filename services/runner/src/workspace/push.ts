@@ -17,6 +17,8 @@ export interface Push {
   /** The one tip from which it may move the branch; empty for none. At any other, the result is `MOVED`. */
   onlyFrom?: string;
   config?: Record<string, string>;
+  /** Is told the branch's tip in the repository, if it has one, before anything is pushed. */
+  onTip?: (tip: string) => Promise<void>;
 }
 
 export const MOVED = 'The branch has moved.';
@@ -32,6 +34,7 @@ export async function pushCommit(stage: Repository, push: Push): Promise<string 
       .split('\n')
       .find((line) => line.endsWith(`\t${ref}`))
       ?.split('\t') ?? [];
+  if (tip) await push.onTip?.(tip);
   if (tip === commit) return undefined;
   // Git would take a push to a branch that was rewound, and so bring back what was dropped.
   if (onlyFrom !== undefined && tip !== onlyFrom) return MOVED;

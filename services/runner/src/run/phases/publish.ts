@@ -26,8 +26,9 @@ export async function publish(
   signal: AbortSignal,
 ): Promise<Findings> {
   const { remote, branch, theirsSha, pushable } = workspace;
-  const { head_sha: head, base_sha: base, state_sha: state } = checkpoint?.workspace ?? {};
-  if (!remote || !checkpoint || !head || !base || head !== pushable) return {};
+  const saved = checkpoint?.workspace;
+  const { head_sha: head, base_sha: base, state_sha: state, own_tips = [] } = saved ?? {};
+  if (!remote || !saved || !head || !base || head !== pushable) return {};
   // Such work goes to its target with nobody having seen it, so its workflow files are checked too.
   const mergesUnseen = task.auto_merge || task.landing?.state === 'merging';
   if (!task.repo?.push && !(sandboxed && mergesUnseen)) return {};
@@ -46,7 +47,7 @@ export async function publish(
 
   // A tip that Debrief pushed may hold a person's commit, which the agent has since rebased away.
   const keepsTheirs = !theirsSha || (await stage.contains(head, theirsSha));
-  const snapshots = await findSnapshots(stage, checkpoint.workspace?.own_tips);
+  const snapshots = await findSnapshots(stage, own_tips);
   const overwritable = keepsTheirs ? [...(task.push_tips ?? []), ...snapshots] : [];
   const error = await pushCommit(stage, {
     commit: head,
@@ -55,14 +56,21 @@ export async function publish(
     state,
     secrets: secretsOf(workspace),
     overwritable,
+    // The agent may have pulled a person's commit during the run. No later push may drop that either.
+    async onTip(tip) {
+      const isKnown = [theirsSha, ...(task.push_tips ?? []), ...own_tips].includes(tip);
+      if (isKnown || !(await stage.contains(head, tip))) return;
+      await checkpointer.record({ ...checkpoint, workspace: { ...saved, theirs_sha: tip } });
+    },
   });
-  if (error === undefined) return { pushed: true };
+  const recorded = { checkpoint: checkpointer.current };
+  if (error === undefined) return { ...recorded, pushed: true };
   const push_error = cutText(error || 'git gave no reason.', ERROR_BYTES, '…');
-  return { pushed: false, evidence: { push_error } };
+  return { ...recorded, pushed: false, evidence: { push_error } };
 }
 
 /** `debrief checkout` may have left the branch at one of these, and no later commit builds on them. */
-async function findSnapshots(stage: Repository, tips: string[] = []): Promise<string[]> {
+async function findSnapshots(stage: Repository, tips: string[]): Promise<string[]> {
   if (tips.length === 0) return [];
   const search = ['--no-walk', '--ignore-missing', `--grep=^${SNAPSHOT_MESSAGE}$`];
   return stage.lines(['rev-list', ...search, ...tips]);
