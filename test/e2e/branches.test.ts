@@ -108,7 +108,10 @@ describe('a person and the agent on one branch', () => {
       `git reset -q --hard origin/main; ${commit('two')}`,
     );
     const repo = { url, branch: 'shared', push: true };
-    const { id } = await cluster.client.createTask({ ...shellTask(`${script}; ${finish()}`), repo });
+    const { id } = await cluster.client.createTask({
+      ...shellTask(`${script}; ${finish()}`),
+      repo,
+    });
     await waitForLog(cluster, id, /waiting/);
     const theirs = push('shared', { fix: '' });
     writeFileSync(pushed, '');

@@ -7,13 +7,13 @@ import { Board } from '../board/Board.tsx';
 import { useSession } from '../data/session.ts';
 import { Runners } from '../runners/Runners.tsx';
 import { TaskPage } from '../task/TaskPage.tsx';
-import { Tokens } from '../tokens/Tokens.tsx';
 import { NotFound } from '../ui/Loaded.tsx';
 import { Title } from '../ui/Title.tsx';
 
 // The board should not wait for these. The projects' screens bring a YAML library.
 const NewTask = lazy(() => import('../new-task/NewTask.tsx'));
 const Usage = lazy(() => import('../usage/Usage.tsx'));
+const Tokens = lazy(() => import('../tokens/Tokens.tsx'));
 const Projects = lazy(() => import('../projects/Projects.tsx'));
 const ProjectPage = lazy(() => import('../projects/ProjectForm.tsx'));
 

@@ -11,7 +11,7 @@ import { Age } from '../ui/Time.tsx';
 import { Title } from '../ui/Title.tsx';
 import { NewToken } from './NewToken.tsx';
 
-export function Tokens(): ReactNode {
+export default function Tokens(): ReactNode {
   const query = useQuery({
     queryKey: ['tokens'],
     queryFn: async () => (await api.listTokens()).data,
