@@ -79,6 +79,9 @@ enabled = false
 [features]
 plugins = false
 apps = false
+# In a terminal it would start a server that outlives the test, and that looks for updates.
+daemon_auto_start = false
+daemon_updates = false
 
 [model_providers.scripted]
 name = "scripted"
